@@ -24,6 +24,21 @@ macro_rules! delegate_role {
             }
         }
     };
+    (inquiry, $policy:ty) => {
+        impl $crate::Inquiry for $policy {
+            fn settles(&mut self, run: &dyn $crate::Run) -> Vec<u32> {
+                $crate::Inquiry::settles(&mut self.inquiry, run)
+            }
+
+            fn next(
+                &mut self,
+                run: &dyn $crate::Run,
+                stage: $crate::inquiry::Stage,
+            ) -> ::std::result::Result<$crate::inquiry::Conclusion, $crate::inquiry::Pending> {
+                $crate::Inquiry::next(&mut self.inquiry, run, stage)
+            }
+        }
+    };
     (budget, $policy:ty) => {
         impl $crate::Budget for $policy {
             fn before_turn(&mut self, run: &dyn $crate::Run) -> $crate::TurnDecision {

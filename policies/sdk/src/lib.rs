@@ -1,7 +1,7 @@
 //! Write gitreins-host policies in Rust.
 //!
-//! Implement [`Policy`] and the roles that you want ([`Criteria`], [`Budget`], [`Verdict`]), then name them
-//! in [`export!`]. Roles read the run through [`Run`], so a native test can hand them a `testing::FakeRun`.
+//! Implement [`Policy`] and the roles that you want ([`Criteria`], [`Budget`], [`Verdict`], [`Inquiry`]), then name
+//! them in [`export!`]. Roles read the run through [`Run`], so a native test can hand them a `testing::FakeRun`.
 
 #[doc(hidden)]
 pub mod bindings;
@@ -11,6 +11,8 @@ mod delegate;
 mod excerpt;
 #[doc(hidden)]
 pub mod glue;
+pub mod inquiry;
+mod planted;
 mod roles;
 mod run;
 #[cfg(not(target_arch = "wasm32"))]
@@ -22,5 +24,5 @@ pub use bindings::criteria::exports::gitreins::policy::criteria::{Note, Route, R
 pub use bindings::gitreins::policy::facts::{Aside, Attempt, CapSet, Change, Claim, Side, Spend, Step, TaskInfo};
 pub use bindings::gitreins::policy::types::{Call, Finding, Status, Stop};
 pub use bindings::verdict::exports::gitreins::policy::verdict::{Reading, Reply, ReplyFormat, Retry, Ruling};
-pub use roles::{Budget, Criteria, NoSettings, Policy, Verdict};
+pub use roles::{Budget, Criteria, Inquiry, NoSettings, Policy, Verdict};
 pub use run::Run;

@@ -1,8 +1,9 @@
-//! What a policy implements. `wit/policy.wit` says when the host asks each question.
+//! What a policy implements. The files in `wit/` say when the host asks each question.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::inquiry::{Conclusion, Pending, Stage};
 use crate::{Call, CallDecision, Note, Reading, Reply, ReplyFormat, Routing, Ruling, Run, Stop, TurnDecision};
 
 /// A policy's identity and settings. One value lives for the length of one run.
@@ -58,4 +59,15 @@ pub trait Verdict {
 
     /// Says what stands when the run ends early.
     fn salvage(&mut self, run: &dyn Run, stop: &Stop) -> Ruling;
+}
+
+/// Gathers evidence of its own, with trials and questions. See [`inquiry`](crate::inquiry).
+pub trait Inquiry {
+    /// The criteria that it will settle with no model. Asked before any spend.
+    fn settles(&mut self, _run: &dyn Run) -> Vec<u32> {
+        Vec::new()
+    }
+
+    /// Asked in each stage until it concludes. The host does what is pending, and asks again.
+    fn next(&mut self, run: &dyn Run, stage: Stage) -> Result<Conclusion, Pending>;
 }

@@ -1,8 +1,14 @@
 //! What a policy may know about the run.
 
+use crate::inquiry::{
+    Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Pending, Question, Standing, Trial, TrialResult,
+};
 use crate::{Aside, Attempt, CapSet, Change, Claim, Side, Spend, Step, TaskInfo};
 
 /// Read-only facts, as in the `facts` interface of `wit/policy.wit`.
+///
+/// The methods from [`base`](Self::base) on are those of `inquiry-facts` in `wit/1.1/inquiry.wit`. A component has them
+/// only if its [`export!`](crate::export) names `inquiry` or `inquiry_facts`.
 ///
 /// The SDK implements this for the host and for `testing::FakeRun`. Later versions add methods, so it is sealed.
 pub trait Run: sealed::Sealed {
@@ -36,6 +42,37 @@ pub trait Run: sealed::Sealed {
     fn read(&self, side: Side, path: &str) -> Result<Vec<u8>, String>;
     /// The lines of a file on which a regular expression matches.
     fn search(&self, side: Side, path: &str, pattern: &str) -> Result<Vec<u32>, String>;
+
+    /// The base's commit; `None` before a repository's first.
+    fn base(&self) -> Option<String>;
+    /// The task's commits since the base, oldest first.
+    fn commits(&self) -> Result<Vec<Commit>, String>;
+    /// The command of the `tests` guard.
+    fn test_command(&self) -> Option<String>;
+    /// The names of the models that can be asked.
+    fn models(&self) -> Vec<String>;
+    /// The files that steps left in the repository.
+    fn created_files(&self) -> Vec<CreatedFile>;
+    /// Each criterion that has a finding so far, in order.
+    fn findings(&self) -> Vec<Standing>;
+    /// The latest conversation's messages that held no tool call.
+    fn final_messages(&self) -> Vec<FinalMessage>;
+    /// More about each of [`attempts`](Self::attempts).
+    fn earlier_runs(&self) -> Vec<EarlierRun>;
+    /// `None` until some policy has asked for that trial.
+    fn result_of(&self, trial: &Trial) -> Option<TrialResult>;
+    /// `None` until some policy has asked that question.
+    fn answer_to(&self, question: &Question) -> Option<Answer>;
+
+    /// The trial's result, or else the request to run it.
+    fn trial(&self, trial: &Trial) -> Result<TrialResult, Pending> {
+        self.result_of(trial).ok_or_else(|| Pending::Trial(Box::new(trial.clone())))
+    }
+
+    /// The model's answer, or else the request to ask it.
+    fn ask(&self, question: &Question) -> Result<Answer, Pending> {
+        self.answer_to(question).ok_or_else(|| Pending::Question(Box::new(question.clone())))
+    }
 }
 
 pub(crate) mod sealed {

@@ -1,7 +1,11 @@
 //! A stand-in run, for native unit tests of a policy.
 
+mod inquiry;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use self::inquiry::Tree;
+use crate::inquiry::{Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, Standing, Trial, TrialResult};
 use crate::{Aside, Attempt, Call, CapSet, Change, Claim, Policy, Run, Side, Spend, Step, TaskInfo};
 
 /// Builds a policy from settings in JSON, as the host would.
@@ -33,6 +37,26 @@ pub struct FakeRun {
     pub base: BTreeMap<String, Vec<u8>>,
     /// The files under judgement.
     pub snapshot: BTreeMap<String, Vec<u8>>,
+    /// See [`Run::base`].
+    pub base_commit: Option<String>,
+    /// See [`Run::commits`].
+    pub commits: Vec<Commit>,
+    /// See [`Run::test_command`].
+    pub test_command: Option<String>,
+    /// See [`Run::models`].
+    pub models: Vec<String>,
+    /// See [`Run::created_files`].
+    pub created_files: Vec<CreatedFile>,
+    /// See [`Run::findings`].
+    pub findings: Vec<Standing>,
+    /// See [`Run::final_messages`].
+    pub final_messages: Vec<FinalMessage>,
+    /// See [`Run::earlier_runs`].
+    pub earlier_runs: Vec<EarlierRun>,
+    /// The trials that have run.
+    pub trials: Vec<(Trial, TrialResult)>,
+    /// The questions that have been asked.
+    pub questions: Vec<(Question, Answer)>,
 }
 
 impl FakeRun {
@@ -72,6 +96,16 @@ impl FakeRun {
             attempts: Vec::new(),
             base: BTreeMap::new(),
             snapshot: BTreeMap::new(),
+            base_commit: Some("0".repeat(40)),
+            commits: Vec::new(),
+            test_command: None,
+            models: vec!["default".into()],
+            created_files: Vec::new(),
+            findings: Vec::new(),
+            final_messages: Vec::new(),
+            earlier_runs: Vec::new(),
+            trials: Vec::new(),
+            questions: Vec::new(),
         }
     }
 
@@ -109,6 +143,13 @@ impl FakeRun {
             truncated: false,
         });
         self
+    }
+
+    /// Sets the test command, with the `tests` guard's successful run of it.
+    pub fn tested(self, command: &str, output: &str) -> Self {
+        let mut run = Self { test_command: Some(command.into()), ..self }.ran("guard", command, 0, output);
+        run.steps.last_mut().expect("a step was just added").call.tool = "tests".into();
+        run
     }
 
     /// A finding that the model recorded.
@@ -226,5 +267,46 @@ impl Run for FakeRun {
         let line_of = |found: regex::Match| breaks.partition_point(|&at| at < found.start()) as u32 + 1;
         let lines: BTreeSet<u32> = regex.find_iter(text).map(line_of).collect();
         Ok(lines.into_iter().take(1_000).collect())
+    }
+
+    fn base(&self) -> Option<String> {
+        self.base_commit.clone()
+    }
+
+    fn commits(&self) -> Result<Vec<Commit>, String> {
+        Ok(self.commits.clone())
+    }
+
+    fn test_command(&self) -> Option<String> {
+        self.test_command.clone()
+    }
+
+    fn models(&self) -> Vec<String> {
+        self.models.clone()
+    }
+
+    fn created_files(&self) -> Vec<CreatedFile> {
+        self.created_files.clone()
+    }
+
+    fn findings(&self) -> Vec<Standing> {
+        self.findings.clone()
+    }
+
+    fn final_messages(&self) -> Vec<FinalMessage> {
+        self.final_messages.clone()
+    }
+
+    fn earlier_runs(&self) -> Vec<EarlierRun> {
+        self.earlier_runs.clone()
+    }
+
+    fn result_of(&self, trial: &Trial) -> Option<TrialResult> {
+        let is_same = |other: &Trial| Trial { purpose: trial.purpose.clone(), ..other.clone() } == *trial;
+        self.trials.iter().find(|(other, _)| is_same(other)).map(|(_, result)| result.clone())
+    }
+
+    fn answer_to(&self, question: &Question) -> Option<Answer> {
+        self.questions.iter().find(|(other, _)| other == question).map(|(_, answer)| answer.clone())
     }
 }

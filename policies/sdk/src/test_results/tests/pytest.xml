@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="1" failures="1" skipped="2" tests="6" time="0.101" timestamp="2026-12-26T08:02:43.626617+00:00" hostname="host"><testcase classname="tests.test_calc" name="test_adds" file="tests/test_calc.py" line="2" time="0.001" /><testcase classname="tests.test_calc" name="test_wrong" file="tests/test_calc.py" line="3" time="0.001"><failure message="assert 3 == 4&#10; +  where 3 = &lt;function add at 0x7fb897c94680&gt;(1, 2)&#10; +    where &lt;function add at 0x7fb897c94680&gt; = calc.add">tests/test_calc.py:4: in test_wrong
+    def test_wrong(): assert calc.add(1, 2) == 4
+                      ^^^^^^^^^^^^^^^^^^^^^^^^^^
+E   assert 3 == 4
+E    +  where 3 = &lt;function add at 0x7fb897c94680&gt;(1, 2)
+E    +    where &lt;function add at 0x7fb897c94680&gt; = calc.add</failure></testcase><testcase classname="tests.test_calc" name="test_later" file="tests/test_calc.py" line="4" time="0.000"><skipped type="pytest.skip" message="later">/project/tests/test_calc.py:5: later</skipped></testcase><testcase classname="tests.test_calc" name="test_known" file="tests/test_calc.py" line="6" time="0.001"><skipped type="pytest.xfail" message="" /></testcase><testcase classname="tests.test_calc" name="test_fixture" file="tests/test_calc.py" line="10" time="0.002"><error message="failed on setup with &quot;RuntimeError: no database&quot;">tests/test_calc.py:10: in broken
+    def broken(): raise RuntimeError("no database")
+                  ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+E   RuntimeError: no database</error></testcase><testcase classname="tests.test_calc.TestMore" name="test_text[a - b]" file="tests/test_calc.py" line="12" time="0.001" /></testsuite></testsuites>

@@ -4,34 +4,16 @@
 //! offers nothing but the command's entry point.
 
 mod authoring;
-mod checks;
 mod cli;
 mod compare;
-mod config;
-mod disk;
-mod evidence;
-mod git;
-mod history;
 mod html;
-mod input;
 mod jobs;
-mod judge;
-mod lint;
 mod mcp;
-mod model;
-mod places;
-mod policy;
-mod reactor;
-mod redact;
-mod run;
-mod shell;
-mod tasks;
-mod text;
-mod tools;
+mod secrets;
 
 /// Runs `gitreins-host` with the process's arguments and returns its exit code.
 ///
 /// Call it first thing in `main`: background jobs and the shell's supervisor start the same executable again.
 pub fn main() -> std::process::ExitCode {
-    shell::divert().unwrap_or_else(cli::main)
+    gitreins_runtime::shell::divert().unwrap_or_else(cli::main)
 }

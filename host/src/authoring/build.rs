@@ -6,11 +6,12 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use gitreins_core::policy::Policy;
+use gitreins_runtime::policy::Runtime;
+use gitreins_runtime::{disk, places};
 use serde::Deserialize;
 
 use super::MANIFEST;
-use crate::policy::{Policy, Runtime};
-use crate::{disk, places};
 
 const TARGET: &str = "wasm32-wasip2";
 /// The component's place in a project, wherever cargo's target folder is.
@@ -30,7 +31,7 @@ pub fn build(runtime: &Runtime, folder: &Path) -> Result<Arc<Policy>> {
     }
     let bytes = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
     let output = folder.join(OUTPUT);
-    let policy = Policy::load(runtime, &output.to_string_lossy(), bytes.into())?;
+    let policy = runtime.load(&output.to_string_lossy(), bytes.into())?;
     disk::write_atomic(&output, &policy.bytes)?;
     Ok(policy)
 }

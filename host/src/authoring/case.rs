@@ -6,19 +6,21 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use gitreins_core::caps::Caps;
+use gitreins_core::check::{Check, CheckState};
+use gitreins_core::model::{Call, Finish, Reply, Usage};
+use gitreins_core::policy::Settings;
+use gitreins_core::stop::Stop;
+use gitreins_core::task::{Attempt, Subject};
+use gitreins_core::tool::{ToolResult, ToolState};
+use gitreins_runtime::input::yaml::{self, Node};
+use gitreins_runtime::input::{self};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::CASES;
 use super::expect::Expect;
 use super::files::Files;
-use crate::checks::{Check, CheckState};
-use crate::config::Caps;
-use crate::input::{self, yaml, yaml::Node};
-use crate::model::{Call, Finish, Reply, Usage};
-use crate::policy::Settings;
-use crate::run::{Attempt, Stop, Subject};
-use crate::tools::{Answer, AnswerState};
 
 const KEYS: [&str; 9] = ["task", "before", "after", "settings", "caps", "attempts", "steps", "replies", "expect"];
 const REPLY_KEYS: [&str; 9] =
@@ -36,16 +38,16 @@ pub struct Case {
     pub(super) attempts: Vec<Attempt>,
     pub(super) guards: Vec<Check>,
     /// The results of commands, whether a policy or the model asks for them.
-    pub(super) commands: Vec<(String, Answer)>,
-    pub(super) turns: Vec<Turn>,
+    pub(super) commands: Vec<(String, ToolResult)>,
+    pub(super) turns: Vec<ScriptedTurn>,
     pub(super) expect: Expect,
 }
 
 /// What comes of one request to the model.
-pub(super) struct Turn {
+pub(super) struct ScriptedTurn {
     pub reply: Result<Reply, Stop>,
     /// For each call, the output that the case gives it, if any.
-    pub outputs: Vec<Option<Answer>>,
+    pub outputs: Vec<Option<ToolResult>>,
     pub elapsed_ms: u64,
 }
 
@@ -175,24 +177,24 @@ fn attempt(place: u32, node: &Node, task: &Subject) -> Result<Attempt> {
     })
 }
 
-fn result(step: &Node) -> Result<Answer> {
+fn result(step: &Node) -> Result<ToolResult> {
     only(step, &["guard", "command", "exit_code", "output", "truncated", "timed_out"])?;
     let timed_out = flag(step, "timed_out", false)?;
-    Ok(Answer {
-        state: if timed_out { AnswerState::TimedOut } else { AnswerState::Done },
+    Ok(ToolResult {
+        state: if timed_out { ToolState::TimedOut } else { ToolState::Done },
         exit_code: Some(number(step, "exit_code")?.unwrap_or(0)).filter(|_| !timed_out),
         output: optional_text(step, "output")?.unwrap_or_default(),
         truncated: flag(step, "truncated", false)?,
     })
 }
 
-fn command(step: &Node) -> Result<(String, Answer)> {
+fn command(step: &Node) -> Result<(String, ToolResult)> {
     let answer = result(step)?;
     Ok((required(step, "command")?.text()?.into(), answer))
 }
 
 fn guard(step: &Node) -> Result<Check> {
-    let Answer { exit_code, output, truncated, .. } = result(step)?;
+    let ToolResult { exit_code, output, truncated, .. } = result(step)?;
     let state = match exit_code {
         Some(0) => CheckState::Passed,
         Some(_) => CheckState::Failed,
@@ -202,7 +204,7 @@ fn guard(step: &Node) -> Result<Check> {
     Ok(Check { stage: "guards".into(), id, state, command, exit_code, output, truncated })
 }
 
-fn turn(node: &Node) -> Result<Turn> {
+fn turn(node: &Node) -> Result<ScriptedTurn> {
     let text = if node.is_map() { optional_text(only(node, &REPLY_KEYS)?, "text")? } else { Some(whole_text(node)?) };
     let commands = node.get("run").map_or(&[][..], Node::one_or_many).iter();
     let commands =
@@ -225,14 +227,14 @@ fn turn(node: &Node) -> Result<Turn> {
         Some(reason) => Err(Stop::new(&reason, text)),
         None => Ok(Reply { wire: json!({"content": text, "calls": calls}), text, calls, finish, usage }),
     };
-    Ok(Turn { reply, outputs, elapsed_ms: number(node, "elapsed_ms")?.unwrap_or(0) })
+    Ok(ScriptedTurn { reply, outputs, elapsed_ms: number(node, "elapsed_ms")?.unwrap_or(0) })
 }
 
 /// A call's tool, its arguments as JSON text, and the output that it is given.
-fn call(node: &Node) -> Result<(String, String, Option<Answer>)> {
+fn call(node: &Node) -> Result<(String, String, Option<ToolResult>)> {
     let tool = required(only(node, &["tool", "arguments", "output"])?, "tool")?.text()?.into();
     let arguments =
         node.get("arguments").map(|given| given.scalar().map_or_else(|| given.to_json().to_string(), String::from));
-    let output = optional_text(node, "output")?.map(|output| Answer::new(AnswerState::Done, output));
+    let output = optional_text(node, "output")?.map(|output| ToolResult::new(ToolState::Done, output));
     Ok((tool, arguments.unwrap_or_else(|| "{}".into()), output))
 }

@@ -1,11 +1,12 @@
 //! What a case expects, and how a run differs from it.
 
 use anyhow::{Result, ensure};
+use gitreins_core::finding::Status;
+use gitreins_core::stop::Stop;
+use gitreins_runtime::input::yaml::Node;
 
 use super::case::{only, optional_text, required, whole_text, word};
 use super::play::{Ending, Played};
-use crate::input::yaml::Node;
-use crate::run::{Status, Stop};
 
 /// The outcome of a run that a policy refuses before it starts.
 const REFUSED: &str = "REFUSED";

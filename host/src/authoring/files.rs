@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
+use gitreins_runtime::git::{self, Bounds, Change, Repo};
+use gitreins_runtime::input::yaml::Node;
 use tempfile::TempDir;
 
 use super::case::only;
-use crate::git::{self, Bounds, Change, Repo};
-use crate::input::yaml::Node;
 
 const FILE_MODE: &str = "100644";
 const LINK_MODE: &str = "120000";

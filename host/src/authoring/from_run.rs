@@ -5,19 +5,24 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
+use gitreins_core::caps::Caps;
+use gitreins_core::change::{Kind, Side};
+use gitreins_core::check::{Check, CheckState};
+use gitreins_core::model::{Call, Finish, Reply};
+use gitreins_core::policy::{Member, Trace};
+use gitreins_core::run::{Event, Recording, Start};
+use gitreins_core::task::Attempt;
+use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
+use gitreins_runtime::config::Config;
+use gitreins_runtime::disk;
+use gitreins_runtime::git::{Change, Repo};
+use gitreins_runtime::history::{Run, Store};
+use gitreins_runtime::policy::Runtime;
+use gitreins_runtime::policy::archive::Archive;
 use serde_json::{Map, Value, json};
 
 use super::{CASES, Case, emit};
-use crate::checks::{Check, CheckState};
-use crate::config::{Caps, Config};
-use crate::git::{Change, Kind, Repo, Side};
-use crate::history::{Run, Store};
-use crate::model::{Call, Finish, Reply};
-use crate::policy::archive::Archive;
-use crate::policy::{Member, Runtime, Trace};
-use crate::run::{Attempt, Event, Recording, Start};
-use crate::tools::{Answer, AnswerState, ToolCall};
-use crate::{disk, redact};
+use crate::secrets;
 
 /// Writes the case into `project`, and returns its path. `tested` is the stack that the case is meant for.
 pub fn case_from_run(repo: &Repo, runtime: &Runtime, run: &str, tested: &[Member], project: &Path) -> Result<PathBuf> {
@@ -103,7 +108,7 @@ fn files(change: &Change, consulted: &BTreeSet<String>, name_all: bool) -> Resul
                     if entry.kind() == Kind::Submodule { None } else { change.objects.require(&entry.id)?.bytes };
                 let content = match (entry.kind(), bytes.map(String::from_utf8)) {
                     (Kind::Symlink, Some(Ok(target))) => json!({"link": target}),
-                    (_, Some(Ok(text))) if is_consulted || !text.contains('\0') => redact::text(&text).into(),
+                    (_, Some(Ok(text))) if is_consulted || !text.contains('\0') => secrets::redact(&text).into(),
                     (_, Some(Err(binary))) if is_consulted => json!({"hex": hex::encode(binary.as_bytes())}),
                     // Nobody read these bytes, so any others that differ when they do will serve.
                     _ => json!({"hex": format!("00{}", entry.id)}),
@@ -157,13 +162,13 @@ fn script(recording: &Recording) -> (Vec<Value>, Vec<Value>) {
             Event::Answered(answer) => {
                 let Some(((place, call), turn)) = unanswered.pop_front().zip(replies.last_mut()) else { continue };
                 match (ToolCall::parse(call, recording.start.task.criteria.len()), answer.state) {
-                    (_, AnswerState::Refused | AnswerState::Error) | (Ok(ToolCall::Record { .. }), _) => {}
+                    (_, ToolState::Refused | ToolState::Error) | (Ok(ToolCall::Record { .. }), _) => {}
                     (Ok(ToolCall::Run { command }), _) => steps.push(command_step(&command, answer)),
                     _ => turn["calls"][place]["output"] = answer.output.as_str().into(),
                 }
             }
             Event::Halted(stop) => replies.push(json!({"stop": stop.reason, "text": stop.message})),
-            Event::Overflowed { .. } | Event::Closed(_) => {}
+            Event::Tried { .. } | Event::Asked { .. } | Event::Overflowed { .. } | Event::Closed(_) => {}
         }
     }
     (steps, replies)
@@ -182,7 +187,7 @@ fn guard_step(check: &Check) -> Option<Value> {
     })))
 }
 
-fn command_step(command: &str, answer: &Answer) -> Value {
+fn command_step(command: &str, answer: &ToolResult) -> Value {
     tidy(json!({
         "command": command, "exit_code": answer.exit_code, "output": answer.output,
         "truncated": answer.truncated.then_some(true), "timed_out": answer.exit_code.is_none().then_some(true),

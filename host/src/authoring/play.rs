@@ -4,15 +4,18 @@ use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use anyhow::Result;
+use gitreins_core::check::{CheckState, Opening};
+use gitreins_core::policy::Member;
+use gitreins_core::run::{self, Closing, Decision, Entry, Event, Machine, Request, Start, TurnSetup};
+use gitreins_core::task::Attempt;
+use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
+use gitreins_runtime::git::Change;
+use gitreins_runtime::judge::describe_note;
+use gitreins_runtime::tools::{self, Dispatched, FileTools};
 
 use super::Case;
-use super::case::Turn;
-use crate::checks::{CheckState, Opening};
-use crate::git::Change;
-use crate::judge::describe_note;
-use crate::policy::Member;
-use crate::run::{self, Attempt, Closing, Cue, Decision, Entry, Event, Machine, Request, Start};
-use crate::tools::{self, Answer, AnswerState, Dispatched, FileTools, ToolCall};
+use super::case::ScriptedTurn;
+use crate::secrets;
 
 /// A case's run.
 pub struct Played {
@@ -63,7 +66,7 @@ impl Case {
 
     pub(super) fn play(&self, stack: &[Member], change: &Rc<Change>) -> Result<Played> {
         let mut script = Script::new(self, change);
-        let (ending, stderr) = match Machine::start(&self.start(change)?, stack, change) {
+        let (ending, stderr) = match Machine::start(&self.start(change)?, stack, change.clone(), &secrets::redactor()) {
             Err(refusal) => (Ending::Refused(format!("{refusal:#}")), String::new()),
             Ok(mut machine) => match Machine::lint(&self.task, stack) {
                 Ok(notes) => {
@@ -88,7 +91,7 @@ impl Case {
             trees: change.trees.clone(),
             caps: self.caps.clone(),
             attempts: self.attempts.iter().map(placed).collect(),
-            diff: tools::excerpt(change, run::diff_budget(self.caps.max_prompt_tokens))?,
+            diff: tools::excerpt(change, run::diff_budget(self.caps.max_prompt_tokens), &secrets::redactor())?,
             ..Start::default()
         })
     }
@@ -97,10 +100,10 @@ impl Case {
 /// The part of a case that the run has not used yet.
 struct Script<'a> {
     case: &'a Case,
-    turns: std::slice::Iter<'a, Turn>,
+    turns: std::slice::Iter<'a, ScriptedTurn>,
     /// For the calls of the latest reply.
-    outputs: std::slice::Iter<'a, Option<Answer>>,
-    commands: HashMap<&'a str, VecDeque<&'a Answer>>,
+    outputs: std::slice::Iter<'a, Option<ToolResult>>,
+    commands: HashMap<&'a str, VecDeque<&'a ToolResult>>,
     files: FileTools,
     elapsed_ms: u64,
     remarks: Vec<String>,
@@ -115,7 +118,7 @@ impl<'a> Script<'a> {
         case.commands
             .iter()
             .for_each(|(command, answer)| commands.entry(command.trim()).or_default().push_back(answer));
-        let (turns, outputs, files) = (case.turns.iter(), [].iter(), FileTools::new(change));
+        let (turns, outputs, files) = (case.turns.iter(), [].iter(), FileTools::new(change, &secrets::redactor()));
         Self { case, turns, outputs, commands, files, elapsed_ms: 0, remarks: Vec::new() }
     }
 
@@ -125,17 +128,21 @@ impl<'a> Script<'a> {
                 Request::Done => return Ok(Ending::Decided(Box::new(machine.decision()))),
                 Request::Open => Ok(self.opening()),
                 Request::Command(command) => self.command(&command).map(|answer| Event::Ran { command, answer }),
-                Request::Turn(cue) => self.turn(cue),
+                Request::Turn(setup) => self.turn(setup),
                 Request::Tool(call) => self.tool(call)?,
                 Request::Refuse(message) => {
                     self.outputs.next();
                     self.remarks.push(format!("refused a call: {message}"));
-                    Ok(Event::Answered(Answer::new(AnswerState::Refused, message)))
+                    Ok(Event::Answered(ToolResult::new(ToolState::Refused, message)))
                 }
-                Request::Close => Ok(Event::Closed(Closing::default())),
+                Request::Trial(trial) => Err(format!("the run needs the result of the trial `{}`", trial.purpose)),
+                Request::Question { question, .. } => Err(format!("the run needs an answer to `{}`", question.purpose)),
+                Request::Close => {
+                    Ok(Event::Closed(Closing { eval_passed: machine.decision().eval_passed(), ..Closing::default() }))
+                }
             };
             match scripted {
-                Ok(event) => machine.apply(&Entry { ms: self.elapsed_ms, event, altered: Vec::new() })?,
+                Ok(event) => machine.apply(&Entry::at(self.elapsed_ms, event))?,
                 Err(lack) => return Ok(Ending::Stuck(lack)),
             }
         }
@@ -148,25 +155,25 @@ impl<'a> Script<'a> {
     }
 
     /// A command's steps are used in order, and its last one stands for any further runs.
-    fn command(&mut self, command: &str) -> Result<Answer, String> {
+    fn command(&mut self, command: &str) -> Result<ToolResult, String> {
         let results = self.commands.get_mut(command.trim());
         let result = results.and_then(|left| if left.len() > 1 { left.pop_front() } else { left.front().copied() });
         result.cloned().ok_or_else(|| format!("the run needs the result of `{command}`; add it to `steps`"))
     }
 
-    fn turn(&mut self, cue: Cue) -> Scripted {
-        self.remarks.extend(cue.asked_again.iter().map(|message| format!("asked again: {message}")));
-        self.remarks.extend(cue.nudges.iter().map(|message| format!("told the model: {message}")));
+    fn turn(&mut self, setup: TurnSetup) -> Scripted {
+        self.remarks.extend(setup.asked_again.iter().map(|message| format!("asked again: {message}")));
+        self.remarks.extend(setup.nudges.iter().map(|message| format!("told the model: {message}")));
         let wanted = self.case.turns.len() + 1;
         let turn = self.turns.next().ok_or_else(|| format!("the run needs reply {wanted}; add it to `replies`"))?;
         (self.outputs, self.elapsed_ms) = (turn.outputs.iter(), turn.elapsed_ms);
-        Ok(turn.reply.clone().map_or_else(Event::Halted, |reply| Event::Replied { cue, reply }))
+        Ok(turn.reply.clone().map_or_else(Event::Halted, |reply| Event::Replied { setup, reply }))
     }
 
     fn tool(&mut self, call: Result<ToolCall, String>) -> Result<Scripted> {
         let answer = match (call, self.outputs.next().cloned().flatten()) {
-            (Err(mistake), _) => Answer::new(AnswerState::Error, mistake),
-            (Ok(ToolCall::Run { .. }), Some(given)) => Answer { exit_code: Some(0), ..given },
+            (Err(mistake), _) => ToolResult::new(ToolState::Error, mistake),
+            (Ok(ToolCall::Run { .. }), Some(given)) => ToolResult { exit_code: Some(0), ..given },
             (Ok(_), Some(given)) => given,
             (Ok(call), None) => match self.files.dispatch(call)? {
                 Dispatched::Answered(answer) => answer,

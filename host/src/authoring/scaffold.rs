@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use gitreins_core::policy::Role;
+use gitreins_core::text;
+use gitreins_runtime::disk;
+use gitreins_wasm::{MAX_NAME_BYTES, bundled};
 
 use super::{CASES, MANIFEST};
-use crate::policy::{MAX_NAME_BYTES, Role, bundled};
-use crate::{disk, text};
 
 const SDK_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk_files.rs"));
 const SDK_MANIFEST: &str = include_str!("../../templates/sdk-manifest.toml.in");
@@ -83,10 +85,11 @@ impl Template<'_> {
             (".gitignore".into(), include_str!("../../templates/gitignore.in").into()),
             (Path::new("sdk").join(MANIFEST), self.fill(SDK_MANIFEST)),
             ("sdk/wit/policy.wit".into(), include_str!("../../wit/policy.wit").into()),
+            ("sdk/wit/1.1/inquiry.wit".into(), include_str!("../../wit/1.1/inquiry.wit").into()),
         ];
         files.extend(self.roles.iter().map(|role| {
             let case = match role {
-                Role::Criteria => include_str!("../../templates/criteria.yaml"),
+                Role::Criteria | Role::Inquiry => include_str!("../../templates/criteria.yaml"),
                 Role::Budget => include_str!("../../templates/budget.yaml"),
                 Role::Verdict => include_str!("../../templates/verdict.yaml"),
             };

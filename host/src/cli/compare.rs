@@ -4,17 +4,20 @@ use std::path::PathBuf;
 
 use anstyle::Style;
 use anyhow::Result;
+use gitreins_core::text;
+use gitreins_runtime::config::Config;
+use gitreins_runtime::disk;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::history::{Filter, Store};
+use gitreins_runtime::policy::Runtime;
 use unicode_width::UnicodeWidthStr;
 
+use super::flags::FilterArgs;
 use super::{Exit, print};
 use crate::compare::live::Live;
 use crate::compare::words::{self, Table};
 use crate::compare::{Comparison, Difference, Gate, Side};
-use crate::config::Config;
-use crate::git::Repo;
-use crate::history::{Filter, Store};
-use crate::policy::Runtime;
-use crate::{disk, html, text};
+use crate::{html, secrets};
 
 const EXAMPLES: &str = "\
 Exit codes with --exit-code: 0 B passes nothing that A refuses, 1 it does, 3 no run could show it. A mistake in the command is 2.
@@ -69,14 +72,14 @@ pub struct Args {
     exit_code: bool,
 
     #[command(flatten)]
-    filter: Filter,
+    filter: FilterArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let history = Config::load(&repo)?.history;
     let store = Store::open(&repo, &history)?;
-    let mut listing = store.runs(&args.filter)?;
+    let mut listing = store.runs(&Filter::from(args.filter.clone()))?;
     listing.runs.reverse();
     warn_of(&listing.unreadable);
     let (Some(a), Some(b)) = (&args.a, &args.b) else { return live(&Live::of(&store, &listing.runs), args.json) };
@@ -109,7 +112,7 @@ fn warn_of(unreadable: &[String]) {
 
 /// One sentence, wrapped to fit a terminal.
 fn sentence(indent: &str, words: &str) {
-    let words = text::one_line(&crate::redact::text(words));
+    let words = text::one_line(&secrets::redact(words));
     let width = print::width(&std::io::stdout()).unwrap_or(usize::from(u16::MAX));
     say!("{}", textwrap::fill(&words, textwrap::Options::new(width).initial_indent(indent).subsequent_indent(indent)));
 }
@@ -138,7 +141,7 @@ fn print_difference(difference: &Difference) {
             findings.map(|(finding, _)| finding.as_ref().map_or("no finding".into(), |it| it.status.to_string()));
         sentence("    ", &format!("{}. {} (A {a}, B {b})", dispute.number, dispute.criterion));
         for (finding, answer) in findings {
-            let objection = finding.as_ref().filter(|finding| finding.status != crate::run::Status::Pass);
+            let objection = finding.as_ref().filter(|finding| finding.status != gitreins_core::finding::Status::Pass);
             let unsaid = objection.filter(|finding| answer.why() != Some(&finding.detail));
             unsaid.into_iter().for_each(|finding| sentence("       ", &finding.detail));
         }

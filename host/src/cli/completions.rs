@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command};
 use clap_complete::Shell;
+use gitreins_wasm::bundled;
 
 use super::Exit;
-use crate::policy::bundled;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,19 +1,23 @@
 //! The `doctor` command.
 
 use anyhow::Result;
+use gitreins_core::policy::Role;
+use gitreins_core::stored::lock;
+use gitreins_core::text;
+use gitreins_runtime::checks::{Gate, Setting};
+use gitreins_runtime::config::{CapFlags, Config};
+use gitreins_runtime::git::{Bounds, Change, Repo, RuntimeFiles};
+use gitreins_runtime::model::{Client, Endpoint};
+use gitreins_runtime::policy::Runtime;
+use gitreins_runtime::policy::select::{CandidateFlags, Pinned, PolicyFlags, Selection};
+use gitreins_runtime::reactor;
+use gitreins_runtime::shell::Shell;
+use gitreins_runtime::tasks::Tasks;
 use serde_json::json;
 
+use super::flags::IsolationArgs;
 use super::{Exit, print};
-use crate::checks::{Gate, Setting};
-use crate::config::{CapFlags, Config};
-use crate::git::{Bounds, Change, Repo, RuntimeFiles};
-use crate::model::{Client, Endpoint};
-use crate::policy::select::{Lineup, Pinned, PolicyFlags, TrialFlags};
-use crate::policy::{Role, Runtime, lock};
-use crate::reactor;
-use crate::shell::{Isolation, Shell};
-use crate::tasks::Tasks;
-use crate::text;
+use crate::secrets;
 
 /// Show every effective setting with its source, and check the endpoint. Exits 1 on a problem
 #[derive(clap::Args)]
@@ -32,7 +36,7 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
-    isolation: Isolation,
+    isolation: IsolationArgs,
 }
 
 #[derive(Default)]
@@ -73,14 +77,15 @@ impl Findings {
 
     fn policies(&mut self, change: &Change) -> Result<()> {
         let (runtime, pinned) = (Runtime::new(Some(change.repo()))?, Pinned::of(change, false)?);
-        let lineup = Lineup::choose(&runtime, Some(&pinned), "", &PolicyFlags::default(), &TrialFlags::default())?;
-        self.warnings.extend(lineup.warnings);
-        let describe = |name: &str, version: &str, roles: &[Role], settings: &crate::policy::Settings| {
+        let selection =
+            Selection::choose(&runtime, Some(&pinned), "", &PolicyFlags::default(), &CandidateFlags::default())?;
+        self.warnings.extend(selection.warnings);
+        let describe = |name: &str, version: &str, roles: &[Role], settings: &gitreins_core::policy::Settings| {
             let settings = if settings.is_empty() { String::new() } else { format!(" {}", json!(settings)) };
             format!("{name} {version} ({}){settings}", Role::list(roles))
         };
         if pinned.lock.policy.is_empty() {
-            self.set("policy", crate::policy::bundled::DEFAULT, "built-in default");
+            self.set("policy", gitreins_wasm::bundled::DEFAULT, "built-in default");
         }
         for (kind, pins) in
             [("policy", &pinned.lock.policy), ("shadow", &pinned.lock.shadow), ("arm", &pinned.lock.arm)]
@@ -132,7 +137,7 @@ pub fn run(args: Args) -> Result<Exit> {
     findings.examine(|findings| {
         findings.set(
             "sandbox",
-            Shell::new(&repo, &args.isolation)?.enforced(),
+            Shell::new(&repo, &args.isolation.clone().into(), &secrets::redactor())?.enforced(),
             "this machine, flags and GITREINS_SANDBOX",
         );
         Ok(())

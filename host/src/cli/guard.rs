@@ -1,13 +1,14 @@
 //! The `guard` command.
 
 use anyhow::Result;
+use gitreins_runtime::checks::{self, GuardOptions, GuardOutcome, Scope};
+use gitreins_runtime::config::Config;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::reactor;
 
+use super::flags::IsolationArgs;
 use super::{Exit, print};
-use crate::checks::{self, GuardOptions, GuardOutcome, Scope};
-use crate::config::Config;
-use crate::git::Repo;
-use crate::reactor;
-use crate::shell::Isolation;
+use crate::secrets;
 
 /// Check a change for secrets, lint and failing tests, without a model
 #[derive(clap::Args)]
@@ -18,7 +19,7 @@ Example:
   gitreins-host guard --scope working-tree")]
 pub struct Args {
     /// Which changes to check
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = super::flags::scope(), default_value = "staged")]
     scope: Scope,
     /// Run lint and tests even if nothing has changed
     #[arg(long)]
@@ -39,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     quality_async: bool,
     #[command(flatten)]
-    isolation: Isolation,
+    isolation: IsolationArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -47,8 +48,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let config = Config::load(&repo)?;
     config.warnings.iter().for_each(|warning| print::warning(warning));
-    let options = GuardOptions { scope, full, dead_code, trust_worktree, isolation };
-    let report = reactor::block_on(checks::guard(&repo, &config, &options))?;
+    let options = GuardOptions { scope, full, dead_code, trust_worktree, isolation: isolation.into() };
+    let report = reactor::block_on(checks::guard(&repo, &config, &options, &secrets::redactor()))?;
     report.warnings.iter().for_each(|warning| print::warning(warning));
 
     let (style, exit) = match report.outcome() {
@@ -57,7 +58,7 @@ pub fn run(args: Args) -> Result<Exit> {
         GuardOutcome::Incomplete => (print::DOUBT, Exit::Refused),
     };
     if json {
-        print::json(&report.evidence())?;
+        print::json(&report.evidence(&secrets::redactor()))?;
     } else {
         print::labelled(style, &report.title(), "");
         say!("{}", report.rows(true));

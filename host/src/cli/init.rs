@@ -4,13 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use gitreins_runtime::checks::{self, Language};
+use gitreins_runtime::config::{self, Config};
+use gitreins_runtime::git::{self, Repo};
+use gitreins_runtime::input::yaml::Node;
+use gitreins_runtime::{disk, input};
 
 use super::{Exit, print};
-use crate::checks::{self, Language};
-use crate::config::{self, Config};
-use crate::disk;
-use crate::git::{self, Repo};
-use crate::input::{self, yaml::Node};
 
 /// Write a starting config and the ignore lines
 #[derive(clap::Args)]

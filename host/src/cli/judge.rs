@@ -4,13 +4,15 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use gitreins_runtime::git::{self, Repo};
+use gitreins_runtime::history;
+use gitreins_runtime::judge::{self, Judged, Order, Target};
 
+use super::flags::RunArgs;
 use super::progress::Progress;
 use super::reports::Reports;
 use super::{Exit, jobs, print, verdict};
-use crate::git::{self, Repo};
-use crate::history;
-use crate::judge::{self, Judged, Order, RunFlags, Target};
+use crate::secrets;
 
 const EXAMPLES: &str = "\
 Exit codes: 0 COMPLETE, 1 INCOMPLETE, 2 refused before the run, 3 UNOBTAINED.
@@ -76,7 +78,7 @@ pub struct Flags {
     pub reports: Reports,
 
     #[command(flatten)]
-    run: RunFlags,
+    run: RunArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -90,10 +92,10 @@ pub fn run(args: Args) -> Result<Exit> {
             (None, true) => {
                 bail!("there are no criteria to judge; name a task (`task list` shows them), or pass --criterion")
             }
-            (None, false) if ephemeral => Target::ephemeral(title, criteria),
-            (id, false) => Target::given(id, title, criteria),
+            (None, false) if ephemeral => Target::ephemeral(title, criteria, &secrets::redactor()),
+            (id, false) => Target::given(id, title, criteria, &secrets::redactor()),
         };
-        let order = Order { ephemeral, persist_verdict, resume, ..Order::new(target, flags.run.clone(), "cli") };
+        let order = Order { ephemeral, persist_verdict, resume, ..Order::new(target, flags.run.clone().into(), "cli") };
         if in_background {
             return jobs::start(Order { entry_point: "job".into(), ..order }, &flags.reports, flags.json);
         }
@@ -157,14 +159,14 @@ pub fn withdraw_as_typed(words: &[OsString]) {
 pub fn complete(repo: &Repo, task_id: &str, flags: &Flags) -> Result<Exit> {
     carry_out(
         repo,
-        Order { complete: true, ..Order::new(Target::Task(task_id.into()), flags.run.clone(), "cli") },
+        Order { complete: true, ..Order::new(Target::Task(task_id.into()), flags.run.clone().into(), "cli") },
         flags,
     )
 }
 
 fn carry_out(repo: &Repo, order: Order, flags: &Flags) -> Result<Exit> {
     let ephemeral = order.ephemeral;
-    let prepared = judge::prepare(repo, order)?;
+    let prepared = judge::prepare(repo, order, secrets::redactor())?;
     let judged = prepared.run_and_report(&Progress::new(), |judged| flags.reports.write(judged));
     // From here on, something may have been spent, so a failure is no refusal.
     Ok(judged.and_then(|judged| present(&judged, ephemeral, flags)).unwrap_or_else(|error| {

@@ -1,9 +1,12 @@
 //! A verdict as JUnit XML: one test case for each criterion, check and broken rule.
 
-use crate::checks::CheckState;
-use crate::history::Record;
-use crate::run::{Decision, Outcome, Status};
-use crate::{redact, text};
+use gitreins_core::check::CheckState;
+use gitreins_core::finding::{Outcome, Status};
+use gitreins_core::record::Record;
+use gitreins_core::run::Decision;
+use gitreins_core::text;
+
+use crate::secrets;
 
 /// Tells our reports from any other file.
 pub const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"gitreins-host\">";
@@ -18,7 +21,7 @@ enum Mark {
 
 /// XML 1.0 has no way to hold most control characters or U+FFFE, not even escaped.
 fn escaped(words: &str) -> String {
-    let legal = text::inert(&redact::text(words)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    let legal = text::inert(&secrets::redact(words)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     html_escape::encode_double_quoted_attribute(&legal).into_owned()
 }
 
@@ -76,7 +79,7 @@ fn document(suite: &str, cases: &[(String, Mark, String)], elapsed_ms: u64) -> S
         elapsed_ms as f64 / 1e3,
     );
     for (name, mark, detail) in cases {
-        let (message, detail) = (escaped(&text::clip(&text::one_line(&redact::text(detail)), 300)), escaped(detail));
+        let (message, detail) = (escaped(&text::clip(&text::one_line(&secrets::redact(detail)), 300)), escaped(detail));
         let body = match mark {
             Mark::Passed => format!("<system-out>{detail}</system-out>"),
             Mark::Failure => format!("<failure message=\"{message}\">{detail}</failure>"),

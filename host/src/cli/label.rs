@@ -1,12 +1,13 @@
 //! The `label` command.
 
 use anyhow::Result;
+use gitreins_core::stored::label::Label;
+use gitreins_core::text;
+use gitreins_runtime::config::Config;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::history::Store;
 
 use super::Exit;
-use crate::config::Config;
-use crate::git::Repo;
-use crate::history::{Label, Store};
-use crate::text;
 
 const EXAMPLES: &str = "\
 The verdict stays as it is. `compare` counts each policy's false passes and false refusals against the labels.

@@ -1,16 +1,17 @@
 //! The `lint` command.
 
 use anyhow::{Context, Result, bail};
+use gitreins_core::policy::Note;
+use gitreins_core::task::Subject;
+use gitreins_core::text;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::judge::describe_note;
+use gitreins_runtime::lint::{document, notes};
+use gitreins_runtime::policy::select::PolicyFlags;
+use gitreins_runtime::tasks::{Task, Tasks};
 
 use super::{Exit, print};
-use crate::git::Repo;
-use crate::judge::describe_note;
-use crate::lint::{document, notes};
-use crate::policy::Note;
-use crate::policy::select::PolicyFlags;
-use crate::run::Subject;
-use crate::tasks::{Task, Tasks};
-use crate::text;
+use crate::cli::flags::PolicyArgs;
 
 /// Find criteria that a judge cannot finish checking. Exits 1 on an open-ended one
 #[derive(clap::Args)]
@@ -31,7 +32,7 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
-    policy: PolicyFlags,
+    policy: PolicyArgs,
 }
 
 /// Lint never stands in the way of creating a task.
@@ -54,7 +55,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if task.criteria.is_empty() {
         bail!("there are no criteria to lint; name a task that has some, or pass --criterion");
     }
-    let notes = notes(repo.as_ref(), &task, &args.policy).context("cannot lint")?;
+    let notes = notes(repo.as_ref(), &task, &args.policy.into()).context("cannot lint")?;
     if args.json {
         print::json(&document(&task, &notes))?;
     } else if notes.is_empty() {

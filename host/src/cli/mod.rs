@@ -6,6 +6,7 @@ pub mod print;
 mod compare;
 mod completions;
 mod doctor;
+mod flags;
 mod foreign;
 mod guard;
 mod init;
@@ -32,8 +33,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
-
-use crate::text;
+use gitreins_core::text;
 
 /// Judges whether a coding task is done, one acceptance criterion at a time.
 #[derive(Parser)]

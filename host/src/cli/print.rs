@@ -3,9 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+use gitreins_core::text;
 use serde::Serialize;
 
-use crate::{redact, text};
+use crate::secrets;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -17,7 +18,7 @@ macro_rules! say {
 }
 
 fn safe(words: &str) -> String {
-    text::inert(&redact::text(words)).into_owned()
+    text::inert(&secrets::redact(words)).into_owned()
 }
 
 /// Whether `stream` is a terminal whose user accepts colour and cursor movement.
@@ -44,7 +45,7 @@ pub fn labelled(style: Style, label: &str, rest: &str) {
 /// One line of JSON for programs.
 pub fn json(document: &impl Serialize) -> anyhow::Result<()> {
     let mut value = serde_json::to_value(document)?;
-    redact::json(&mut value);
+    secrets::redactor().json(&mut value);
     // JSON escapes only the ASCII controls.
     let mut line = String::new();
     for c in value.to_string().chars() {

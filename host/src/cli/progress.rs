@@ -2,11 +2,13 @@
 
 use std::io::{self, Write};
 
+use gitreins_core::caps::Caps;
+use gitreins_core::spent::Spent;
+use gitreins_core::text;
+use gitreins_runtime::judge::Observer;
+
 use super::print;
-use crate::config::Caps;
-use crate::judge::Observer;
-use crate::run::Spent;
-use crate::{redact, text};
+use crate::secrets;
 
 const ERASE_LINE: &str = "\r\x1b[K";
 
@@ -45,7 +47,7 @@ pub fn tokens(count: u64) -> String {
 /// "turn 3, 12.3k of 10M tokens: read_file calc.py".
 pub fn line(doing: &str, spent: &Spent, caps: &Caps) -> String {
     let cap = caps.max_input_tokens.map(|cap| format!(" of {}", tokens(cap))).unwrap_or_default();
-    let doing = text::one_line(&redact::text(doing));
+    let doing = text::one_line(&secrets::redact(doing));
     format!("turn {}, {}{cap} tokens: {}", spent.turns, tokens(spent.model.input_tokens), text::clip(&doing, 200))
 }
 

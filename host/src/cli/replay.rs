@@ -1,18 +1,21 @@
 //! The `replay` command.
 
 use anyhow::{Context, Result};
+use gitreins_core::policy::Member;
+use gitreins_core::run::{Decision, Recording, Replayed};
+use gitreins_core::spent::Spent;
+use gitreins_core::text;
+use gitreins_runtime::config::Config;
+use gitreins_runtime::git::{Change, Repo};
+use gitreins_runtime::history::{Run, Store};
+use gitreins_runtime::policy::Runtime;
+use gitreins_runtime::policy::archive::Archive;
+use gitreins_runtime::policy::select::{PolicyFlags, PolicyLoader};
 use serde_json::{Value, json};
 
 use super::{Exit, print, verdict};
+use crate::cli::flags::PolicyArgs;
 use crate::compare::words;
-use crate::config::Config;
-use crate::git::{Change, Repo};
-use crate::history::{Run, Store};
-use crate::policy::archive::Archive;
-use crate::policy::select::{Opener, PolicyFlags};
-use crate::policy::{Member, Runtime};
-use crate::run::{self, Decision, Recording, Replayed, Spent};
-use crate::text;
 
 const EXAMPLES: &str = "\
 Without --policy, the policies that judged the run decide it again.
@@ -31,7 +34,7 @@ pub struct Args {
     run: String,
 
     #[command(flatten)]
-    policy: PolicyFlags,
+    policy: PolicyArgs,
 
     /// Print one line of JSON
     #[arg(long)]
@@ -51,7 +54,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let store = Store::open(&repo, &Config::load(&repo)?.history)?;
     let run = store.find(&args.run)?;
     let failed = format!("cannot replay the run {}", run.id);
-    let replay = Replay::of(&repo, &store, run, &args.policy).context(failed)?;
+    let replay = Replay::of(&repo, &store, run, &args.policy.into()).context(failed)?;
     if args.json {
         print::json(&replay.document())?;
     } else {
@@ -62,19 +65,19 @@ pub fn run(args: Args) -> Result<Exit> {
 
 /// The named policies, or else the recorded ones with any new settings on top of their own.
 fn members(runtime: &Runtime, flags: &PolicyFlags, recording: &Recording, change: &Change) -> Result<Vec<Member>> {
-    let mut opener = Opener::new(runtime, &flags.settings);
+    let mut loader = PolicyLoader::new(runtime, &flags.settings);
     let members = if flags.policies.is_empty() {
         let mut recorded = Archive::new(runtime)
             .stack(change, &recording.start.policies)
             .context("its own policies are needed unless --policy names others")?;
         for member in &mut recorded {
-            member.settings.extend(opener.settings_for(&member.policy.about.name));
+            member.settings.extend(loader.settings_for(&member.policy.about.name));
         }
         recorded
     } else {
-        opener.stack(&flags.policies)?
+        loader.stack(&flags.policies)?
     };
-    opener.finish().map(|()| members)
+    loader.finish().map(|()| members)
 }
 
 impl Replay {
@@ -84,7 +87,13 @@ impl Replay {
         let recording = store.recording(&run)?.context(missing)?;
         let change = store.change(&recording)?;
         let members = members(&Runtime::new(Some(repo))?, flags, &recording, &change)?;
-        let replayed = run::replay(&recording, &members, &change)?;
+        let replayed = gitreins_core::run::Replay {
+            recording: &recording,
+            files: change,
+            redactor: &crate::secrets::redactor(),
+            rerun: None,
+        }
+        .under(&members)?;
         Ok(Self { run, members, spent: recording.spent(), replayed })
     }
 

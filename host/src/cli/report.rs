@@ -4,18 +4,24 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{DateTime, SecondsFormat, Utc};
+use gitreins_core::finding::{Outcome, Status};
+use gitreins_core::run::Start;
+use gitreins_core::sandbox::Enforced;
+use gitreins_core::stored::label::Label;
+use gitreins_core::task::Subject;
+use gitreins_core::text;
+use gitreins_runtime::config::Config;
+use gitreins_runtime::disk;
+use gitreins_runtime::evidence::Evidence;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::history::{Filter, Labels, Listing, Run, Store};
+use gitreins_runtime::judge::{self, Target, Unfinished};
+use gitreins_runtime::tasks::Tasks;
 use serde_json::{Value, json};
 
+use super::flags::FilterArgs;
 use super::{Exit, print, retype, verdict};
-use crate::config::Config;
-use crate::evidence::Evidence;
-use crate::git::Repo;
-use crate::history::{Filter, Label, Labels, Listing, Run, Store};
-use crate::judge::{self, Target, Unfinished};
-use crate::run::{Outcome, Start, Status, Subject};
-use crate::shell::Enforced;
-use crate::tasks::Tasks;
-use crate::{disk, html, text};
+use crate::{html, secrets};
 
 const DEFAULT_RUNS: usize = 10;
 const MAX_TASK_BYTES: usize = 80;
@@ -48,7 +54,7 @@ pub struct Args {
     interactive: bool,
 
     #[command(flatten)]
-    filter: Filter,
+    filter: FilterArgs,
 }
 
 struct Report {
@@ -63,7 +69,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let history = Config::load(&repo)?.history;
     let store = Store::open(&repo, &history)?;
-    let filter = args.filter.resolved(&repo)?;
+    let filter = Filter::from(args.filter.clone()).resolved(&repo)?;
     // These come first, so that a run which ends meanwhile is not missed.
     let unfinished = unfinished(&repo, &filter);
     let mut listing = store.runs(&filter)?;
@@ -172,13 +178,13 @@ impl Report {
         let check = |evidence: Evidence, run: &Run| {
             evidence.check(&run.task_id, Some(run.outcome == Outcome::Complete), &run.task_title)
         };
-        runs.iter().fold(evidence, check).finish()
+        runs.iter().fold(evidence, check).finish(&secrets::redactor())
     }
 }
 
 fn task(id: &str, title: &str) -> String {
     let words = if title.is_empty() || title == id { id.into() } else { format!("{id}: {title}") };
-    text::clip(&crate::redact::text(&words), MAX_TASK_BYTES).into()
+    text::clip(&secrets::redact(&words), MAX_TASK_BYTES).into()
 }
 
 /// " (iteration_cap; labelled fail)", or nothing.
@@ -197,7 +203,7 @@ fn stamp(time: DateTime<Utc>) -> String {
     time.to_rfc3339_opts(SecondsFormat::Micros, true)
 }
 
-fn caps(caps: Option<&crate::config::Caps>) -> Value {
+fn caps(caps: Option<&gitreins_core::caps::Caps>) -> Value {
     let mut caps = json!(caps);
     if let Some(fields) = caps.as_object_mut() {
         fields.remove("sources");

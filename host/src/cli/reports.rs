@@ -6,11 +6,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use gitreins_runtime::disk;
+use gitreins_runtime::judge::Judged;
 use rustix::fs::Access;
 
 use super::junit;
-use crate::disk;
-use crate::judge::Judged;
 
 const NO_VERDICT: &str = "The latest run has no verdict: it was refused, was killed, or is still going.";
 
@@ -55,7 +55,10 @@ impl Reports {
             disk::write_atomic(path, junit::report(record, decision).as_bytes())?;
         }
         if let Some(path) = &self.markdown {
-            disk::write_atomic(path, record.to_markdown().as_bytes())?;
+            disk::write_atomic(
+                path,
+                gitreins_runtime::history::to_markdown(record, &crate::secrets::redactor()).as_bytes(),
+            )?;
         }
         Ok(())
     }

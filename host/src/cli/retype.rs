@@ -1,13 +1,15 @@
 //! Commands that the output suggests, written so that they work when pasted into a shell.
 
-use crate::judge::Target;
-use crate::{redact, text};
+use gitreins_core::text;
+use gitreins_runtime::judge::Target;
+
+use crate::secrets;
 
 /// The `judge` command for `target`, on one line.
 pub fn judge(target: &Target, flags: &[&str]) -> String {
     let mut words: Vec<String> = flags.iter().map(|flag| quoted(flag)).collect();
     if let Target::Given(subject) = target {
-        if !matches!(Target::given(None, None, subject.criteria.clone()), Target::Given(it) if it.title == subject.title)
+        if !matches!(Target::given(None, None, subject.criteria.clone(), &secrets::redactor()), Target::Given(it) if it.title == subject.title)
         {
             words.push(format!("--title={}", quoted(&subject.title)));
         }
@@ -21,7 +23,7 @@ pub fn judge(target: &Target, flags: &[&str]) -> String {
 }
 
 fn quoted(word: &str) -> String {
-    let word = redact::text(word);
+    let word = secrets::redact(word);
     let is_unprintable = |c: char| c.is_control() || text::drives_a_terminal(c);
     if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/".contains(c)) {
         return word.into_owned();

@@ -2,13 +2,17 @@
 
 use anstyle::Style;
 use anyhow::{Context, Result};
+use gitreins_core::record::Record;
+use gitreins_core::run::transcript::Part;
+use gitreins_core::stored::label::Label;
+use gitreins_core::text;
+use gitreins_runtime::config::Config;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::history::{Run, Store};
 use serde_json::{Value, json};
 
 use super::{Exit, print, report, verdict};
-use crate::config::Config;
-use crate::git::Repo;
-use crate::history::{self, Label, Part, Record, Run, Store};
-use crate::{redact, text};
+use crate::secrets;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,12 +67,12 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn transcript(store: &Store, run: &Run) -> Result<Option<Vec<Part>>> {
     let recording = store.recording(run).with_context(|| format!("the run {} has no transcript", run.id))?;
-    Ok(recording.as_ref().map(history::transcript))
+    Ok(recording.as_ref().map(gitreins_core::run::transcript::transcript))
 }
 
 fn field(name: &str, value: &str) {
     if !value.is_empty() {
-        say!("{:<10}{}", format!("{name}:"), text::one_line(&redact::text(value)));
+        say!("{:<10}{}", format!("{name}:"), text::one_line(&secrets::redact(value)));
     }
 }
 
@@ -109,7 +113,7 @@ fn print_old_summary(verdict: &Value) {
 fn print_block(heading: &str, words: &str) {
     say!("");
     print::labelled(Style::new().bold(), &text::one_line(heading), "");
-    let lines: Vec<_> = redact::text(words).lines().map(|line| format!("  | {line}")).collect();
+    let lines: Vec<_> = secrets::redact(words).lines().map(|line| format!("  | {line}")).collect();
     if !lines.is_empty() {
         say!("{}", lines.join("\n"));
     }

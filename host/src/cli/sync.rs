@@ -1,12 +1,12 @@
 //! The `sync` command.
 
 use anyhow::Result;
+use gitreins_core::text;
+use gitreins_runtime::config::Config;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::history::{self, Counts};
 
 use super::{Exit, print};
-use crate::config::Config;
-use crate::git::Repo;
-use crate::history::{self, Counts};
-use crate::text;
 
 const EXAMPLES: &str = "\
 Verdicts and labels are sent. A journal is sent only once the work that it judged is committed; snapshots never are.

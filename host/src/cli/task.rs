@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Subcommand;
+use gitreins_core::text;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::tasks::{NotFound, Task, TaskStatus, Tasks};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Exit, judge, lint, print};
-use crate::git::Repo;
-use crate::tasks::{NotFound, Status, Task, Tasks};
-use crate::text;
 
 /// Create, list and complete the tasks in .gitreins/tasks.yaml
 #[derive(clap::Args)]
@@ -56,8 +56,8 @@ enum Action {
     #[command(after_help = "Example:\n  gitreins-host task list --status in_progress")]
     List {
         /// Only tasks with this status
-        #[arg(long, value_enum)]
-        status: Option<Status>,
+        #[arg(long, value_parser = super::flags::task_status())]
+        status: Option<TaskStatus>,
         /// Print the tasks as JSON
         #[arg(long)]
         json: bool,
@@ -239,7 +239,7 @@ fn get(tasks: &Tasks, id: &str, json: bool) -> Result<()> {
     Ok(())
 }
 
-fn list(tasks: &Tasks, status: Option<Status>, json: bool) -> Result<()> {
+fn list(tasks: &Tasks, status: Option<TaskStatus>, json: bool) -> Result<()> {
     const ID_WIDTH: usize = 20;
     let mut listed = tasks.list()?;
     listed.retain(|task| status.is_none_or(|status| task.status == status));
@@ -252,9 +252,9 @@ fn list(tasks: &Tasks, status: Option<Status>, json: bool) -> Result<()> {
     }
     for task in &listed {
         let icon = match task.status {
-            Status::Pending => '○',
-            Status::InProgress => '◐',
-            Status::Complete => '●',
+            TaskStatus::Pending => '○',
+            TaskStatus::InProgress => '◐',
+            TaskStatus::Complete => '●',
         };
         let id = text::one_line(&task.id);
         let padding = " ".repeat(ID_WIDTH.saturating_sub(id.width()));

@@ -3,15 +3,19 @@
 use std::path::Path;
 
 use anstyle::Style;
+use gitreins_core::change::Source;
+use gitreins_core::check::CheckState;
+use gitreins_core::finding::{Item, Outcome, Status};
+use gitreins_core::record::{Record, ShadowAnswer};
+use gitreins_core::run::Decision;
+use gitreins_core::spent::Spent;
+use gitreins_core::text;
+use gitreins_runtime::evidence::Evidence;
 use serde_json::{Value, json};
 
 use super::progress::tokens;
 use super::{Exit, print};
-use crate::checks::CheckState;
-use crate::evidence::Evidence;
-use crate::history::{Record, ShadowAnswer};
-use crate::run::{Decision, Item, Outcome, Source, Spent, Status};
-use crate::text;
+use crate::secrets;
 
 /// Rows' text starts in this column.
 const INDENT: usize = 14;
@@ -38,7 +42,7 @@ pub fn style(outcome: Outcome) -> Style {
 
 /// A label, then `words` beside it on one line, or wrapped to fit a terminal.
 fn row(style: Style, label: &str, words: &str) {
-    let words = text::one_line(&crate::redact::text(words));
+    let words = text::one_line(&secrets::redact(words));
     let words = text::clip(&words, MAX_DETAIL_BYTES);
     let room = print::width(&std::io::stdout()).map(|columns| columns.saturating_sub(INDENT).max(20));
     let lines = room.map_or_else(|| vec![words.clone()], |room| textwrap::wrap(&words, room));
@@ -188,5 +192,5 @@ pub fn document(record: &Record, ephemeral: bool, folder: Option<&Path>) -> anyh
         "usage",
         "warnings",
     ];
-    Ok(ours.iter().fold(evidence, |evidence, key| evidence.field(key, whole[key].clone())).finish())
+    Ok(ours.iter().fold(evidence, |evidence, key| evidence.field(key, whole[key].clone())).finish(&secrets::redactor()))
 }

@@ -1,12 +1,13 @@
 //! The `verify` command.
 
 use anyhow::Result;
+use gitreins_core::text;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::judge::{self, Target, Verification};
 use serde_json::json;
 
 use super::{Exit, print, retype};
-use crate::git::Repo;
-use crate::judge::{self, Target, Verification};
-use crate::text;
+use crate::secrets;
 
 /// The merge gate: exit 0 only if a stored pass covers this tree, these criteria and the pinned policies
 #[derive(clap::Args)]
@@ -40,10 +41,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let target = match args.id {
         Some(id) if args.criteria.is_empty() => Target::Task(id),
-        id => Target::given(id, args.title, args.criteria),
+        id => Target::given(id, args.title, args.criteria, &secrets::redactor()),
     };
     let Verification { tree, run, policies, objection, warnings } =
-        judge::verify(&Repo::here()?, &target, args.base.as_deref(), args.rev.as_deref())?;
+        judge::verify(&Repo::here()?, &target, args.base.as_deref(), args.rev.as_deref(), secrets::redactor())?;
     warnings.iter().for_each(|warning| print::warning(warning));
     let (task_id, run) = (target.id(), run.map(|run| run.id));
     if args.json {

@@ -1,15 +1,16 @@
 //! What one side makes of one run, small enough to keep for every run of a long history.
 
-use std::rc::Rc;
-
 use anyhow::Result;
+use gitreins_core::check::{Check, CheckState};
+use gitreins_core::finding::{Item, Outcome, Status};
+use gitreins_core::policy::Member;
+use gitreins_core::run::{Decision, Divergence, Refusal, Replay, Replayed};
+use gitreins_core::spent::Spent;
+use gitreins_core::stop::Stop;
+use gitreins_core::text;
 use serde::Serialize;
 
-use crate::checks::{Check, CheckState};
-use crate::git::Change;
-use crate::policy::Member;
-use crate::run::{self, Decision, Divergence, Item, Outcome, Recording, Refusal, Replayed, Spent, Status, Stop};
-use crate::{redact, text};
+use crate::secrets;
 
 const MAX_TEXT_BYTES: usize = 1_000;
 /// Besides the provider's, the ends of a run in which no policy has a say.
@@ -25,12 +26,12 @@ const OUTSIDE_REASONS: [&str; 7] = [
 
 /// Redaction comes first: a cut could leave half a secret that no pattern knows.
 pub(super) fn short(words: &str) -> String {
-    text::clip(&redact::text(words), MAX_TEXT_BYTES).into()
+    text::clip(&secrets::redact(words), MAX_TEXT_BYTES).into()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "result", rename_all = "snake_case")]
-pub enum Answer {
+pub enum SideResult {
     Decided {
         outcome: Outcome,
         /// `None` for a pass.
@@ -70,17 +71,17 @@ impl From<&Item> for Finding {
 }
 
 pub(super) struct Reading {
-    pub answer: Answer,
+    pub answer: SideResult,
     /// Empty if the side came to no findings.
     pub items: Vec<Item>,
     pub prompt_differs: bool,
 }
 
 impl Reading {
-    pub fn of(recording: &Recording, members: &[Member], change: &Rc<Change>) -> Result<Self> {
-        let Replayed { result, prompt_differs, rejected } = match run::replay(recording, members, change) {
+    pub fn of(replay: &Replay, members: &[Member]) -> Result<Self> {
+        let Replayed { result, prompt_differs, rejected } = match replay.under(members) {
             Err(error) if error.is::<Refusal>() => {
-                let answer = Answer::RefusedTask { why: short(&error.to_string()) };
+                let answer = SideResult::RefusedTask { why: short(&error.to_string()) };
                 return Ok(Self { answer, items: Vec::new(), prompt_differs: false });
             }
             replayed => replayed?,
@@ -89,14 +90,17 @@ impl Reading {
             (Ok(decision), _) => {
                 let why = cause(&decision).as_deref().map(short);
                 let foregone = is_foregone(&decision);
-                (Answer::Decided { outcome: decision.outcome(), why, usage: decision.spent, foregone }, decision.items)
+                (
+                    SideResult::Decided { outcome: decision.outcome(), why, usage: decision.spent, foregone },
+                    decision.items,
+                )
             }
-            (Err(Divergence { turn, why }), Some(items)) => {
+            (Err(Divergence { turn, why, .. }), Some(items)) => {
                 let objection = |status| items.iter().find(|item| item.status == status && item.policy.is_some());
                 let why = short(objection(Status::Unverified).map_or(&why, |item| &item.detail));
-                (Answer::RejectedReply { turn, why }, items)
+                (SideResult::RejectedReply { turn, why }, items)
             }
-            (Err(Divergence { turn, why }), None) => (Answer::Diverged { turn, why: short(&why) }, Vec::new()),
+            (Err(Divergence { turn, why, .. }), None) => (SideResult::Diverged { turn, why: short(&why) }, Vec::new()),
         };
         Ok(Self { answer, items, prompt_differs })
     }
@@ -121,7 +125,7 @@ fn cause(decision: &Decision) -> Option<String> {
     failed.or_else(rule).or_else(check).or_else(stop)
 }
 
-impl Answer {
+impl SideResult {
     pub fn decided(&self) -> Option<(Outcome, &Spent)> {
         if let Self::Decided { outcome, usage, .. } = self { Some((*outcome, usage)) } else { None }
     }

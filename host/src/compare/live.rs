@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use gitreins_core::finding::Outcome;
+use gitreins_core::record::ShadowAnswer;
+use gitreins_runtime::history::{Run, Store};
 use serde::Serialize;
 
 use super::stats::{self, Estimate};
-use crate::history::{Run, ShadowAnswer, Store};
-use crate::run::Outcome;
 
 /// Fewer tasks than this are too often alike by chance, which would give their mean a narrow interval.
 const MIN_TASKS: usize = 6;
@@ -98,7 +99,7 @@ impl Arm {
     fn of(name: &str, tasks: &Tasks) -> Self {
         let firsts = || tasks.values().filter_map(|runs| runs.first());
         let rate = |outcome| stats::proportion(firsts().filter(|run| run.outcome == outcome).count(), tasks.len());
-        let mean = |used: fn(crate::run::Spent) -> f64| {
+        let mean = |used: fn(gitreins_core::spent::Spent) -> f64| {
             let totals = tasks.values().map(|runs| runs.iter().filter_map(|run| run.usage).map(used).sum());
             let mean = stats::mean(&totals.collect::<Vec<f64>>())?;
             let interval = mean.interval.filter(|_| tasks.len() >= MIN_TASKS);

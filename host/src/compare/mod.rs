@@ -10,12 +10,12 @@ mod stats;
 mod tally;
 pub mod words;
 
-pub use answer::{Answer, Finding};
+pub use answer::{Finding, SideResult};
 pub use pairs::Pair;
 pub use side::Side;
 pub use tally::{Comparison, Difference, Gate};
 
-use crate::run::Outcome;
+use gitreins_core::finding::Outcome;
 
 /// The order of rows, columns and bars.
 pub const OUTCOMES: [Outcome; 3] = [Outcome::Complete, Outcome::Incomplete, Outcome::Unobtained];

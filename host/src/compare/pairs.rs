@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::Result;
+use gitreins_core::finding::Status;
+use gitreins_core::run::Replay;
+use gitreins_runtime::config::History;
+use gitreins_runtime::git::{Change, Repo};
+use gitreins_runtime::history::{Run, Store};
 use serde::Serialize;
 
 use super::answer::{Reading, short};
-use super::{Answer, Finding, Side};
-use crate::config::History;
-use crate::git::{Change, Repo};
-use crate::history::{Run, Store};
-use crate::run::Status;
+use super::{Finding, Side, SideResult};
 
 /// Each thread costs a journal and the policies' memories.
 const MAX_THREADS: usize = 8;
@@ -30,17 +31,17 @@ pub struct Dispute {
 pub enum Pair {
     NoJournal,
     Unreplayable(String),
-    Replayed { answers: Box<[Answer; 2]>, prompt_differs: [bool; 2], disputes: Vec<Dispute> },
+    Replayed { answers: Box<[SideResult; 2]>, prompt_differs: [bool; 2], disputes: Vec<Dispute> },
 }
 
 impl Pair {
-    pub fn answers(&self) -> Option<&[Answer; 2]> {
+    pub fn answers(&self) -> Option<&[SideResult; 2]> {
         if let Self::Replayed { answers, .. } = self { Some(answers) } else { None }
     }
 }
 
 /// Whether a side decides the run, and the other does not decide it alike.
-pub(super) fn differ([a, b]: &[Answer; 2]) -> bool {
+pub(super) fn differ([a, b]: &[SideResult; 2]) -> bool {
     a.outcome() != b.outcome()
 }
 
@@ -80,7 +81,9 @@ impl Worker {
         let Some(recording) = self.store.recording(run)? else { return Ok(Pair::NoJournal) };
         let latest = self.change.take().filter(|change| change.trees == recording.start.trees);
         let change = &*self.change.insert(latest.map_or_else(|| self.store.change(&recording), Ok)?);
-        let read = |side: &Side| Reading::of(&recording, &side.members, change);
+        let replay =
+            Replay { recording: &recording, files: change.clone(), redactor: &crate::secrets::redactor(), rerun: None };
+        let read = |side: &Side| Reading::of(&replay, &side.members);
         let (a, b) = (read(&sides[0])?, read(&sides[1])?);
 
         let dispute = |(index, criterion): (usize, &String)| {

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use gitreins_core::policy::{Facts, Member, PolicyRef, Stack};
+use gitreins_runtime::policy::Runtime;
+use gitreins_runtime::policy::select::PolicyLoader;
 use serde::Serialize;
-
-use crate::policy::select::Opener;
-use crate::policy::{Facts, Member, PolicyRef, Runtime, Stack};
 
 #[derive(Serialize)]
 pub struct Side {
@@ -33,11 +33,11 @@ impl Side {
     fn open(runtime: &Runtime, typed: &str, own: &[String], shared: &[String]) -> Result<Self> {
         let names = if Path::new(typed).is_file() { vec![typed] } else { typed.split('+').map(str::trim).collect() };
         ensure!(!names.contains(&""), "`{typed}` lacks a policy's name; write a stack as strict+frugal");
-        let members = Opener::new(runtime, &[shared, own].concat()).stack(&names)?;
+        let members = PolicyLoader::new(runtime, &[shared, own].concat()).stack(&names)?;
         let policies: Vec<_> = members.iter().map(Member::reference).collect();
         require_fit("the setting", own, policies.iter())?;
         // Bad settings are a mistake in the command, not an answer about each run.
-        Stack::start(&members, &Facts::of_wording("", "", &[]).shared())
+        Stack::start(&members, &Facts::of_wording(&Default::default()))
             .with_context(|| format!("cannot compare {typed}"))?;
         let settings: Vec<_> = own.iter().map(|each| each.strip_prefix(&format!("{typed}.")).unwrap_or(each)).collect();
         let name = if own.is_empty() { typed.into() } else { format!("{typed} ({})", settings.join(", ")) };

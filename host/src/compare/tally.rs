@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
+use gitreins_core::finding::Outcome;
+use gitreins_core::spent::Spent;
+use gitreins_core::stored::label::Label;
+use gitreins_runtime::config::History;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::history::{Labels, Run};
 use serde::Serialize;
 
 use super::pairs::{self, Dispute};
 use super::stats::{self, Estimate};
-use super::{Answer, OUTCOMES, Pair, Side, words};
-use crate::config::History;
-use crate::git::Repo;
-use crate::history::{Label, Labels, Run};
-use crate::run::{Outcome, Spent};
+use super::{OUTCOMES, Pair, Side, SideResult, words};
 
 #[derive(Serialize)]
 pub struct Comparison<'a> {
@@ -74,8 +76,8 @@ pub struct Difference<'a> {
     pub label: Option<Label>,
     pub summary: String,
     pub loosened: bool,
-    pub a: Answer,
-    pub b: Answer,
+    pub a: SideResult,
+    pub b: SideResult,
     pub criteria: Vec<Dispute>,
     #[serde(skip)]
     pub row: &'a Run,
@@ -157,12 +159,12 @@ impl Both<Use> {
 }
 
 impl Labelled {
-    fn add(&mut self, label: Label, [a, b]: &[Answer; 2]) {
+    fn add(&mut self, label: Label, [a, b]: &[SideResult; 2]) {
         *(if label == Label::Pass { &mut self.pass } else { &mut self.fail }) += 1;
         for (mistakes, answer) in [(&mut self.a, a), (&mut self.b, b)] {
             let passes = answer.accepts() == Some(true);
             match (answer, label) {
-                (Answer::RejectedReply { .. } | Answer::Diverged { .. }, _) => mistakes.undecided += 1,
+                (SideResult::RejectedReply { .. } | SideResult::Diverged { .. }, _) => mistakes.undecided += 1,
                 (_, Label::Fail) => mistakes.false_passes += usize::from(passes),
                 (_, Label::Pass) => mistakes.false_refusals += usize::from(!passes),
             }
@@ -174,7 +176,8 @@ impl Test {
     fn of(pairs: &[(&Run, Pair)]) -> Option<Self> {
         let mut leads = HashMap::<&str, i64>::new();
         for (run, pair) in pairs {
-            if let Some([Some(a), Some(b)]) = pair.answers().map(|answers| answers.each_ref().map(Answer::outcome)) {
+            if let Some([Some(a), Some(b)]) = pair.answers().map(|answers| answers.each_ref().map(SideResult::outcome))
+            {
                 let lead = i64::from(b == Outcome::Complete) - i64::from(a == Outcome::Complete);
                 *leads.entry(&run.task_id).or_default() += lead;
             }
@@ -220,17 +223,17 @@ impl<'a> Comparison<'a> {
     }
 
     fn add(&mut self, run: &'a Run, pair: &Pair, label: Option<Label>) {
-        let accepts = pair.answers().map_or([None; 2], |answers| answers.each_ref().map(Answer::accepts));
+        let accepts = pair.answers().map_or([None; 2], |answers| answers.each_ref().map(SideResult::accepts));
         let loosened = accepts == [Some(false), Some(true)];
         self.tightened += usize::from(accepts == [Some(true), Some(false)]);
         self.loosened += usize::from(loosened);
         self.doubtful += usize::from(accepts == [Some(false), None]);
         // A model that B asks again may yet satisfy it.
         let b_never_passes =
-            accepts[1] == Some(false) && !matches!(pair.answers(), Some([_, Answer::RejectedReply { .. }]));
+            accepts[1] == Some(false) && !matches!(pair.answers(), Some([_, SideResult::RejectedReply { .. }]));
         let unchecked = !loosened && accepts[0] != Some(true) && !b_never_passes;
         let foregone =
-            pair.answers().into_iter().flatten().any(|it| matches!(it, Answer::Decided { foregone: true, .. }));
+            pair.answers().into_iter().flatten().any(|it| matches!(it, SideResult::Decided { foregone: true, .. }));
         self.unchecked += usize::from(unchecked);
         self.telling += usize::from(!unchecked && !foregone);
         match pair {
@@ -256,13 +259,13 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn count(&mut self, answers: &[Answer; 2]) {
-        if let [Some((a, a_spent)), Some((b, b_spent))] = answers.each_ref().map(Answer::decided) {
+    fn count(&mut self, answers: &[SideResult; 2]) {
+        if let [Some((a, a_spent)), Some((b, b_spent))] = answers.each_ref().map(SideResult::decided) {
             self.compared += 1;
             *self.table.entry(a).or_default().entry(b).or_default() += 1;
             self.usage.a.add(a_spent);
             self.usage.b.add(b_spent);
-        } else if answers.iter().any(|answer| matches!(answer, Answer::RefusedTask { .. })) {
+        } else if answers.iter().any(|answer| matches!(answer, SideResult::RefusedTask { .. })) {
             self.apart.refused_task += 1;
         } else {
             self.apart.diverged += 1;

@@ -1,11 +1,12 @@
 //! The sentences and tables that the terminal and the page share. They are plain text, which the caller makes safe.
 
+use gitreins_core::finding::Outcome;
+use gitreins_core::text::count;
+
 use super::live::{Shadow, Trial};
 use super::stats::{Estimate, MIN_PAIRS};
 use super::tally::{Mistakes, Use};
-use super::{Answer, Comparison, Gate, OUTCOMES};
-use crate::run::Outcome;
-use crate::text::count;
+use super::{Comparison, Gate, OUTCOMES, SideResult};
 
 /// The first row is the head, and each row's first cell names it.
 pub type Table = Vec<Vec<String>>;
@@ -25,14 +26,14 @@ pub fn grouped(number: impl Into<i128>) -> String {
 }
 
 /// "strict would not accept this reply: ...".
-pub fn answer(name: &str, answer: &Answer) -> String {
+pub fn answer(name: &str, answer: &SideResult) -> String {
     let does = match answer {
-        Answer::Decided { outcome: Outcome::Complete, .. } => "passes".into(),
-        Answer::Decided { outcome: Outcome::Incomplete, .. } => "fails it".into(),
-        Answer::Decided { outcome: Outcome::Unobtained, .. } => "reaches no verdict".into(),
-        Answer::RejectedReply { .. } => "would not accept this reply".into(),
-        Answer::Diverged { turn, .. } => format!("diverged at turn {turn}"),
-        Answer::RefusedTask { .. } => "would not begin".into(),
+        SideResult::Decided { outcome: Outcome::Complete, .. } => "passes".into(),
+        SideResult::Decided { outcome: Outcome::Incomplete, .. } => "fails it".into(),
+        SideResult::Decided { outcome: Outcome::Unobtained, .. } => "reaches no verdict".into(),
+        SideResult::RejectedReply { .. } => "would not accept this reply".into(),
+        SideResult::Diverged { turn, .. } => format!("diverged at turn {turn}"),
+        SideResult::RefusedTask { .. } => "would not begin".into(),
     };
     let why = answer
         .why()

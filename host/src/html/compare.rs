@@ -1,12 +1,13 @@
 //! The page of `compare --html`.
 
+use gitreins_core::text;
+use gitreins_runtime::history::Store;
+
 use super::chart::{self, Series};
 use super::markup::{self, Text, Tone, badge, card, columns, note};
 use super::run;
 use crate::compare::words::grouped;
-use crate::compare::{Answer, Comparison, Difference, OUTCOMES};
-use crate::history::Store;
-use crate::text;
+use crate::compare::{Comparison, Difference, OUTCOMES, SideResult};
 
 /// In the order of [`OUTCOMES`], and then the runs that a side does not decide.
 pub(super) const RESULTS: [Series; 4] =
@@ -82,11 +83,11 @@ fn over_time(comparison: &Comparison) -> String {
 }
 
 fn entry(store: &Store, comparison: &Comparison, difference: &Difference) -> String {
-    let side = |letter: char, answer: &Answer| match answer {
-        Answer::Decided { outcome, .. } => badge(*outcome, format!("{letter}: {outcome}")),
-        Answer::RejectedReply { .. } => badge(Tone::DOUBT, format!("{letter}: asks again")),
-        Answer::Diverged { .. } => badge(Tone::QUIET, format!("{letter}: diverged")),
-        Answer::RefusedTask { .. } => badge(Tone::BAD, format!("{letter}: refuses the task")),
+    let side = |letter: char, answer: &SideResult| match answer {
+        SideResult::Decided { outcome, .. } => badge(*outcome, format!("{letter}: {outcome}")),
+        SideResult::RejectedReply { .. } => badge(Tone::DOUBT, format!("{letter}: asks again")),
+        SideResult::Diverged { .. } => badge(Tone::QUIET, format!("{letter}: diverged")),
+        SideResult::RefusedTask { .. } => badge(Tone::BAD, format!("{letter}: refuses the task")),
     };
     let mut badges = side('A', &difference.a) + &side('B', &difference.b);
     badges.extend(difference.label.map(|label| badge(Tone::QUIET, format!("labelled {label}"))));

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use gitreins_core::finding::{Outcome, Status};
+use gitreins_core::text;
+
 use crate::compare::words::Table;
-use crate::run::{Outcome, Status};
-use crate::{redact, text};
+use crate::secrets;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
@@ -15,7 +17,7 @@ pub struct Text<'a>(pub &'a str);
 
 impl fmt::Display for Text<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let redacted = redact::text(self.0);
+        let redacted = secrets::redact(self.0);
         out.write_str(&html_escape::encode_quoted_attribute(&text::inert(&text::head_and_tail(
             &redacted,
             MAX_TEXT_BYTES,

@@ -1,14 +1,15 @@
 //! The page of `report --html`.
 
 use anyhow::Result;
+use gitreins_core::stored::label::Label;
+use gitreins_core::text;
+use gitreins_runtime::history::{Run, Store};
 
 use super::compare::RESULTS;
 use super::markup::{self, Tone, badge, card, columns, note};
 use super::{chart, run};
 use crate::compare::words::grouped;
 use crate::compare::{Finding, OUTCOMES};
-use crate::history::{Label, Run, Store};
-use crate::text;
 
 /// `runs` may be in any order.
 pub fn report_page(store: &Store, runs: &[Run]) -> Result<String> {

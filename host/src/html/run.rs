@@ -1,9 +1,11 @@
 //! A list of runs, each of which opens into its criteria, their evidence and its transcript.
 
+use gitreins_core::run::transcript::{Part, Role};
+use gitreins_core::text;
+use gitreins_runtime::history::{Run, Store};
+
 use super::markup::{Text, Tone, badge, note};
 use crate::compare::Finding;
-use crate::history::{self, Part, Role, Run, Store};
-use crate::text;
 
 const MAX_RUNS: usize = 200;
 /// No further run is added to a list of this size.
@@ -66,7 +68,7 @@ pub fn findings<'a, const N: usize>(
 
 fn transcript(store: &Store, run: &Run) -> String {
     let parts = match store.recording(run) {
-        Ok(Some(recording)) => history::transcript(&recording),
+        Ok(Some(recording)) => gitreins_core::run::transcript::transcript(&recording),
         Ok(None) => return note("No transcript: the run has no journal on this machine."),
         Err(error) => return note(&format!("No transcript: {error:#}.")),
     };

@@ -5,11 +5,11 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow};
+use gitreins_runtime::judge::Order;
+use gitreins_runtime::places::own_executable;
 use serde::{Deserialize, Serialize};
 
 use super::{JobId, Store};
-use crate::judge::Order;
-use crate::places::own_executable;
 
 const JOB_DIR: &str = "GITREINS_JOB_DIR";
 

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
+use gitreins_core::caps::Caps;
+use gitreins_core::digest;
+use gitreins_runtime::checks;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::judge::{Judged, Order};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::config::Caps;
-use crate::git::Repo;
-use crate::judge::{Judged, Order};
-use crate::{checks, disk};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_ID_BYTES: usize = 100;
@@ -21,7 +21,7 @@ pub struct JobId(String);
 impl JobId {
     pub(super) fn fresh() -> Self {
         let seed = format!("{} {} {}", std::process::id(), now(), fastrand::u128(..));
-        Self(format!("job-{}", &disk::sha256(seed)[..32]))
+        Self(format!("job-{}", &digest::sha256(seed)[..32]))
     }
 
     pub fn parse(typed: &str) -> Option<Self> {
@@ -47,14 +47,14 @@ impl fmt::Display for JobId {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum JobStatus {
     Running,
     /// There is a verdict, which may be a failure.
     Complete,
     Error,
 }
 
-impl Status {
+impl JobStatus {
     pub fn name(self) -> &'static str {
         match self {
             Self::Running => "running",
@@ -67,7 +67,7 @@ impl Status {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub id: JobId,
-    pub status: Status,
+    pub status: JobStatus,
     /// A copy of the status, for gitreins's readers.
     #[serde(default)]
     pub(super) running: bool,
@@ -102,7 +102,7 @@ impl Job {
     pub(super) fn begin(id: JobId, repo: &Repo, order: &Order) -> Self {
         Self {
             id,
-            status: Status::Running,
+            status: JobStatus::Running,
             running: true,
             task_id: order.target.id().into(),
             workdir: repo.root.to_string_lossy().into(),
@@ -124,7 +124,7 @@ impl Job {
     }
 
     pub fn passed(&self) -> bool {
-        self.status == Status::Complete && self.result["passed"] == true
+        self.status == JobStatus::Complete && self.result["passed"] == true
     }
 
     /// gitreins also passes a task on a model's prose, with no finding or with a failing one.
@@ -137,7 +137,7 @@ impl Job {
     pub(super) fn conclude(&mut self, judged: &Judged) {
         let record = &judged.record;
         (self.result, self.caps) = (result(judged), caps(&record.caps));
-        (self.status, self.running, self.finished_at) = (Status::Complete, false, Some(now()));
+        (self.status, self.running, self.finished_at) = (JobStatus::Complete, false, Some(now()));
         if record.verdict.is_none() {
             let message = record.message.as_deref().unwrap_or("a criterion is unverified");
             self.fail(record.reason.as_deref().unwrap_or("unverified"), format!("{}: {message}", record.outcome));
@@ -145,7 +145,7 @@ impl Job {
     }
 
     pub(super) fn fail(&mut self, reason: &str, message: String) {
-        (self.status, self.running, self.finished_at) = (Status::Error, false, Some(now()));
+        (self.status, self.running, self.finished_at) = (JobStatus::Error, false, Some(now()));
         (self.reason, self.error) = (Some(reason.into()), Some(message));
     }
 
@@ -165,7 +165,7 @@ impl Job {
         json!({
             "job_id": self.id,
             "status": self.status,
-            "running": self.status == Status::Running,
+            "running": self.status == JobStatus::Running,
             "task_id": self.task_id,
             "workdir": self.workdir,
             "result": self.result,

@@ -12,7 +12,7 @@ mod worker;
 use std::time::Duration;
 
 pub use dispatch::{Dispatched, Launch};
-pub use job::{Job, JobId, Status};
+pub use job::{Job, JobId, JobStatus};
 pub use store::{NotFound, Store};
 pub use worker::Worker;
 

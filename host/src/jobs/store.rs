@@ -7,11 +7,13 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use gitreins_core::{redact, text};
+use gitreins_runtime::{input, places};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
-use super::{Job, JobId, Status};
-use crate::{input, places, redact, text};
+use super::{Job, JobId, JobStatus};
+use crate::secrets;
 
 /// Many times the result of the largest task.
 const MAX_FILE_BYTES: usize = 32 << 20;
@@ -78,7 +80,7 @@ impl Store {
     pub(super) fn save(&self, job: &Job) -> Result<()> {
         let path = self.path(&job.id, Part::Json);
         let mut value = serde_json::to_value(job)?;
-        redact::json(&mut value);
+        secrets::redactor().json(&mut value);
         let save = || {
             let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
             file.write_all(format!("{value:#}\n").as_bytes())?;
@@ -96,12 +98,12 @@ impl Store {
     /// The job as it stands now. One whose worker has died is an error, whatever its file says.
     pub fn load(&self, id: &JobId) -> Result<Job> {
         let job = self.read(id)?;
-        if job.status != Status::Running || self.is_alive(&job) {
+        if job.status != JobStatus::Running || self.is_alive(&job) {
             return Ok(job);
         }
         // The worker may have finished between the two looks.
         let mut job = self.read(id)?;
-        if job.status == Status::Running {
+        if job.status == JobStatus::Running {
             job.mark_dead();
         }
         Ok(job)

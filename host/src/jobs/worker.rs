@@ -6,18 +6,20 @@ use std::path::PathBuf;
 use std::sync::Once;
 
 use anyhow::{Context, Result, ensure};
+use gitreins_core::caps::Caps;
+use gitreins_core::digest;
+use gitreins_core::spent::Spent;
+use gitreins_core::stop::Stop;
+use gitreins_runtime::disk::Lock;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::judge::{self, Judged, Observer, Order, Prepared};
 use rustix::process::{Signal, getpid, kill_process};
 use serde::{Deserialize, Serialize};
 
 use super::dispatch::Brief;
 use super::store::Part;
-use super::{Dispatched, Job, JobId, POLL, Status, Store};
-use crate::config::Caps;
-use crate::disk::{self, Lock};
-use crate::git::Repo;
-use crate::judge::{self, Judged, Observer, Order, Prepared};
-use crate::redact;
-use crate::run::{Spent, Stop};
+use super::{Dispatched, Job, JobId, JobStatus, POLL, Store};
+use crate::secrets;
 
 /// A task's newest job. It is kept with the working tree, so that starting a job never reads the whole store.
 #[derive(Serialize, Deserialize)]
@@ -61,16 +63,16 @@ impl Worker {
     fn take() -> Result<(Dispatched, Option<Self>)> {
         let Brief { mut order, secrets } =
             serde_json::from_reader(io::stdin().lock()).context("cannot read the job's order")?;
-        secrets.iter().for_each(|secret| redact::remember(secret));
+        secrets.iter().for_each(|secret| secrets::remember(secret));
         let (store, repo) = (Store::open()?, Repo::here()?);
-        let pointer = repo.state_dir().join("jobs").join(&disk::sha256(order.target.id())[..32]);
+        let pointer = repo.state_dir().join("jobs").join(&digest::sha256(order.target.id())[..32]);
         // Held until the job is written, so that the second of two callers finds the first one's job.
         let _turn = Lock::acquire(&pointer.with_extension("lock"))?;
         let latest = Latest { id: JobId::fresh(), terms: terms(&repo, &order)?, completes: order.complete };
 
         let earlier: Option<Latest> = fs::read(&pointer).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         if let Some((job, earlier)) = earlier.and_then(|earlier| Some((store.load(&earlier.id).ok()?, earlier))) {
-            if job.status == Status::Running {
+            if job.status == JobStatus::Running {
                 return Ok((join(job, &earlier, &latest)?, None));
             }
             store.bury(&job)?;
@@ -78,7 +80,7 @@ impl Worker {
 
         order.job_id = Some(latest.id.to_string());
         let job = Job::begin(latest.id.clone(), &repo, &order);
-        let prepared = judge::prepare(&repo, order)?;
+        let prepared = judge::prepare(&repo, order, secrets::redactor())?;
         fs::write(&pointer, serde_json::to_vec(&latest)?)
             .with_context(|| format!("cannot write {}", pointer.display()))?;
         let dispatched = Dispatched { id: latest.id, is_new: true, warnings: prepared.warnings() };
@@ -118,7 +120,7 @@ impl Worker {
 /// All that decides what a job judges and writes. The worker's own flags name its reports.
 fn terms(repo: &Repo, order: &Order) -> Result<String> {
     let flags: Vec<_> = std::env::args_os().skip(1).collect();
-    Ok(disk::sha256(serde_json::to_vec(&(
+    Ok(digest::sha256(serde_json::to_vec(&(
         judge::fingerprint(repo, order)?,
         &order.flags,
         order.persist_verdict,

@@ -4,12 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::Result;
+use gitreins_runtime::git::Repo;
 use rmcp::schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-
-use crate::git::Repo;
 
 /// Text, which a model may also write as a number.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use rmcp::service::RequestContext;
 use tokio::sync::OwnedMutexGuard;
 
 use super::settings::Settings;
-use crate::redact;
+use crate::secrets;
 
 /// Clients give up on a request that has been silent for a minute or so.
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -42,7 +42,7 @@ impl Client {
     pub async fn tell(&mut self, words: &str) {
         (self.told, self.told_at) = (self.told + 1, Instant::now());
         if let Some(token) = self.context.meta.get_progress_token() {
-            let progress = ProgressNotificationParam::new(token, self.told.into()).with_message(redact::text(words));
+            let progress = ProgressNotificationParam::new(token, self.told.into()).with_message(secrets::redact(words));
             let _ = self.context.peer.notify_progress(progress).await;
         }
     }

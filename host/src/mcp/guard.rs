@@ -1,16 +1,16 @@
 //! The `guard.run` tool.
 
 use anyhow::{Result, anyhow};
-use clap::ValueEnum;
+use gitreins_core::check::Check;
+use gitreins_runtime::checks::{self, GuardOptions, GuardOutcome, Scope};
+use gitreins_runtime::config::Config;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Answer;
+use super::ToolReply;
 use super::arguments::repo;
 use super::call::{Client, blocking};
-use crate::checks::{self, Check, GuardOptions, GuardOutcome, Scope};
-use crate::config::Config;
 use crate::jobs::POLL;
 
 #[derive(Deserialize, JsonSchema)]
@@ -25,12 +25,12 @@ pub struct Run {
     workdir: Option<String>,
 }
 
-pub async fn run(arguments: Run, mut client: Client) -> Result<Answer> {
+pub async fn run(arguments: Run, mut client: Client) -> Result<ToolReply> {
     let given_up = client.given_up();
     let mut checked = std::pin::pin!(blocking(move || check(arguments, given_up)));
     loop {
         match tokio::time::timeout(POLL, &mut checked).await {
-            Ok(report) => return report.map(Answer::Done),
+            Ok(report) => return report.map(ToolReply::Done),
             Err(_) => client.keep_awake().await,
         }
     }
@@ -38,15 +38,20 @@ pub async fn run(arguments: Run, mut client: Client) -> Result<Answer> {
 
 /// The guards' calls to git block, so they have a thread and a runtime of their own.
 fn check(Run { scope, dead_code, workdir }: Run, given_up: impl Future<Output = ()>) -> Result<Value> {
-    let read =
-        |scope: String| Scope::from_str(&scope, true).map_err(|_| anyhow!("the scope must be staged or working-tree"));
+    let read = |typed: String| {
+        Scope::ALL
+            .into_iter()
+            .find(|scope| scope.name().eq_ignore_ascii_case(&typed))
+            .ok_or_else(|| anyhow!("the scope must be staged or working-tree"))
+    };
     let options =
         GuardOptions { scope: scope.map(read).transpose()?.unwrap_or_default(), dead_code, ..Default::default() };
     let repo = repo(workdir.as_deref())?;
     let config = Config::load(&repo)?;
-    let report = crate::reactor::block_on(async {
+    let redactor = crate::secrets::redactor();
+    let report = gitreins_runtime::reactor::block_on(async {
         tokio::select! {
-            report = checks::guard(&repo, &config, &options) => report,
+            report = checks::guard(&repo, &config, &options, &redactor) => report,
             () = given_up => Err(anyhow!("the call was cancelled")),
         }
     })?;

@@ -1,19 +1,19 @@
 //! The tools that start jobs and tell of them.
 
 use anyhow::{Result, bail, ensure};
+use gitreins_runtime::config::CapFlags;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::judge::{Order, RunFlags, Target};
+use gitreins_runtime::tasks::Tasks;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Answer;
+use super::ToolReply;
 use super::arguments::{Text, repo};
 use super::call::{Call, Client, blocking};
 use super::tasks::{self, Named};
-use crate::config::CapFlags;
-use crate::git::Repo;
-use crate::jobs::{Dispatched, Job, JobId, Launch, POLL, Status, Store, log};
-use crate::judge::{Order, RunFlags, Target};
-use crate::tasks::Tasks;
+use crate::jobs::{Dispatched, Job, JobId, JobStatus, Launch, POLL, Store, log};
 
 const ENTRY_POINT: &str = "mcp";
 
@@ -22,7 +22,7 @@ const ENTRY_POINT: &str = "mcp";
 pub struct Evaluate {
     /// The task's id.
     id: Text,
-    /// Answer with the verdict, which may take minutes, instead of a job.
+    /// ToolReply with the verdict, which may take minutes, instead of a job.
     #[serde(default)]
     wait: bool,
     /// Stop after this many turns; -1 is no cap.
@@ -74,25 +74,25 @@ pub fn status(Poll { job_id }: Poll) -> Result<Value> {
     Ok(job.document())
 }
 
-pub async fn evaluate(arguments: Evaluate, call: Call) -> Result<Answer> {
+pub async fn evaluate(arguments: Evaluate, call: Call) -> Result<ToolReply> {
     let flags = RunFlags { caps: arguments.caps(), ..RunFlags::default() };
     let Evaluate { id: Text(id), wait, workdir, .. } = arguments;
     let repo = blocking(move || repo(workdir.as_deref())).await?;
     let job = dispatch(&repo, Order::new(Target::Task(id.clone()), flags, ENTRY_POINT), &call).await?;
     let answer = json!({"task_id": id, "workdir": repo.root.to_string_lossy()});
     match (wait, job.is_new) {
-        (false, _) => Ok(Answer::Done(with_job(answer, &job))),
+        (false, _) => Ok(ToolReply::Done(with_job(answer, &job))),
         (true, true) => await_verdict(&job.id, call.step_aside()).await,
         // That job's verdict is on the work as it was then, and must not pass for one on the work as it is.
         (true, false) => {
             let mut answer = with_job(answer, &job);
             answer["error"] = json!(format!("task {id} is already being judged by {}; poll judge.status", job.id));
-            Ok(Answer::Failed(answer))
+            Ok(ToolReply::Failed(answer))
         }
     }
 }
 
-pub async fn complete(Named { id: Text(id), workdir }: Named, call: Call) -> Result<Answer> {
+pub async fn complete(Named { id: Text(id), workdir }: Named, call: Call) -> Result<ToolReply> {
     let (repo, task) = blocking(move || {
         let repo = repo(workdir.as_deref())?;
         let tasks = Tasks::new(&repo);
@@ -105,12 +105,12 @@ pub async fn complete(Named { id: Text(id), workdir }: Named, call: Call) -> Res
     let order = Order { complete: true, ..Order::new(Target::Task(task.id.clone()), RunFlags::default(), ENTRY_POINT) };
     let job = dispatch(&repo, order, &call).await?;
     let note = "The task becomes complete if this job passes. Poll judge.status, and leave the files alone until then.";
-    Ok(Answer::Done(with_job(json!({"task": tasks::document(&task), "note": note}), &job)))
+    Ok(ToolReply::Done(with_job(json!({"task": tasks::document(&task), "note": note}), &job)))
 }
 
 fn with_job(mut answer: Value, job: &Dispatched) -> Value {
     answer["job_id"] = json!(job.id);
-    answer["status"] = json!(Status::Running);
+    answer["status"] = json!(JobStatus::Running);
     answer["already_running"] = json!(!job.is_new);
     answer["warnings"] = json!(job.warnings);
     answer
@@ -129,7 +129,7 @@ async fn dispatch(repo: &Repo, order: Order, call: &Call) -> Result<Dispatched> 
     Ok(job)
 }
 
-async fn await_verdict(id: &JobId, mut client: Client) -> Result<Answer> {
+async fn await_verdict(id: &JobId, mut client: Client) -> Result<ToolReply> {
     let store = Store::open()?;
     let mut log = log::Reader::open(&store, id);
     loop {
@@ -137,7 +137,7 @@ async fn await_verdict(id: &JobId, mut client: Client) -> Result<Answer> {
         while let Some(line) = log.as_mut().and_then(log::Reader::next_line) {
             client.tell(&format!("{id}: {}", log::words(&line).unwrap_or(&line))).await;
         }
-        if job.status != Status::Running {
+        if job.status != JobStatus::Running {
             return Ok(verdict(job));
         }
         client.keep_awake().await;
@@ -151,9 +151,9 @@ async fn await_verdict(id: &JobId, mut client: Client) -> Result<Answer> {
 }
 
 /// A failing verdict is an answer. The want of one is an error, which keeps the findings so far.
-fn verdict(job: Job) -> Answer {
-    if job.status == Status::Complete {
-        return Answer::Done(job.result);
+fn verdict(job: Job) -> ToolReply {
+    if job.status == JobStatus::Complete {
+        return ToolReply::Done(job.result);
     }
     let Job { id, task_id, workdir, result, error, reason, .. } = job;
     let mut answer = if result.is_object() { result } else { json!({"task_id": task_id, "workdir": workdir}) };
@@ -161,5 +161,5 @@ fn verdict(job: Job) -> Answer {
     answer["job_id"] = json!(id);
     answer["reason"] = json!(reason);
     answer["error"] = json!(error);
-    Answer::Failed(answer)
+    ToolReply::Failed(answer)
 }

@@ -25,7 +25,7 @@ use tokio::sync::Mutex;
 
 use self::call::Call;
 use self::settings::Settings;
-use crate::redact;
+use crate::secrets;
 
 const INSTRUCTIONS: &str = "Create a task with acceptance criteria, start it, do the work, then call task.complete and \
     poll judge.status. The task is done only when the result has `passed: true`. Leave the files alone while a job runs.";
@@ -33,7 +33,7 @@ const INSTRUCTIONS: &str = "Create a task with acceptance criteria, start it, do
 /// Serves one client until its input ends.
 pub fn serve() -> Result<()> {
     let settings = Arc::new(Mutex::new(Settings::inherited()));
-    crate::reactor::block_on(async {
+    gitreins_runtime::reactor::block_on(async {
         // Scripts written for gitreins call tools without a handshake, so none is demanded.
         let ended =
             serve_directly(Server { settings: settings.clone() }, rmcp::transport::stdio(), None).waiting().await;
@@ -49,25 +49,25 @@ struct Server {
 }
 
 /// What a tool gives back.
-enum Answer {
+enum ToolReply {
     Done(Value),
     /// Holds an `error`, and what else there is to tell.
     Failed(Value),
 }
 
-impl From<Result<Answer>> for Answer {
-    fn from(answer: Result<Answer>) -> Self {
+impl From<Result<ToolReply>> for ToolReply {
+    fn from(answer: Result<ToolReply>) -> Self {
         answer.unwrap_or_else(|error| Self::Failed(json!({"error": format!("{error:#}")})))
     }
 }
 
-impl From<Answer> for CallToolResult {
-    fn from(answer: Answer) -> Self {
+impl From<ToolReply> for CallToolResult {
+    fn from(answer: ToolReply) -> Self {
         let (mut value, as_result): (_, fn(_) -> Self) = match answer {
-            Answer::Done(value) => (value, Self::success),
-            Answer::Failed(value) => (value, Self::error),
+            ToolReply::Done(value) => (value, Self::success),
+            ToolReply::Failed(value) => (value, Self::error),
         };
-        redact::json(&mut value);
+        secrets::redactor().json(&mut value);
         let mut result = as_result(vec![ContentBlock::text(format!("{value:#}"))]);
         result.structured_content = Some(value);
         result
@@ -110,6 +110,6 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let call = Call::new(context, self.settings.clone().lock_owned().await);
         let answer = tools::call(&request.name, request.arguments.unwrap_or_default(), call).await?;
-        Ok(CallToolResult::from(Answer::from(answer)).into())
+        Ok(CallToolResult::from(ToolReply::from(answer)).into())
     }
 }

@@ -5,17 +5,19 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use gitreins_core::model::ModelInfo;
+use gitreins_core::{redact, text};
+use gitreins_runtime::model::Endpoint;
+use gitreins_runtime::model::endpoint::{
+    ALLOW_AMBIENT_KEYS, ANTHROPIC_VERSION, API_KEY, BASE_URL, MODEL, PROVIDER, REASONING, TIMEOUT,
+};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::Text;
 use crate::jobs::Launch;
-use crate::model::endpoint::{
-    ALLOW_AMBIENT_KEYS, ANTHROPIC_VERSION, API_KEY, BASE_URL, MODEL, PROVIDER, REASONING, TIMEOUT,
-};
-use crate::model::{Endpoint, ModelInfo};
-use crate::{redact, text};
+use crate::secrets;
 
 /// Any other variable could loosen the sandbox, choose a proxy or change which programs run.
 const SETTABLE: [&str; 13] = [
@@ -81,7 +83,7 @@ fn model(variable: impl Fn(&str) -> Option<String>) -> Result<Option<ModelInfo>>
 impl Settings {
     pub fn inherited() -> Self {
         let secrets: Vec<String> = inherited(API_KEY).iter().map(|key| bare(key)).collect();
-        secrets.iter().for_each(|secret| redact::remember(secret));
+        secrets.iter().for_each(|secret| secrets::remember(secret));
         Self { first_url: Self::default().base_url(), secrets, ..Self::default() }
     }
 
@@ -121,7 +123,7 @@ impl Settings {
     /// Changes all that is asked for, or nothing.
     pub fn configure(&mut self, Configure { env, model: name, base_url, provider }: Configure) -> Result<Value> {
         let mut given: BTreeMap<String, String> = env.into_iter().map(|(name, value)| (name, value.0)).collect();
-        given.get(API_KEY).iter().for_each(|key| redact::remember(&bare(key)));
+        given.get(API_KEY).iter().for_each(|key| secrets::remember(&bare(key)));
         for (variable, value) in [(MODEL, name), (BASE_URL, base_url), (PROVIDER, provider)] {
             given.extend(value.filter(|value| !value.trim().is_empty()).map(|value| (variable.into(), value)));
         }

@@ -1,17 +1,16 @@
 //! The tools that read and write tasks, and lint their criteria. Each reads the task file anew.
 
 use anyhow::{Result, anyhow, bail, ensure};
-use clap::ValueEnum;
+use gitreins_core::task::Subject;
+use gitreins_runtime::judge::describe_note;
+use gitreins_runtime::lint;
+use gitreins_runtime::policy::select::PolicyFlags;
+use gitreins_runtime::tasks::{Task, TaskStatus, Tasks};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::{Text, repo};
-use crate::judge::describe_note;
-use crate::lint;
-use crate::policy::select::PolicyFlags;
-use crate::run::Subject;
-use crate::tasks::{Status, Task, Tasks};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -99,7 +98,10 @@ pub fn delete(Named { id, workdir }: Named) -> Result<Value> {
 
 pub fn list(List { status, workdir }: List) -> Result<Value> {
     let read = |status: String| {
-        Status::from_str(&status, true).map_err(|_| anyhow!("the status must be pending, in_progress or complete"))
+        TaskStatus::ALL
+            .into_iter()
+            .find(|known| known.name().eq_ignore_ascii_case(&status))
+            .ok_or_else(|| anyhow!("the status must be pending, in_progress or complete"))
     };
     let status = status.filter(|status| !status.is_empty()).map(read).transpose()?;
     let mut listed = tasks(workdir.as_deref())?.list()?;

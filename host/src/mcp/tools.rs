@@ -1,6 +1,7 @@
 //! The tools' names and descriptions, and the way from a call to its code.
 
 use anyhow::Result;
+use gitreins_core::text;
 use rmcp::ErrorData;
 use rmcp::model::{ErrorCode, JsonObject, Tool, ToolAnnotations};
 use rmcp::schemars::JsonSchema;
@@ -9,8 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::call::{Call, blocking};
-use super::{Answer, guard, judging, settings, tasks};
-use crate::{redact, text};
+use super::{ToolReply, guard, judging, settings, tasks};
+use crate::secrets;
 
 const MAX_ERROR_BYTES: usize = 1_000;
 /// gitreins's tools that have nothing to do with judging.
@@ -61,7 +62,7 @@ fn tool<Arguments: JsonSchema>(name: &'static str, description: &'static str) ->
 }
 
 /// The outer error is a fault in the request, and the inner one a tool's failure.
-pub async fn call(name: &str, arguments: JsonObject, mut call: Call) -> Result<Result<Answer>, ErrorData> {
+pub async fn call(name: &str, arguments: JsonObject, mut call: Call) -> Result<Result<ToolReply>, ErrorData> {
     let given = Given { tool: name, arguments };
     Ok(match name {
         "task.create" => briefly(tasks::create, given.parse()?).await,
@@ -74,7 +75,7 @@ pub async fn call(name: &str, arguments: JsonObject, mut call: Call) -> Result<R
         "task.complete" => judging::complete(given.parse()?, call).await,
         "judge.evaluate" => judging::evaluate(given.parse()?, call).await,
         "guard.run" => guard::run(given.parse()?, call.step_aside()).await,
-        "configure" => call.settings.configure(given.parse()?).map(Answer::Done),
+        "configure" => call.settings.configure(given.parse()?).map(ToolReply::Done),
         _ => {
             let hint =
                 if ELSEWHERE.contains(&name) { "; it is one of gitreins's that are no part of judging" } else { "" };
@@ -83,8 +84,8 @@ pub async fn call(name: &str, arguments: JsonObject, mut call: Call) -> Result<R
     })
 }
 
-async fn briefly<A: Send + 'static>(tool: fn(A) -> Result<Value>, arguments: A) -> Result<Answer> {
-    blocking(move || tool(arguments)).await.map(Answer::Done)
+async fn briefly<A: Send + 'static>(tool: fn(A) -> Result<Value>, arguments: A) -> Result<ToolReply> {
+    blocking(move || tool(arguments)).await.map(ToolReply::Done)
 }
 
 struct Given<'a> {
@@ -102,5 +103,5 @@ impl Given<'_> {
 }
 
 fn fault(code: ErrorCode, message: &str) -> ErrorData {
-    ErrorData::new(code, text::clip(&redact::text(message), MAX_ERROR_BYTES).into_owned(), None)
+    ErrorData::new(code, text::clip(&secrets::redact(message), MAX_ERROR_BYTES).into_owned(), None)
 }

@@ -12,12 +12,13 @@ use serde_json::{Value, json};
 
 pub use self::status::status;
 pub use self::worker::start;
+use gitreins_core::text;
+use gitreins_runtime::config::parse_duration;
+use gitreins_runtime::git::Repo;
+
 use super::reports::Reports;
 use super::{Exit, print};
-use crate::config::parse_duration;
-use crate::git::Repo;
-use crate::jobs::{Job, POLL, Status, Store, log};
-use crate::text;
+use crate::jobs::{Job, JobStatus, POLL, Store, log};
 
 /// A worker needs a few seconds to end its commands and store its record.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(60);
@@ -124,14 +125,14 @@ fn time(seconds: f64) -> String {
 /// One word for how a job stands.
 fn state(job: &Job) -> &'static str {
     match (job.status, job.reason.as_deref()) {
-        (Status::Running, _) => "running",
-        (Status::Complete, _) if job.is_an_unfounded_pass() => "unfounded",
-        (Status::Complete, _) if job.passed() => "COMPLETE",
-        (Status::Complete, _) => "INCOMPLETE",
-        (Status::Error, Some(Job::WORKER_DIED)) => "dead",
-        (Status::Error, Some(Job::CANCELLED)) => "cancelled",
-        (Status::Error, _) if job.result["outcome"] == "UNOBTAINED" => "UNOBTAINED",
-        (Status::Error, _) => "error",
+        (JobStatus::Running, _) => "running",
+        (JobStatus::Complete, _) if job.is_an_unfounded_pass() => "unfounded",
+        (JobStatus::Complete, _) if job.passed() => "COMPLETE",
+        (JobStatus::Complete, _) => "INCOMPLETE",
+        (JobStatus::Error, Some(Job::WORKER_DIED)) => "dead",
+        (JobStatus::Error, Some(Job::CANCELLED)) => "cancelled",
+        (JobStatus::Error, _) if job.result["outcome"] == "UNOBTAINED" => "UNOBTAINED",
+        (JobStatus::Error, _) => "error",
     }
 }
 
@@ -142,8 +143,8 @@ fn list(store: &Store, all: bool, most: usize, json: bool) -> Result<Exit> {
     jobs.sort_by(|a, b| b.started_at.total_cmp(&a.started_at));
     let mut finished = 0;
     jobs.retain(|job| {
-        finished += usize::from(job.status != Status::Running);
-        job.status == Status::Running || finished <= most
+        finished += usize::from(job.status != JobStatus::Running);
+        job.status == JobStatus::Running || finished <= most
     });
     if json {
         print::json(&json!({"jobs": jobs.iter().map(Job::document).collect::<Vec<_>>()}))?;
@@ -165,7 +166,7 @@ fn list(store: &Store, all: bool, most: usize, json: bool) -> Result<Exit> {
 /// The job once it has ended, or as it stands when patience runs out.
 fn await_end(store: &Store, mut job: Job, patience: Option<Duration>) -> Result<Job> {
     let began = Instant::now();
-    while job.status == Status::Running && patience.is_none_or(|patience| began.elapsed() < patience) {
+    while job.status == JobStatus::Running && patience.is_none_or(|patience| began.elapsed() < patience) {
         sleep(POLL);
         job = store.load(&job.id)?;
     }
@@ -184,13 +185,13 @@ fn wait(store: &Store, typed: &str, timeout: Option<Duration>, json: bool) -> Re
         print_verdict(store, &job);
     }
     match job.status {
-        Status::Complete if job.is_an_unfounded_pass() => {
+        JobStatus::Complete if job.is_an_unfounded_pass() => {
             print::error(&anyhow!("gitreins passed this task, but its findings do not support that; judge it again"));
         }
-        Status::Complete => return Ok(if job.passed() { Exit::Yes } else { Exit::No }),
-        Status::Running => print::note(&format!("{} is still running; wait again, or cancel it.", job.id)),
-        Status::Error if state(&job) == "UNOBTAINED" => {}
-        Status::Error => print::error(&anyhow!(error_of(&job))),
+        JobStatus::Complete => return Ok(if job.passed() { Exit::Yes } else { Exit::No }),
+        JobStatus::Running => print::note(&format!("{} is still running; wait again, or cancel it.", job.id)),
+        JobStatus::Error if state(&job) == "UNOBTAINED" => {}
+        JobStatus::Error => print::error(&anyhow!(error_of(&job))),
     }
     Ok(Exit::Undecided)
 }
@@ -203,7 +204,7 @@ fn show_log(store: &Store, typed: &str, follow: bool) -> Result<Exit> {
         while let Some(line) = log.next_line() {
             print::line(&line);
         }
-        if !follow || job.status != Status::Running {
+        if !follow || job.status != JobStatus::Running {
             break;
         }
         sleep(POLL);
@@ -217,13 +218,13 @@ fn show_log(store: &Store, typed: &str, follow: bool) -> Result<Exit> {
 
 fn cancel(store: &Store, typed: &str) -> Result<Exit> {
     let job = store.find(typed)?;
-    if job.status == Status::Running {
+    if job.status == JobStatus::Running {
         store.cancel(&job)?;
     }
     let job = await_end(store, job, Some(CANCEL_PATIENCE))?;
     store.bury(&job)?;
     match (job.status, job.reason.as_deref()) {
-        (Status::Running, _) => {
+        (JobStatus::Running, _) => {
             print::note(&format!("{} has been asked to stop, and is still running.", job.id));
             return Ok(Exit::Undecided);
         }

@@ -1,12 +1,12 @@
 //! `judge --status`, whose exit codes are gitreins's and tell of the job, not of the verdict.
 
 use anyhow::Result;
+use gitreins_core::text;
 use serde_json::json;
 
 use super::{error_of, print_verdict, time};
 use crate::cli::{Exit, print};
-use crate::jobs::{Job, NotFound, Status, Store};
-use crate::text;
+use crate::jobs::{Job, JobStatus, NotFound, Store};
 
 pub fn status(typed: &str, json: bool) -> Result<Exit> {
     let found = Store::open().and_then(|store| Ok((store.find(typed)?, store)));
@@ -29,10 +29,10 @@ pub fn status(typed: &str, json: bool) -> Result<Exit> {
     }
     store.bury(&job).unwrap_or_else(|error| print::warning(&format!("{error:#}")));
     Ok(match job.status {
-        Status::Complete => Exit::Yes,
-        Status::Error if job.is_newly_dead => Exit::Undecided,
-        Status::Error => Exit::No,
-        Status::Running => Exit::Refused,
+        JobStatus::Complete => Exit::Yes,
+        JobStatus::Error if job.is_newly_dead => Exit::Undecided,
+        JobStatus::Error => Exit::No,
+        JobStatus::Running => Exit::Refused,
     })
 }
 
@@ -50,9 +50,9 @@ fn print_status(store: &Store, job: &Job) {
     }
     say!("");
     match job.status {
-        Status::Running => say!("Job is still running. `gitreins-host jobs wait {}` waits for it.", job.id),
-        Status::Complete => say!("Result:   {}", if job.passed() { "PASS ✓" } else { "FAIL ✗" }),
-        Status::Error => say!("Error: {}", error_of(job)),
+        JobStatus::Running => say!("Job is still running. `gitreins-host jobs wait {}` waits for it.", job.id),
+        JobStatus::Complete => say!("Result:   {}", if job.passed() { "PASS ✓" } else { "FAIL ✗" }),
+        JobStatus::Error => say!("Error: {}", error_of(job)),
     }
     print_verdict(store, job);
 }

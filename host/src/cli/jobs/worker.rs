@@ -1,15 +1,15 @@
 //! `judge --async`, and the entry point of the worker that it starts.
 
 use anyhow::Result;
+use gitreins_core::caps::Caps;
+use gitreins_core::spent::Spent;
+use gitreins_core::text;
+use gitreins_runtime::judge::{Judged, Observer, Order};
 use serde_json::json;
 
 use crate::cli::reports::Reports;
 use crate::cli::{Exit, print, progress, verdict};
-use crate::config::Caps;
 use crate::jobs::{Launch, Store, Worker, log};
-use crate::judge::{Judged, Observer, Order};
-use crate::run::Spent;
-use crate::text;
 
 pub fn start(order: Order, reports: &Reports, json: bool) -> Result<Exit> {
     let mut launch = Launch::new()?;

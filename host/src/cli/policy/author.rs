@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use gitreins_core::policy::{Member, Role};
+use gitreins_core::text;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::policy::Runtime;
+use gitreins_runtime::policy::select::PolicyLoader;
 
 use crate::authoring::{self, Case, Played};
+use crate::cli::flags::PolicyArgs;
 use crate::cli::{Exit, print};
-use crate::git::Repo;
-use crate::policy::select::{Opener, PolicyFlags};
-use crate::policy::{Member, Role, Runtime};
-use crate::text;
 
 /// The most that a failure shows of one thing that a policy said.
 const MAX_LINE_BYTES: usize = 1_000;
@@ -31,7 +33,7 @@ pub struct NewArgs {
     folder: PathBuf,
 
     /// A role for the policy to fill. Repeat it for more
-    #[arg(long = "role", value_name = "ROLE", value_delimiter = ',', ignore_case = true, default_value = "criteria")]
+    #[arg(long = "role", value_name = "ROLE", value_delimiter = ',', ignore_case = true, default_value = "criteria", value_parser = crate::cli::flags::role())]
     roles: Vec<Role>,
 }
 
@@ -57,7 +59,7 @@ pub struct TestArgs {
     from_run: Option<String>,
 
     #[command(flatten)]
-    policy: PolicyFlags,
+    policy: PolicyArgs,
 }
 
 pub fn new(args: &NewArgs) -> Result<()> {
@@ -95,9 +97,9 @@ fn stack(runtime: &Runtime, args: &TestArgs) -> Result<Vec<Member>> {
         [] => vec![authoring::build(runtime, &args.folder)?.source.clone()],
         named => named.to_vec(),
     };
-    let mut opener = Opener::new(runtime, &args.policy.settings);
-    let stack = opener.stack(&names)?;
-    opener.finish()?;
+    let mut loader = PolicyLoader::new(runtime, &args.policy.settings);
+    let stack = loader.stack(&names)?;
+    loader.finish()?;
     Ok(stack)
 }
 

@@ -6,14 +6,17 @@ mod pin;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use gitreins_core::policy::{Policy, Role};
+use gitreins_core::stored::lock::{self};
+use gitreins_core::{digest, text};
+use gitreins_runtime::disk;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::policy::Runtime;
+use gitreins_runtime::policy::select::PolicyLoader;
+use gitreins_wasm::bundled;
 use serde_json::{Value, json};
 
 use super::{Exit, print};
-use crate::git::Repo;
-use crate::policy::lock::{self, LockFile};
-use crate::policy::select::Opener;
-use crate::policy::{Policy, Role, Runtime, bundled};
-use crate::{disk, text};
 
 /// List, write, test and pin policies
 #[derive(clap::Args)]
@@ -62,7 +65,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let runtime = || Runtime::new(Repo::here().ok().as_ref());
     match args.command {
         Command::List { json } => list(&runtime()?, json)?,
-        Command::Inspect { policy, json } => inspect(&Opener::new(&runtime()?, &[]).open(&policy)?.policy, json)?,
+        Command::Inspect { policy, json } => inspect(&PolicyLoader::new(&runtime()?, &[]).open(&policy)?.policy, json)?,
         Command::Export { name, output } => export(&name, output)?,
         Command::New(args) => author::new(&args)?,
         Command::Build(args) => author::build(&runtime()?, &args)?,
@@ -82,8 +85,12 @@ fn document(policy: &Policy) -> Value {
 }
 
 fn list(runtime: &Runtime, json: bool) -> Result<()> {
-    let policies = bundled::ALL.iter().map(|(name, _)| Policy::open(runtime, name)).collect::<Result<Vec<_>>>()?;
-    let lock = Repo::here().ok().map(|repo| LockFile::in_working_tree(&repo)).transpose()?.unwrap_or_default();
+    let policies = bundled::ALL.iter().map(|(name, _)| runtime.open(name)).collect::<Result<Vec<_>>>()?;
+    let lock = Repo::here()
+        .ok()
+        .map(|repo| gitreins_runtime::policy::pins::in_working_tree(&repo))
+        .transpose()?
+        .unwrap_or_default();
     if json {
         let policies: Vec<_> = policies.iter().map(|policy| document(policy)).collect();
         let pinned = json!({"policy": lock.policy, "shadow": lock.shadow, "arm": lock.arm});
@@ -120,6 +127,6 @@ fn export(name: &str, output: Option<PathBuf>) -> Result<()> {
         bundled::named(name).with_context(|| format!("no bundled policy is named {name}; `policy list` shows them"))?;
     let path = output.unwrap_or_else(|| format!("{name}.wasm").into());
     disk::write_atomic(&path, bytes)?;
-    print::note(&format!("Wrote {} (sha256 {})", path.display(), disk::sha256(bytes)));
+    print::note(&format!("Wrote {} (sha256 {})", path.display(), digest::sha256(bytes)));
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! `policy pin` and `policy unpin`.
 
 use anyhow::Result;
+use gitreins_core::policy::Role;
+use gitreins_core::stored::lock::{self, LockFile, Pin};
+use gitreins_core::text;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::policy::pinning::{self, Edited, Wanted};
 
 use crate::cli::print;
-use crate::git::Repo;
-use crate::policy::Role;
-use crate::policy::lock::{self, LockFile, Pin};
-use crate::policy::pinning::{self, Edited, Wanted};
-use crate::text;
 
 const EXAMPLES: &str = "\
 The stack, the shadows and the arms are each replaced if you name any, and kept if you do not.

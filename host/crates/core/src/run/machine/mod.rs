@@ -1,0 +1,259 @@
+//! The order of a run: guards, the criteria's commands, the inquiries, turns of the model, the inquiries again, and
+//! then the closing steps.
+
+mod ending;
+mod findings;
+mod inquiry;
+mod overflow;
+mod turns;
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::rc::Rc;
+
+use anyhow::{Result, anyhow, bail};
+use serde_json::Value;
+
+use self::findings::Findings;
+use self::inquiry::InquiryState;
+use self::turns::ConversationState;
+use super::{Decision, Entry, Event, Start, TurnSetup, steps};
+use crate::change::Files;
+use crate::check::Opening;
+use crate::finding::Violation;
+use crate::model::{Message, ToolSpec, Usage};
+use crate::policy::{CreatedFile, Facts, Member, Note, Route, SharedFacts, Stack, Stage};
+use crate::question::Question;
+use crate::redact::Redactor;
+use crate::spent::Spent;
+use crate::stop::Stop;
+use crate::task::Subject;
+use crate::tool::ToolCall;
+use crate::trial::Trial;
+
+/// What the machine needs next. [`Event::Halted`] answers any but the last two.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    /// Run the guards.
+    Open,
+    /// Run a command for a criterion.
+    Command(String),
+    Trial(Trial),
+    /// Put a policy's question to the model of this name, with this cap on the reply.
+    Question {
+        question: Question,
+        model: String,
+        reply_tokens: u64,
+    },
+    /// Send [`Machine::conversation`] to the model.
+    Turn(TurnSetup),
+    /// Carry out a tool call, or tell the model why it makes no sense.
+    Tool(Result<ToolCall, String>),
+    /// Answer a tool call with a budget policy's refusal.
+    Refuse(String),
+    /// Run the later steps, end all commands and audit the tree.
+    Close,
+    Done,
+}
+
+pub struct Machine {
+    task: Subject,
+    facts: SharedFacts,
+    stack: Stack,
+    redactor: Redactor,
+    request: Request,
+    opening: Opening,
+    needs_a_model: Option<u32>,
+    conversation: ConversationState,
+    inquiry: InquiryState,
+    findings: Findings,
+    decision: Decision,
+}
+
+impl Machine {
+    /// Fails if a policy refuses its settings or the task. A policy that breaks is an outcome, not an error.
+    pub fn start(start: &Start, members: &[Member], files: Rc<dyn Files>, redactor: &Redactor) -> Result<Self> {
+        let facts = Facts { start: start.clone(), files: Some(files), ..Facts::default() }.shared();
+        let mut machine = Self {
+            task: start.task.clone(),
+            stack: Stack::start(members, &facts)?,
+            facts,
+            redactor: redactor.clone(),
+            request: Request::Open,
+            opening: Opening::default(),
+            needs_a_model: None,
+            conversation: ConversationState::default(),
+            inquiry: InquiryState::default(),
+            findings: Findings::new(start.task.criteria.len()),
+            decision: Decision::default(),
+        };
+        if !start.guards_only {
+            let planned = machine.stack.plan().and_then(|plan| Ok((plan, machine.stack.needs_a_model()?)));
+            match planned {
+                Ok((plan, needs_a_model)) => {
+                    machine.findings.route(plan.map_err(|refusal| anyhow!(refusal))?.routes);
+                    machine.needs_a_model = needs_a_model;
+                }
+                Err(fault) => machine.stop(fault.into()),
+            }
+        }
+        Ok(machine)
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// The system prompt, the messages, the tools and the reply's schema.
+    pub fn conversation(&self) -> (&str, &[Message], &[ToolSpec], Option<&Value>) {
+        let ConversationState { messages, tools, schema, .. } = &self.conversation;
+        (&messages.system, &messages.messages, tools, schema.as_ref())
+    }
+
+    pub fn opening(&self) -> &Opening {
+        &self.opening
+    }
+
+    pub fn spent(&self) -> Spent {
+        self.decision.spent
+    }
+
+    /// What the policies have printed.
+    pub fn stderr(&self) -> String {
+        self.stack.stderr()
+    }
+
+    /// The first criterion that only a model can judge, as far as is known before any spend.
+    pub fn needs_a_model(&self) -> Option<u32> {
+        self.needs_a_model
+    }
+
+    /// Uses instances of their own, so that asking cannot change the run.
+    pub fn lint(task: &Subject, members: &[Member]) -> Result<Vec<Note>> {
+        Ok(Stack::start(members, &Facts::of_wording(task))?.lint()?)
+    }
+
+    /// Fails only if `entry` does not answer the present request.
+    pub fn apply(&mut self, entry: &Entry) -> Result<()> {
+        self.decision.spent.elapsed_ms = self.decision.spent.elapsed_ms.max(entry.ms);
+        if self.decision.altered.is_empty() {
+            self.decision.altered.clone_from(&entry.altered);
+        }
+        self.note_files(entry);
+        let advanced = match (mem::replace(&mut self.request, Request::Done), &entry.event) {
+            (Request::Open, Event::Opened(opening)) => self.opened(opening),
+            (Request::Command(command), Event::Ran { answer, .. }) => {
+                self.facts.borrow_mut().steps.push(steps::of_command(&command, answer));
+                self.plan()
+            }
+            (Request::Trial(trial), Event::Tried { sha256, result, .. }) if *sha256 == trial.sha256() => {
+                self.tried(trial, result)
+            }
+            (Request::Question { question, model, .. }, Event::Asked { sha256, reply, .. })
+                if *sha256 == question.sha256() =>
+            {
+                self.asked(question, &model, reply.as_ref())
+            }
+            (Request::Turn(_), Event::Replied { reply, .. }) => self.replied(reply),
+            (Request::Turn(setup), Event::Overflowed { window }) => self.overflowed(setup, *window),
+            (Request::Tool(_) | Request::Refuse(_), Event::Answered(answer)) => self.answered(answer),
+            (Request::Close, Event::Closed(closing)) => {
+                self.closed(closing);
+                Ok(())
+            }
+            (request @ (Request::Close | Request::Done), _) => return self.reject(request),
+            (request, Event::Halted(stop)) => {
+                self.halted(request, stop);
+                Err(stop.clone())
+            }
+            (request, _) => return self.reject(request),
+        };
+        advanced.unwrap_or_else(|stop| self.stop(stop));
+        Ok(())
+    }
+
+    fn reject(&mut self, request: Request) -> Result<()> {
+        self.request = request;
+        bail!("an event after turn {} does not follow from those before it", self.decision.spent.turns)
+    }
+
+    /// Given the files that commands have left by now: those that are new to the run, and those that are gone.
+    pub fn files_unlike(&self, present: Vec<String>) -> (Vec<String>, Vec<String>) {
+        let known: BTreeSet<_> = self.facts.borrow().created.iter().map(|file| file.path.clone()).collect();
+        let present = BTreeSet::from_iter(present);
+        (present.difference(&known).cloned().collect(), known.difference(&present).cloned().collect())
+    }
+
+    /// Files go to the last step that `entry` brings, or else to the last before it.
+    fn note_files(&self, entry: &Entry) {
+        let mut facts = self.facts.borrow_mut();
+        let brought = match &entry.event {
+            Event::Opened(opening) => opening.checks.len(),
+            Event::Ran { .. } | Event::Answered(_) => 1,
+            _ => 0,
+        };
+        let step = (facts.steps.len() + brought).saturating_sub(1) as u32;
+        let removed: BTreeSet<_> = entry.removed.iter().collect();
+        facts.created.retain(|file| !removed.contains(&file.path));
+        facts.created.extend(entry.created.iter().map(|path| CreatedFile { step, path: path.clone() }));
+    }
+
+    fn opened(&mut self, opening: &Opening) -> Result<(), Stop> {
+        self.opening = opening.clone();
+        self.decision.checks.clone_from(&opening.checks);
+        self.facts.borrow_mut().steps.extend(opening.checks.iter().map(steps::of_guard));
+        if opening.eval_stage.is_some() && !self.facts.borrow().start.guards_only {
+            self.decision.eval_stage.clone_from(&opening.eval_stage);
+            return self.plan();
+        }
+        Err(self
+            .blocking_check()
+            .unwrap_or_else(|| Stop::new("guards_only", "only the guards ran; no criterion was judged")))
+    }
+
+    /// Brings the policies' view up to date, unless the work has changed under the run.
+    fn before_asking(&mut self) -> Result<(), Stop> {
+        self.publish();
+        self.work_changed().map_or(Ok(()), Err)
+    }
+
+    fn publish(&self) {
+        let mut facts = self.facts.borrow_mut();
+        facts.spent = self.decision.spent;
+        facts.next_prompt_tokens = self.conversation.messages.tokens();
+        facts.conversation_turns = self.conversation.messages.turns;
+    }
+
+    fn add_turn(&mut self, model: &str, usage: &Usage) {
+        self.decision.spent.add_turn(usage);
+        self.decision.spent_by_model.entry(model.into()).or_default().add_turn(usage);
+    }
+
+    /// Notes that a stop is a budget policy's.
+    fn by_budget(&mut self, stop: Stop) -> Stop {
+        self.decision.stopped_by_budget |= self.decision.stop.is_none();
+        stop
+    }
+
+    fn plan(&mut self) -> Result<(), Stop> {
+        self.before_asking()?;
+        let plan = self.stack.plan()?.map_err(|refusal| Stop::new(Stop::POLICY_FAULT, refusal))?;
+        let command = plan
+            .routes
+            .iter()
+            .find_map(|route| if let Route::Run(command) = route { Some(command.clone()) } else { None });
+        self.findings.route(plan.routes);
+        if let Some(command) = command {
+            self.request = Request::Command(command);
+            return Ok(());
+        }
+        self.decision.violations = plan.violations;
+        self.decision.violations.first().map(broken_rule).map_or(Ok(()), Err)?;
+        self.begin_stage(Stage::BeforeModel);
+        self.inquire()
+    }
+}
+
+fn broken_rule(violation: &Violation) -> Stop {
+    Stop::new("rule_violated", format!("the change breaks the rule `{}`", violation.rule))
+}

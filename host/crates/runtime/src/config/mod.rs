@@ -1,0 +1,105 @@
+//! `.gitreins/config.yaml`, the environment and per-call caps, resolved once into typed settings.
+//!
+//! A missing file, section or key gives the default. A value that cannot be read is an error with its line, even
+//! where a stronger source would hide it. What `guards` and `pipeline` mean is settled in [`crate::checks`].
+
+mod caps;
+mod describe;
+mod history;
+mod keys;
+mod layer;
+mod resolve;
+mod spelling;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+pub use caps::*;
+pub use history::History;
+pub use spelling::parse_duration;
+
+use gitreins_core::change::Side;
+use layer::Layer;
+
+use crate::git::{Change, Repo};
+use crate::input::yaml::{self, Node};
+use crate::input::{self};
+use crate::model::Prices;
+
+/// The config's place in a working tree.
+pub const FILE: &str = ".gitreins/config.yaml";
+pub const MAX_BYTES: usize = 1 << 20;
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// The settings that come from the working tree.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub history: History,
+    pub prices: Option<Prices>,
+    /// The limit for each command that the model or a criterion runs.
+    pub command_timeout: Duration,
+    /// For the user: keys that were ignored.
+    pub warnings: Vec<String>,
+    /// The parsed file, if there is one.
+    pub document: Option<Node>,
+    /// The file's caps, strongest first.
+    layers: Vec<Layer>,
+}
+
+impl Config {
+    pub fn load(repo: &Repo) -> Result<Self> {
+        let text = input::read(&repo.root.join(FILE), MAX_BYTES)?;
+        let document = text.map(|text| yaml::parse(FILE, &text)).transpose()?;
+        let root = document.clone().unwrap_or_default();
+        let mut warnings = keys::warnings(&root)?;
+        if document.is_none() && repo.root.join(FILE).with_extension("yml").exists() {
+            warnings.push(format!(".gitreins/config.yml is not read; rename it to {FILE}"));
+        }
+        let command_timeout = setting(&root, "evaluator", "command_timeout").map(|node| node.parsed(timeout));
+        Ok(Self {
+            history: History::read(repo, &root, &mut warnings)?,
+            prices: prices(&root, &mut warnings)?,
+            command_timeout: command_timeout.transpose()?.unwrap_or(COMMAND_TIMEOUT),
+            layers: Layer::of_file(&root)?,
+            warnings,
+            document,
+        })
+    }
+}
+
+/// The base commit's config file, if it has one.
+pub fn in_base(change: &Change) -> Result<Option<Node>> {
+    let Some(bytes) = change.read(Side::Base, FILE)? else { return Ok(None) };
+    let text = input::decode(&bytes).with_context(|| format!("cannot read {FILE}"))?;
+    let document = yaml::parse(&format!("{}:{FILE}", change.trees.short_base()), &text)?;
+    document.entries().map(drop)?;
+    Ok(Some(document))
+}
+
+fn setting<'a>(root: &'a Node, section: &str, key: &str) -> Option<&'a Node> {
+    root.get(section)?.get(key)
+}
+
+fn timeout(typed: &str) -> Result<Duration> {
+    let lifted = spelling::lifts(typed);
+    ensure!(!lifted, "a command needs a time limit; write one such as `10m` or `2h`");
+    parse_duration(typed)
+}
+
+fn prices(root: &Node, warnings: &mut Vec<String>) -> Result<Option<Prices>> {
+    let [input, output] = ["price_per_1m_input", "price_per_1m_output"].map(|key| setting(root, "usage", key));
+    let price = |node: &Node| node.parsed(spelling::money);
+    match (input, output) {
+        (Some(input), Some(output)) => Ok(Some(Prices { input: price(input)?, output: price(output)? })),
+        (Some(lone), None) | (None, Some(lone)) => {
+            price(lone)?;
+            warnings.push(lone.remark("ignored; a cost needs both price_per_1m_input and price_per_1m_output"));
+            Ok(None)
+        }
+        (None, None) => Ok(None),
+    }
+}
+
+#[cfg(test)]
+mod tests;

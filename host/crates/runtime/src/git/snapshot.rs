@@ -1,0 +1,187 @@
+//! Turns the working tree or the index into a git tree, through a private copy of the index.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
+
+use super::objects::path_text;
+use super::{Repo, RuntimeFiles, line, output, output_with_input};
+use gitreins_core::stored::names::FINDER_FILE;
+
+/// A snapshot keeps its files in the repository for good, and one this large is there by mistake.
+const MAX_UNTRACKED_BYTES: u64 = 256 << 20;
+
+/// The paths of a working tree that `git add --update` does not take care of.
+#[derive(Default)]
+struct Survey {
+    untracked: Vec<Vec<u8>>,
+    /// Marked `assume-unchanged` or `skip-worktree`, which would hide an edit that commands can see.
+    hidden: Vec<Vec<u8>>,
+    /// Submodules that are checked out, and other repositories within this one.
+    repositories: Vec<Vec<u8>>,
+}
+
+/// A copy of the user's index that we may change.
+pub struct ScratchIndex {
+    repo: Repo,
+    folder: TempDir,
+}
+
+impl ScratchIndex {
+    /// `source` is an index file; if it is absent, the copy starts empty.
+    pub fn copy(repo: &Repo, source: &Path) -> Result<Self> {
+        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        if let Ok(mut original) = File::open(source) {
+            let mut copy = File::create(folder.path().join("index"))?;
+            std::io::copy(&mut original, &mut copy).with_context(|| format!("cannot copy {}", source.display()))?;
+            // Git distrusts cached file times that are as new as the index; a later date would hide such edits.
+            copy.set_modified(original.metadata()?.modified()?)?;
+        }
+        Ok(Self { repo: repo.clone(), folder })
+    }
+
+    pub fn git(&self) -> Command {
+        let mut git = self.repo.git();
+        git.env("GIT_INDEX_FILE", self.folder.path().join("index"));
+        for setting in
+            ["splitIndex=false", "ignoreStat=false", "trustctime=true", "checkStat=default", "safecrlf=false"]
+        {
+            git.args(["-c", &format!("core.{setting}")]);
+        }
+        git
+    }
+
+    /// Stages everything in the working tree that is not ignored.
+    pub fn add_working_tree(&self, runtime: &RuntimeFiles) -> Result<()> {
+        output(self.git().args(["add", "--update"]))?;
+        let Survey { untracked, hidden, repositories } = self.survey(runtime)?;
+        for path in &untracked {
+            let size = fs::symlink_metadata(self.on_disk(path)).map_or(0, |file| file.len());
+            ensure!(
+                size <= MAX_UNTRACKED_BYTES,
+                "the untracked file {} is larger than {} MiB; have git ignore it, or stage it if it is part of the work",
+                path_text(path),
+                MAX_UNTRACKED_BYTES >> 20
+            );
+        }
+        self.refuse_edits_within(&repositories)?;
+        self.reveal(&hidden)?;
+        self.update(&["--add", "--remove", "--replace"], &[hidden, repositories, untracked].concat())
+    }
+
+    fn on_disk(&self, path: &[u8]) -> PathBuf {
+        self.repo.root.join(OsStr::from_bytes(path))
+    }
+
+    fn survey(&self, runtime: &RuntimeFiles) -> Result<Survey> {
+        let listing = output(self.others(runtime).args(["--cached", "--stage", "-v"]))?;
+        let mut survey = Survey::default();
+        for row in listing.split(|&byte| byte == 0) {
+            match row {
+                // Git lists a repository within this one as a folder.
+                [b'?', b' ', path @ .., b'/'] => {
+                    let has_commit =
+                        Repo::discover(&self.on_disk(path)).is_ok_and(|inner| inner.commit("HEAD").is_some());
+                    ensure!(
+                        has_commit,
+                        "{}/ is a repository with no commit; have git ignore it, or remove its .git",
+                        path_text(path)
+                    );
+                    survey.repositories.push(path.into());
+                    survey.untracked.push(path.into());
+                }
+                [b'?', b' ', path @ ..] => survey.untracked.push(path.into()),
+                [tag, b' ', staged @ ..] => {
+                    let path = staged.splitn(2, |&byte| byte == b'\t').nth(1).context("git's listing is unreadable")?;
+                    let files = || fs::read_dir(self.on_disk(path)).into_iter().flatten().flatten();
+                    let has_content = || files().any(|file| file.file_name() != FINDER_FILE);
+                    if staged.starts_with(b"160000") && has_content() {
+                        survey.repositories.push(path.into());
+                    }
+                    if *tag == b'h' || (b"Ss".contains(tag) && fs::symlink_metadata(self.on_disk(path)).is_ok()) {
+                        survey.hidden.push(path.into());
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(survey)
+    }
+
+    fn reveal(&self, hidden: &[Vec<u8>]) -> Result<()> {
+        self.update(&["--no-assume-unchanged"], hidden)?;
+        self.update(&["--no-skip-worktree"], hidden)
+    }
+
+    /// Lists the files that are neither in this index nor ignored, each followed by a NUL.
+    pub fn others(&self, runtime: &RuntimeFiles) -> Command {
+        let mut git = self.git();
+        git.args(["ls-files", "-z", "--others", "--exclude-standard"]).args(runtime.exclusions());
+        git
+    }
+
+    /// A tree holds only an inner repository's commit, while commands would run its files. Each is examined as the
+    /// outer one is, since settings can make git's own report on it leave edits out.
+    fn refuse_edits_within(&self, repositories: &[Vec<u8>]) -> Result<()> {
+        for path in repositories {
+            let (folder, name) = (self.on_disk(path), path_text(path));
+            let is_same = |one: &Path, other: &Path| one.canonicalize().ok() == other.canonicalize().ok();
+            let Some(inner) = Repo::discover(&folder).ok().filter(|inner| is_same(&inner.root, &folder)) else {
+                bail!("the submodule {name} holds files but no repository; check it out, or empty its folder");
+            };
+            // Another working tree of this repository holds other work.
+            if is_same(&inner.common_dir, &self.repo.common_dir) {
+                continue;
+            }
+            let strays = Self::copy(&inner, &inner.git_dir.join("index")).and_then(|index| index.strays());
+            let (edited, untracked) = strays.with_context(|| format!("in the repository {name}"))?;
+            if let Some(file) = edited.or_else(|| self.first_not_ignored(path, &untracked)) {
+                bail!(
+                    "the submodule or nested repository {name} has uncommitted edits, such as {file}; commit them \
+                     there, or list what is no part of the work in either repository's .gitignore"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// A tracked path at which the working tree differs from HEAD, and the untracked ones.
+    fn strays(&self) -> Result<(Option<String>, Vec<Vec<u8>>)> {
+        let Survey { untracked, hidden, repositories } = self.survey(&RuntimeFiles::default())?;
+        self.refuse_edits_within(&repositories)?;
+        self.reveal(&hidden)?;
+        let mut diff = self.git();
+        diff.args(["-c", "diff.autoRefreshIndex=true", "diff", "--name-only", "-z", "--no-ext-diff", "--no-textconv"]);
+        let edited = output(diff.args(["--ignore-submodules=dirty", "HEAD", "--"]))?;
+        Ok((edited.split(|&byte| byte == 0).find(|path| !path.is_empty()).map(path_text), untracked))
+    }
+
+    /// Of an inner repository's files. People cannot commit to a vendored one, so this one's ignore rules count too.
+    fn first_not_ignored(&self, folder: &[u8], files: &[Vec<u8>]) -> Option<String> {
+        files.first()?;
+        let paths: Vec<_> = files.iter().map(|file| [b"./", folder, b"/", file].concat()).collect();
+        let mut git = self.git();
+        git.args(["check-ignore", "--no-index", "-z", "--stdin"]);
+        // It fails when none is ignored.
+        let ignored = output_with_input(&mut git, &paths.join(&0)).unwrap_or_default();
+        let ignored: HashSet<_> = ignored.split(|&byte| byte == 0).collect();
+        paths.iter().position(|path| !ignored.contains(&path[..])).map(|at| path_text(&files[at]))
+    }
+
+    fn update(&self, flags: &[&str], paths: &[Vec<u8>]) -> Result<()> {
+        if !paths.is_empty() {
+            output_with_input(self.git().arg("update-index").args(flags).args(["-z", "--stdin"]), &paths.join(&0))?;
+        }
+        Ok(())
+    }
+
+    pub fn write_tree(&self) -> Result<String> {
+        output(self.git().arg("write-tree")).map(|id| line(&id))
+    }
+}

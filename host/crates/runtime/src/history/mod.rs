@@ -1,0 +1,25 @@
+//! The record of past runs, in gitreins's layout: `<history>/<day>/<id>/`, as files and in git refs.
+
+pub mod attempts;
+mod commit;
+mod exchange;
+mod filter;
+mod foreign;
+mod labels;
+mod layout;
+mod prune;
+mod read;
+mod remote;
+mod run;
+mod summary;
+mod trees;
+mod write;
+
+pub use exchange::Counts;
+pub use filter::Filter;
+pub use labels::Labels;
+pub use read::{Listing, Store};
+pub use remote::sync;
+pub use run::{Run, parse_time};
+pub use summary::to_markdown;
+pub use write::{check_writable, shut_merge_gate, store, write_merge_gate};

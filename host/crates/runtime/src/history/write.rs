@@ -1,0 +1,193 @@
+//! Puts a run on disk. An entry appears whole or not at all, and is synced before it counts.
+//! Whatever fails after that, in git storage or in pruning, is a warning.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use gitreins_core::digest;
+use gitreins_core::record::Record;
+use gitreins_core::redact::Redactor;
+use gitreins_core::stored::names::{JOURNAL_FILE, STAGING_PREFIX, SUMMARY_FILE, VERDICT_FILE};
+use gitreins_core::stored::verdict;
+use serde_json::json;
+
+use super::attempts;
+use super::commit::{self, Draft};
+use super::layout::{GITREINS_REF, LOCAL_REF, Name};
+use super::prune::prune;
+use crate::config::History;
+use crate::disk;
+use crate::git::Repo;
+
+/// Where an entry lies, and what went wrong beside it without putting it in doubt.
+pub struct Stored {
+    pub folder: PathBuf,
+    pub warnings: Vec<String>,
+}
+
+fn cannot_write(history: &History) -> String {
+    format!("cannot write to the history folder {}", history.path.display())
+}
+
+/// Finds a history that cannot be written before anything is spent.
+pub fn check_writable(history: &History) -> Result<()> {
+    let check = || {
+        fs::create_dir_all(&history.path)?;
+        io::Result::Ok(rustix::fs::access(&history.path, rustix::fs::Access::WRITE_OK)?)
+    };
+    check().with_context(|| cannot_write(history))
+}
+
+/// If another run of the day has the record's id, the record gets a new one.
+pub fn store(
+    repo: &Repo,
+    history: &History,
+    record: &mut Record,
+    journal: &[u8],
+    redactor: &Redactor,
+) -> Result<Stored> {
+    let name = free_name(&history.path, record);
+    record.run.clone_from(&name.id);
+    // gitreins's viewer gives a usage line to the next verdict in time, so the line comes first.
+    let usage = append_usage(repo, record, redactor);
+    let (verdict, summary) = (verdict::to_json(record, redactor)?, super::to_markdown(record, redactor));
+    let files = [(VERDICT_FILE, &verdict[..]), (JOURNAL_FILE, journal), (SUMMARY_FILE, summary.as_bytes())];
+    let folder = name.under(&history.path);
+    write_entry(&history.path, &folder, &files).with_context(|| cannot_write(history))?;
+
+    let extras = std::thread::scope(|scope| {
+        let pruned = scope.spawn(|| prune(repo, history, &name));
+        let committed = if history.git { commit_entry(repo, &folder, record, &files, redactor) } else { Ok(()) };
+        let committed = committed.with_context(|| format!("the run is saved as files, but not in {GITREINS_REF}"));
+        let indexed = attempts::add(repo, record);
+        [usage, committed, indexed, pruned.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
+    });
+    let warnings = extras.iter().filter_map(|extra| Some(format!("{:#}", extra.as_ref().err()?))).collect();
+    Ok(Stored { folder, warnings })
+}
+
+fn free_name(root: &Path, record: &Record) -> Name {
+    let mut name = Name { day: record.day().into(), id: record.run.clone() };
+    while name.under(root).symlink_metadata().is_ok() {
+        name.id = digest::sha256(&name.id)[..name.id.len()].into();
+    }
+    name
+}
+
+/// People push gitreins's ref by hand, so the journal of uncommitted work goes to a ref that nobody pushes.
+fn commit_entry(
+    repo: &Repo,
+    folder: &Path,
+    record: &Record,
+    files: &[(&str, &[u8])],
+    redactor: &Redactor,
+) -> Result<()> {
+    let subject =
+        format!("verdict: {} — {}", redactor.text(&record.task_id), if record.passed { "PASS" } else { "FAIL" });
+    let (mut shared, mut local) = (Draft::new(GITREINS_REF, &subject), Draft::new(LOCAL_REF, &subject));
+    for (file, bytes) in files {
+        if *file == JOURNAL_FILE && !record.trees.committed {
+            local.add(format!("{}/{}/{file}", record.day(), record.run), bytes)?;
+        } else {
+            shared.add(folder.strip_prefix(&repo.root)?.join(file), bytes)?;
+        }
+    }
+    commit::append(repo, [shared, local])
+}
+
+/// Stages the files beside the days' folders, where no reader looks, and renames them into place.
+fn write_entry(root: &Path, folder: &Path, files: &[(&str, &[u8])]) -> io::Result<()> {
+    let day = folder.parent().unwrap_or(root);
+    let is_new_day = !day.exists();
+    fs::create_dir_all(root)?;
+    let staging =
+        tempfile::Builder::new().prefix(STAGING_PREFIX).permissions(Permissions::from_mode(0o777)).tempdir_in(root)?;
+    let staging_files = files.iter().map(|(name, bytes)| {
+        let mut file = File::create(staging.path().join(name))?;
+        file.write_all(bytes).map(|()| file)
+    });
+    for file in staging_files.collect::<io::Result<Vec<_>>>()? {
+        file.sync_all()?;
+    }
+    disk::sync_folder(staging.path())?;
+    fs::create_dir_all(day)?;
+    fs::rename(staging.path(), folder)?;
+    disk::sync_folder(day)?;
+    if is_new_day { root.ancestors().take(2).try_for_each(disk::sync_folder) } else { Ok(()) }
+}
+
+fn append_usage(repo: &Repo, record: &Record, redactor: &Redactor) -> Result<()> {
+    let Some(model) = record.model.as_ref().filter(|_| record.usage.turns > 0) else { return Ok(()) };
+    let ended: chrono::NaiveDateTime = record.evaluated_at.parse()?;
+    let judged_in = |stage: &&serde_json::Value| {
+        stage["steps"].as_array().is_some_and(|steps| steps.iter().any(|step| step["type"] == "ai_eval"))
+    };
+    let stage = record.stages.as_object().and_then(|stages| stages.values().find(judged_in));
+    let used = &record.usage.model;
+    let line = json!({
+        "ts": (ended.and_utc().timestamp_micros() - 10) as f64 / 1e6,
+        "tokens_in": used.input_tokens,
+        "tokens_out": used.output_tokens,
+        "cache_read": used.cache_read_tokens,
+        "cache_write": used.cache_write_tokens,
+        "step": stage.map(|stage| &stage["id"]),
+        "model": model.model,
+        "base_url_source": model.base_url_source,
+        "api_key_source": model.api_key_source,
+        "task_id": redactor.text(&record.task_id),
+        "run": record.run,
+        "cost": used.cost,
+    });
+    disk::append_line(&repo.root.join(".gitreins/usage.jsonl"), &line.to_string())
+}
+
+/// The file that gitreins's `worktree merge` reads.
+fn merge_gate(repo: &Repo) -> PathBuf {
+    repo.root.join(".gitreins/verdicts").join(VERDICT_FILE)
+}
+
+/// An earlier pass must not outlive a run that is killed before its own verdict.
+pub fn shut_merge_gate(repo: &Repo) -> Result<()> {
+    let path = merge_gate(repo);
+    if path.exists() { disk::write_inside(&repo.root, &path, b"{\"passed\": false}\n") } else { Ok(()) }
+}
+
+pub fn write_merge_gate(repo: &Repo, record: &Record, redactor: &Redactor) -> Result<()> {
+    disk::write_inside(&repo.root, &merge_gate(repo), &verdict::to_json(record, redactor)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use gitreins_core::record::Ending;
+    use gitreins_core::run::{Decision, Start};
+
+    use super::*;
+
+    #[test]
+    fn a_run_whose_id_is_taken_gets_another() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        let repo = Repo { root: root.into(), git_dir: root.join(".git"), common_dir: root.join(".git") };
+        let history = History { enabled: true, path: root.join("history"), git: false, max_verdicts: None };
+        let ending = Ending {
+            at: chrono::Utc::now(),
+            worktree: root,
+            journal: b"",
+            next: None,
+            shadows: Vec::new(),
+            job_id: None,
+            warnings: Vec::new(),
+        };
+        let mut first = Record::new(&Start::default(), &Decision::default(), ending);
+        let mut second = first.clone();
+        for record in [&mut first, &mut second] {
+            let stored = store(&repo, &history, record, b"", &Redactor::default()).unwrap();
+            let saved: Record = serde_json::from_slice(&fs::read(stored.folder.join(VERDICT_FILE)).unwrap()).unwrap();
+            assert!(stored.folder.ends_with(&saved.run) && saved.run == record.run);
+        }
+        assert_ne!(first.run, second.run);
+    }
+}

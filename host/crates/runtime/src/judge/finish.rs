@@ -1,0 +1,157 @@
+//! Takes a prepared run to its record.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use gitreins_core::policy::{Member, Note};
+use gitreins_core::record::{Ending, Record, ShadowAnswer};
+use gitreins_core::run::{Decision, Recording, Replay, Start};
+use gitreins_core::stop::Stop;
+
+use super::driver::Driver;
+use super::task_lock::TaskLock;
+use super::{Observer, Prepared, advice};
+use crate::git::Change;
+use crate::policy::archive;
+use crate::policy::select::Shadow;
+use crate::tasks::Tasks;
+use crate::{history, reactor};
+
+/// A finished run.
+pub struct Judged {
+    pub record: Record,
+    pub decision: Decision,
+    /// Its history entry, unless none is kept.
+    pub folder: Option<PathBuf>,
+}
+
+impl Prepared {
+    /// What the user should know before the run begins.
+    pub fn warnings(&self) -> Vec<String> {
+        let notes = self.notes.iter().map(advice::describe_note);
+        self.warnings.iter().cloned().chain(notes).collect()
+    }
+
+    /// An error means that the run has no record, and so no pass. Its journal stays for `--resume`.
+    pub fn run(self, observer: &dyn Observer) -> Result<Judged> {
+        self.run_and_report(observer, |_| Ok(()))
+    }
+
+    /// `report` gets the stored run. Only if it succeeds does a pass open the merge gate or complete the task.
+    pub fn run_and_report(
+        mut self,
+        observer: &dyn Observer,
+        report: impl FnOnce(&Judged) -> Result<()>,
+    ) -> Result<Judged> {
+        self.warnings().iter().for_each(|warning| observer.warning(warning));
+        let mut journal = self.open_journal(observer)?;
+        self.keeping_the_evidence(|run| {
+            reactor::block_on(async { Driver::new(run, &mut journal, observer)?.drive().await })
+        })?;
+
+        let decision = self.machine.decision();
+        let early =
+            decision.cut_short.iter().map(|stop| format!("this pass rests on recorded findings: {}", stop.message));
+        for warning in early.chain(self.workspace.side_effects()) {
+            observer.warning(&warning);
+            self.warnings.push(warning);
+        }
+        let ending = Ending {
+            shadows: self.selection.shadows.iter().map(|shadow| self.ask_shadow(shadow, journal.bytes())).collect(),
+            job_id: self.order.job_id.clone(),
+            warnings: self.warnings(),
+            ..self.ending(&self.start, &decision, &self.notes, journal.bytes())
+        };
+        let mut record = Record::new(&self.start, &decision, ending);
+        let folder = self
+            .store(&mut record, journal.bytes(), observer)
+            .context("the run has no verdict, because it cannot be stored")?;
+        self.task_lock.iter().for_each(TaskLock::clear);
+        let judged = Judged { record, decision, folder };
+        report(&judged)?;
+        if self.order.persist_verdict {
+            history::write_merge_gate(self.change.repo(), &judged.record, &self.redactor)?;
+        }
+        if let Some(task) = self.task.as_ref().filter(|_| self.order.complete && judged.record.passed) {
+            Tasks::new(self.change.repo()).mark_complete(task)?;
+        }
+        Ok(judged)
+    }
+
+    /// Saves what a replay will need while `work` goes on.
+    fn keeping_the_evidence(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.order.ephemeral {
+            return work(self);
+        }
+        let (repo, trees, stack) =
+            (self.change.repo().clone(), self.change.trees.clone(), self.selection.stack.clone());
+        stack.iter().try_for_each(|member| archive::keep(&repo, &member.policy))?;
+        std::thread::scope(|scope| {
+            let kept = scope.spawn(|| Change::keep(&repo, &trees));
+            work(self)?;
+            // Ctrl-C also reaches git, so a failure gets one more try.
+            kept.join().ok().and_then(Result::ok).map_or_else(|| Change::keep(&repo, &trees), Ok)
+        })
+    }
+
+    pub(super) fn ending<'a>(
+        &'a self,
+        start: &Start,
+        decision: &Decision,
+        notes: &[Note],
+        journal: &'a [u8],
+    ) -> Ending<'a> {
+        Ending {
+            at: chrono::Utc::now(),
+            worktree: &self.change.repo().root,
+            journal,
+            next: advice::next(start, decision, notes),
+            shadows: Vec::new(),
+            job_id: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub(super) fn store(
+        &self,
+        record: &mut Record,
+        journal: &[u8],
+        observer: &dyn Observer,
+    ) -> Result<Option<PathBuf>> {
+        if self.order.ephemeral || !self.config.history.enabled {
+            return Ok(None);
+        }
+        let stored = history::store(self.change.repo(), &self.config.history, record, journal, &self.redactor)?;
+        stored.warnings.iter().for_each(|warning| observer.warning(warning));
+        Ok(Some(stored.folder))
+    }
+
+    /// A shadow reads the finished journal, so nothing that it does can reach the run.
+    fn ask_shadow(&self, shadow: &Shadow, journal: &[u8]) -> ShadowAnswer {
+        let mut answer = ShadowAnswer { name: shadow.name.clone(), ..ShadowAnswer::default() };
+        let replayed = shadow.stack.as_ref().map_err(|error| format!("{error:#}")).and_then(|stack| {
+            answer.policies = stack.iter().map(Member::reference).collect();
+            let recording =
+                Recording::parse(journal).map(|recording| Recording { start: self.start.clone(), ..recording });
+            recording
+                .and_then(|recording| {
+                    Replay { recording: &recording, files: self.change.clone(), redactor: &self.redactor, rerun: None }
+                        .under(stack)
+                })
+                .map_err(|error| format!("{error:#}"))
+        });
+        match replayed.map(|replayed| replayed.result) {
+            Ok(Ok(Decision { stop: Some(stop), .. })) if stop.reason == Stop::POLICY_FAULT => {
+                answer.error = Some(stop.message)
+            }
+            Ok(Ok(decision)) => {
+                answer.outcome = Some(decision.outcome());
+                answer.reason = decision.stop.map(|stop| stop.reason);
+                answer.items = decision.items;
+            }
+            Ok(Err(divergence)) => answer.diverged = Some(divergence),
+            Err(error) => answer.error = Some(error),
+        }
+        answer
+    }
+}

@@ -1,0 +1,63 @@
+//! Writes a run's journal. Each event is written before it takes effect.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use gitreins_core::redact::Redactor;
+use gitreins_core::run::{Entry, Event, Start};
+use gitreins_core::stored::journal::{line, whole_lines};
+
+/// A journal being written. The record gets the copy in memory, which no command can reach.
+pub struct Journal {
+    bytes: Vec<u8>,
+    file: Option<(File, PathBuf)>,
+    redactor: Redactor,
+}
+
+impl Journal {
+    /// With no `path`, it is kept in memory only.
+    pub fn create(path: Option<&Path>, start: &Start, redactor: &Redactor) -> Result<Self> {
+        Self::with(path, line(start, redactor)?, redactor)
+    }
+
+    /// Goes on with the journal at `path`, which holds `bytes`.
+    pub fn reopen(path: Option<&Path>, bytes: &[u8], redactor: &Redactor) -> Result<Self> {
+        Self::with(path, whole_lines(bytes).to_vec(), redactor)
+    }
+
+    fn with(path: Option<&Path>, bytes: Vec<u8>, redactor: &Redactor) -> Result<Self> {
+        let open = |path: &Path| {
+            fs::create_dir_all(path.parent().unwrap_or(path))?;
+            let mut file = OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
+            match file.metadata()?.len() {
+                0 => file.write_all(&bytes).inspect_err(|_| drop(fs::remove_file(path)))?,
+                _ => file.set_len(bytes.len() as u64)?,
+            }
+            std::io::Result::Ok((file, path.to_owned()))
+        };
+        let file = path.map(|path| open(path).with_context(|| format!("cannot write the journal {}", path.display())));
+        Ok(Self { file: file.transpose()?, bytes, redactor: redactor.clone() })
+    }
+
+    /// After a failure, the file is left at its last whole line, and the journal goes on in memory.
+    pub fn append(&mut self, entry: &Entry) -> Result<()> {
+        let (line, whole) = (line(entry, &self.redactor)?, self.bytes.len() as u64);
+        self.bytes.extend(&line);
+        let Some((mut file, path)) = self.file.take() else { return Ok(()) };
+        // Only replies cost money, so only they must survive a power cut.
+        let is_paid = matches!(entry.event, Event::Replied { .. });
+        let written = file.write_all(&line).and_then(|()| if is_paid { file.sync_data() } else { Ok(()) });
+        written
+            .inspect_err(|_| drop(file.set_len(whole)))
+            .with_context(|| format!("cannot write the journal {}", path.display()))?;
+        self.file = Some((file, path));
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}

@@ -1,0 +1,218 @@
+//! Settles everything about a run that can be settled for free.
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use gitreins_core::change::Source;
+use gitreins_core::policy::{Member, Note};
+use gitreins_core::redact::Redactor;
+use gitreins_core::run::{Machine, Start};
+use gitreins_core::stored::lock;
+use gitreins_core::task::Subject;
+use gitreins_core::text;
+use gitreins_wasm::bundled;
+
+use super::order::check_criteria;
+use super::resume::Killed;
+use super::start::start_of;
+use super::task_lock::TaskLock;
+use super::workspace::Workspace;
+use super::{Order, Target};
+use crate::checks::Gate;
+use crate::config::{self, Config};
+use crate::git::{Bounds, Change, Repo, RuntimeFiles};
+use crate::history;
+use crate::model::Endpoint;
+use crate::policy::Runtime;
+use crate::policy::archive::Archive;
+use crate::policy::select::{Pinned, Selection};
+use crate::tasks::{Task, Tasks};
+
+/// A run that nothing has refused. It holds the task's lock.
+pub struct Prepared {
+    pub(super) order: Order,
+    pub(super) redactor: Redactor,
+    pub(super) config: Config,
+    pub(super) task: Option<Task>,
+    pub(super) change: Rc<Change>,
+    pub(super) gate: Gate,
+    pub(super) runtime: Runtime,
+    pub(super) selection: Selection,
+    pub(super) endpoint: Option<Endpoint>,
+    pub(super) start: Start,
+    pub(super) machine: Machine,
+    /// The journal so far, when a killed run goes on.
+    pub(super) resumed: Option<Vec<u8>>,
+    pub(super) notes: Vec<Note>,
+    pub(super) warnings: Vec<String>,
+    pub(super) workspace: Workspace,
+    pub(super) task_lock: Option<TaskLock>,
+}
+
+/// An error is a refusal: nothing has been spent or stored.
+pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prepared> {
+    let mut config = Config::load(repo)?;
+    let (subject, task) = find_task(repo, &order.target)?;
+    check_criteria(&subject)?;
+    let task_lock = (!order.ephemeral).then(|| TaskLock::claim(repo, &subject.id)).transpose()?;
+    let killed =
+        task_lock.as_ref().filter(|_| order.resume).map(|task_lock| Killed::find(task_lock, &mut order)).transpose()?;
+
+    let runtime_files = RuntimeFiles::new(repo, &config.history.path);
+    let runtime = Runtime::new(Some(repo))?;
+    let change = Rc::new(snapshot(repo, &order, task.as_ref(), &runtime_files, &runtime)?);
+    config.history.keep_as_many_as_the_base(&change);
+    let flags = &order.flags;
+    let gate = Gate::load(&change, &config, flags.trust_worktree)?;
+    let pinned = Pinned::of(&change, flags.trust_worktree)?;
+    let mut selection = Selection::choose(&runtime, Some(&pinned), &subject.id, &flags.policy, &flags.candidates)?;
+    let workspace = Workspace::new(&change, flags.source(), &runtime_files, &flags.isolation, &redactor)?;
+    // A broken setting for the model matters only to a run that needs one.
+    let endpoint = Endpoint::from_env();
+
+    let mut start = Start {
+        policies: selection.stack.iter().map(Member::reference).collect(),
+        arm: selection.arm.clone(),
+        model: endpoint.as_ref().ok().and_then(Option::as_ref).map(Endpoint::info),
+        sandbox: Some(workspace.shell.enforced()),
+        ..start_of(&order, subject, &change, &config, &gate, &redactor)?
+    };
+    if let Some(killed) = &killed {
+        killed.check_same(&start, &order, &change)?;
+        start = Start { task: start.task, ..killed.recording.start.clone() };
+        selection.stack = Archive::new(&runtime).stack(&change, &start.policies)?;
+    }
+
+    let mut machine = Machine::start(&start, &selection.stack, change.clone(), &redactor)?;
+    let endpoint = require_model(endpoint, &machine, &start.task, &redactor)?;
+    for entry in killed.iter().flat_map(|killed| &killed.recording.entries) {
+        machine.apply(entry).context("cannot resume, as the journal is damaged; judge again without --resume")?;
+    }
+    if config.history.enabled && !order.ephemeral {
+        history::check_writable(&config.history)?;
+    }
+
+    let mut warnings = [&config.warnings[..], &gate.warnings, &selection.warnings].concat();
+    warnings.extend(task.iter().flat_map(|task| task_warnings(task, &change)).chain(base_warning(&change, &order)));
+    warnings.extend(late_gate_warnings(&change)?);
+    let notes = Machine::lint(&start.task, &selection.stack).unwrap_or_else(|error| {
+        warnings.push(format!("the criteria were not linted: {error:#}"));
+        Vec::new()
+    });
+    let resumed = killed.map(|killed| killed.bytes);
+    Ok(Prepared {
+        order,
+        redactor,
+        config,
+        task,
+        change,
+        gate,
+        runtime,
+        selection,
+        endpoint,
+        start,
+        machine,
+        resumed,
+        notes,
+        warnings,
+        workspace,
+        task_lock,
+    })
+}
+
+/// The change that `order` asks about.
+fn snapshot(
+    repo: &Repo,
+    order: &Order,
+    task: Option<&Task>,
+    files: &RuntimeFiles,
+    runtime: &Runtime,
+) -> Result<Change> {
+    let start = task.and_then(|task| Tasks::new(repo).start_commit(task));
+    let bounds = Bounds { base: order.flags.base.as_deref(), start: start.as_deref(), runtime: files.clone() };
+    std::thread::scope(|scope| {
+        scope.spawn(|| load_likely_policy(runtime, repo, &order.flags.policy.policies));
+        take_change(repo, order, &bounds)
+    })
+}
+
+/// The criteria's digest and the tree that `order` would judge now.
+pub fn fingerprint(repo: &Repo, order: &Order) -> Result<[String; 2]> {
+    let runtime = RuntimeFiles::new(repo, &Config::load(repo)?.history.path);
+    let change = take_change(repo, order, &Bounds { base: order.flags.base.as_deref(), start: None, runtime });
+    // A shallow clone may lack the default base, which the run itself might not need.
+    let tree = change.map(|change| change.trees.tree).unwrap_or_default();
+    Ok([find_task(repo, &order.target)?.0.criteria_sha256(), tree])
+}
+
+pub(super) fn find_task(repo: &Repo, target: &Target) -> Result<(Subject, Option<Task>)> {
+    match target {
+        Target::Given(subject) => Ok((subject.clone(), None)),
+        Target::Task(id) => {
+            let task = Tasks::new(repo).require(id)?;
+            Ok((Subject::from(&task), Some(task)))
+        }
+    }
+}
+
+/// Uses the time that git takes for the snapshot. A policy that fails here fails again, with its error, when it is chosen.
+fn load_likely_policy(runtime: &Runtime, repo: &Repo, named: &[String]) {
+    let default = (!repo.root.join(lock::PATH).exists()).then_some(bundled::DEFAULT);
+    if let Some(name) = named.first().map(String::as_str).or(default) {
+        let _ = runtime.open(name);
+    }
+}
+
+fn take_change(repo: &Repo, order: &Order, bounds: &Bounds) -> Result<Change> {
+    match (&order.flags.rev, order.flags.source()) {
+        (Some(revision), _) => Change::of_revision(repo, revision, bounds),
+        (None, Source::Staged) => Change::of_index(repo, bounds),
+        (None, _) => Change::of_working_tree(repo, bounds),
+    }
+}
+
+fn require_model(
+    endpoint: Result<Option<Endpoint>>,
+    machine: &Machine,
+    task: &Subject,
+    redactor: &Redactor,
+) -> Result<Option<Endpoint>> {
+    let Some(number) = machine.needs_a_model() else { return Ok(endpoint.ok().flatten()) };
+    let criterion = text::one_line(&redactor.text(&task.criteria[number as usize - 1]));
+    let needs = format!("criterion {number} (\"{}\") needs a model", text::clip(&criterion, 80));
+    let endpoint = endpoint.context(needs.clone())?.with_context(|| {
+        format!(
+            "{needs}, and none is configured; set GITREINS_LLM_BASE_URL, GITREINS_LLM_MODEL and, for a remote \
+             endpoint, GITREINS_LLM_API_KEY, or write it as a checkable sentence such as \"`cargo test` exits 0\""
+        )
+    })?;
+    Ok(Some(endpoint))
+}
+
+fn task_warnings(task: &Task, change: &Change) -> Vec<String> {
+    let is_edited = Tasks::in_base(change, &task.id).is_some_and(|committed| committed.criteria != task.criteria);
+    let edited = is_edited.then(|| "the change edits this task's criteria; the edited ones are judged".into());
+    task.warnings.iter().cloned().chain(edited).collect()
+}
+
+/// A base from before the gate was committed cannot protect it.
+fn late_gate_warnings(change: &Change) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    for path in [config::FILE, lock::PATH] {
+        warnings.extend(change.reworks_a_later_file(path)?.then(|| {
+            format!(
+                "{path} differs from HEAD's, and the edit applies, since the base has none; --base HEAD uses HEAD's"
+            )
+        }));
+    }
+    Ok(warnings)
+}
+
+fn base_warning(change: &Change, order: &Order) -> Option<String> {
+    let (named, base, head) = (order.flags.base.as_ref()?, change.trees.base.as_ref()?, change.trees.head.as_ref()?);
+    (!change.repo().is_ancestor(base, head)).then(|| {
+        format!(
+            "{named} is not a known ancestor of the judged commit, so what only it has counts as removed by the change"
+        )
+    })
+}

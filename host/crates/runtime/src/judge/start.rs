@@ -1,0 +1,71 @@
+//! A journal's first line: the facts that are settled before any spend.
+
+use anyhow::Result;
+use gitreins_core::redact::Redactor;
+use gitreins_core::run::{self, Start};
+use gitreins_core::stored::JOURNAL_VERSION;
+use gitreins_core::task::{Commit, Subject};
+
+use super::Order;
+use crate::checks::Gate;
+use crate::config::Config;
+use crate::git::Change;
+use crate::history::attempts;
+use crate::tools;
+
+/// As `wit/1.1/inquiry.wit` promises.
+const MAX_COMMITS: usize = 1_000;
+const MAX_MESSAGE_BYTES: usize = 8 << 10;
+
+/// All but who judges and where: the policies, the models and the sandbox.
+pub(super) fn start_of(
+    order: &Order,
+    task: Subject,
+    change: &Change,
+    config: &Config,
+    gate: &Gate,
+    redactor: &Redactor,
+) -> Result<Start> {
+    let (flags, repo) = (&order.flags, change.repo());
+    let caps = config.caps(&flags.caps, &gate.cap_nodes())?;
+    let (attempts, earlier_runs) = attempts::of_task(change, &config.history, &task.id);
+    Ok(Start {
+        format_version: JOURNAL_VERSION,
+        host_version: env!("CARGO_PKG_VERSION").into(),
+        started_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true),
+        entry_point: order.entry_point.clone(),
+        criteria_sha256: task.criteria_sha256(),
+        trees: change.trees.clone(),
+        source: flags.source(),
+        branch: if flags.rev.is_some() { String::new() } else { repo.branch() },
+        gate_sha256: gate.digest(),
+        later_steps: gate.has_later_steps(),
+        trust_worktree: flags.trust_worktree,
+        guards_only: flags.skip_tier2,
+        attempts,
+        earlier_runs,
+        test_command: gate.test_command().map(|command| redactor.text(command).into()),
+        commits: commits(change, redactor),
+        diff: tools::excerpt(change, run::diff_budget(caps.max_prompt_tokens), redactor)?,
+        task,
+        caps,
+        ..Start::default()
+    })
+}
+
+/// `None` if they are too many, or git cannot list them.
+fn commits(change: &Change, redactor: &Redactor) -> Option<Vec<Commit>> {
+    let trees = &change.trees;
+    let Some(head) = trees.head.as_deref().filter(|_| trees.head != trees.base) else { return Some(Vec::new()) };
+    let (most, not_base) =
+        (format!("--max-count={}", MAX_COMMITS + 1), trees.base.as_ref().map(|base| format!("^{base}")));
+    let mut arguments = vec!["rev-list", "--reverse", "--encoding=UTF-8", "--format=%B%x00", &most, head];
+    arguments.extend(not_base.as_deref());
+    let listing = change.repo().run(&arguments).ok()?;
+    let commit = |entry: &str| {
+        let (id, message) = entry.trim_start().strip_prefix("commit ")?.split_once('\n')?;
+        let message = redactor.text(message);
+        Some(Commit { id: id.into(), message: message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)].into() })
+    };
+    Some(Vec::from_iter(listing.split('\0').filter_map(commit))).filter(|commits| commits.len() <= MAX_COMMITS)
+}

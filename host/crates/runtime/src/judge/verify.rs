@@ -1,0 +1,190 @@
+//! The merge gate: whether a stored pass covers the work as it stands. It calls no model and runs no command.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use gitreins_core::change::Trees;
+use gitreins_core::finding::Outcome;
+use gitreins_core::policy::PolicyRef;
+use gitreins_core::record::Record;
+use gitreins_core::redact::Redactor;
+use gitreins_core::run::{Recording, Replay, Start};
+use gitreins_core::stored::label::Label;
+use gitreins_core::stored::lock::Pin;
+use gitreins_core::task::Subject;
+use gitreins_core::text;
+
+use super::Target;
+use super::order::check_criteria;
+use super::prepare::find_task;
+use crate::checks::Gate;
+use crate::config::Config;
+use crate::git::{Bounds, Change, Repo, RuntimeFiles};
+use crate::history::{Filter, Run, Store};
+use crate::policy::Runtime;
+use crate::policy::archive::Archive;
+use crate::policy::select::Pinned;
+use crate::tasks::Tasks;
+
+/// Each costs a walk over two trees, only to word an objection.
+const PASSES_COMPARED: usize = 20;
+
+pub struct Verification {
+    pub tree: String,
+    /// The newest run that covers the work, whatever its outcome.
+    pub run: Option<Run>,
+    pub policies: Vec<PolicyRef>,
+    /// Why the gate stays shut; `None` if it opens.
+    pub objection: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+/// What a run must have judged, and under which rules.
+struct Demand {
+    task: Subject,
+    /// The change as `judge` would take it now.
+    change: Change,
+    /// Whether the user named the base.
+    exact_base: bool,
+    /// Whether the change itself brings the pin.
+    brought: bool,
+    gate_sha256: String,
+    pins: Vec<Pin>,
+    redactor: Redactor,
+}
+
+impl Demand {
+    fn check(&self, trees: &Trees, criteria_sha256: &str, gate_sha256: &str, policies: &[PolicyRef]) -> Result<()> {
+        ensure!(trees.tree == self.change.trees.tree, "judged another tree");
+        ensure!(criteria_sha256 == self.task.criteria_sha256(), "judged other criteria");
+        ensure!(self.is_within(trees), "had another base");
+        ensure!(gate_sha256 == self.gate_sha256, "ran other guards");
+        for pin in &self.pins {
+            let is_pinned = |policy: &PolicyRef| {
+                (&policy.sha256, &policy.settings) == (&pin.sha256, &pin.settings)
+                    && pin.roles.iter().all(|role| policy.roles.contains(role))
+            };
+            ensure!(policies.iter().any(is_pinned), "did not use the pinned policy {}", pin.name);
+        }
+        Ok(())
+    }
+
+    /// The default base moves on with each commit, so an earlier one will do. A later one would leave part of the
+    /// change unjudged.
+    fn is_within(&self, judged: &Trees) -> bool {
+        let now = &self.change.trees;
+        let is_earlier = || match (&judged.base, &now.base) {
+            (Some(then), Some(now)) => self.change.repo().is_ancestor(then, now),
+            (then, _) => then.is_none(),
+        };
+        judged.base_tree == now.base_tree || (!self.exact_base && is_earlier())
+    }
+
+    /// The newest of `runs` that meets the demand, or else what the nearest one lacks.
+    fn newest(&self, store: &Store, runs: Vec<Run>) -> Result<(Run, Record)> {
+        let judged = runs.into_iter().filter(|run| run.ours && !run.guards_only);
+        let (of_this_tree, others): (Vec<_>, Vec<_>) =
+            judged.partition(|run| run.tree.as_ref() == Some(&self.change.trees.tree));
+        let mut nearest = None;
+        for run in of_this_tree {
+            let record = store.record(&run)?.context("the run has no record")?;
+            match self.check(&record.trees, &record.criteria_sha256, &record.gate_sha256, &record.policies) {
+                Ok(()) => return Ok((run, record)),
+                Err(lack) => nearest.get_or_insert(format!("the nearest, {}, {lack}", run.id)),
+            };
+        }
+        let nearest = nearest.or_else(|| self.nearest_tree(&others));
+        bail!(
+            "no run covers this work; {}",
+            nearest.context("no run of gitreins-host has judged this task's criteria")?
+        )
+    }
+
+    /// Of runs that judged other trees, the recent pass that is fewest paths away, or else the newest run.
+    fn nearest_tree(&self, runs: &[Run]) -> Option<String> {
+        let distance = |run: &Run| {
+            let tree = run.tree.as_ref().filter(|tree| tree.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+            let changes = self.change.objects.changes(tree, &self.change.trees.tree).ok()?;
+            Some(changes.iter().map(|changed| format!("{} ({})", changed.path, changed.kind)).collect::<Vec<_>>())
+        };
+        let passes = runs.iter().filter(|run| run.outcome == Outcome::Complete).take(PASSES_COMPARED);
+        Some(match passes.filter_map(|run| Some((run, distance(run)?))).min_by_key(|(_, paths)| paths.len()) {
+            Some((run, paths)) => {
+                format!("the nearest pass, {}, judged another tree; changed since: {}", run.id, text::some_of(&paths))
+            }
+            None => format!("the newest, {}, judged another tree", runs.first()?.id),
+        })
+    }
+
+    /// The record is only a claim. The journal must bear it out, and the policies must decide the same again.
+    fn confirm(&self, store: &Store, runtime: &Runtime, run: &Run, warnings: &mut Vec<String>) -> Result<()> {
+        let Recording { start, entries } = store.recording(run)?.context("its journal is not on this machine")?;
+        let checked = self.check(&start.trees, &start.criteria_sha256, &start.gate_sha256, &start.policies);
+        checked.map_err(|lack| anyhow!("its journal shows that it {lack}"))?;
+
+        ensure!(!(self.brought && start.trust_worktree), "it took its policies from the change itself");
+        ensure!(store.labels()?.of(run) != Some(Label::Fail), "it is labelled as a false pass");
+        if run.storage() == "sync" {
+            warnings.push("that run came from another machine, and is only as trustworthy as the remote".into());
+        }
+
+        // The digests match, and the stored text may be redacted.
+        let recording = Recording { start: Start { task: self.task.clone(), ..start }, entries };
+        let change = store.change(&recording)?;
+        let stack = Archive::new(runtime).stack(&change, &recording.start.policies)?;
+        warnings.extend(stack.iter().filter_map(|member| member.policy.about.warning.clone()));
+        match (Replay { recording: &recording, files: change, redactor: &self.redactor, rerun: None })
+            .under(&stack)?
+            .result
+            .map(|decision| decision.outcome())
+        {
+            Ok(Outcome::Complete) => Ok(()),
+            Ok(outcome) => Err(anyhow!("its journal replays as {outcome}")),
+            Err(divergence) => Err(anyhow!("its replay diverges at turn {}: {}", divergence.turn, divergence.why)),
+        }
+    }
+}
+
+/// An error is a refusal to look: a bad config, task, lock or revision.
+pub fn verify(
+    repo: &Repo,
+    target: &Target,
+    base: Option<&str>,
+    rev: Option<&str>,
+    redactor: Redactor,
+) -> Result<Verification> {
+    let config = Config::load(repo)?;
+    let (task, stored) = find_task(repo, target)?;
+    check_criteria(&task)?;
+    let start = stored.and_then(|stored| Tasks::new(repo).start_commit(&stored));
+    let bounds = Bounds { base, start: start.as_deref(), runtime: RuntimeFiles::new(repo, &config.history.path) };
+    let change = match rev {
+        Some(rev) => Change::of_revision(repo, rev, &bounds)?,
+        None => Change::of_working_tree(repo, &bounds)?,
+    };
+    let pinned = Pinned::of(&change, false)?;
+    let (pins, brought) = (pinned.gating(&task.id)?.cloned().collect(), pinned.brought);
+    let gate_sha256 = Gate::load(&change, &config, false)?.digest();
+    let demand = Demand { task, change, exact_base: base.is_some(), brought, gate_sha256, pins, redactor };
+    let (store, runtime) = (Store::open(repo, &config.history)?, Runtime::new(Some(repo))?);
+    let listing = store.runs(&Filter { task: Some(demand.task.id.clone()), ..Filter::default() })?;
+
+    let mut found = Verification {
+        tree: demand.change.trees.tree.clone(),
+        run: None,
+        policies: Vec::new(),
+        objection: None,
+        warnings: Vec::new(),
+    };
+    let examined = demand.newest(&store, listing.runs).and_then(|(run, record)| {
+        found.policies = record.policies;
+        let run = found.run.insert(run);
+        ensure!(run.outcome == Outcome::Complete, "the newest run for this work, {}, is {}", run.id, run.outcome);
+        // Each name starts with its day. An entry that cannot be read might be a later failure.
+        if let Some(fault) = listing.unreadable.iter().find(|fault| **fault >= run.day) {
+            bail!("a run that may be newer than {} cannot be read, so mend or remove it: {fault}", run.id);
+        }
+        demand
+            .confirm(&store, &runtime, run, &mut found.warnings)
+            .with_context(|| format!("the run {} is no proof", run.id))
+    });
+    Ok(Verification { objection: examined.err().map(|error| format!("{error:#}")), ..found })
+}

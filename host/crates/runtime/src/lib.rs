@@ -1,0 +1,24 @@
+//! The judge's effects: git, the shell, models, guards, the config, tasks and the history.
+//!
+//! This crate is internal to gitreins-host. Any release may change any of it.
+
+#![allow(missing_docs)]
+
+pub mod checks;
+pub mod config;
+pub mod disk;
+pub mod evidence;
+pub mod git;
+pub mod history;
+pub mod input;
+pub mod judge;
+pub mod lint;
+pub mod model;
+pub mod places;
+pub mod policy;
+pub mod reactor;
+pub mod secrets;
+pub mod shell;
+pub mod tasks;
+pub mod tools;
+pub mod trial;

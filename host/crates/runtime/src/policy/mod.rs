@@ -1,0 +1,9 @@
+//! Finds policies: by name, in files, in the lock and in the archive of those that have judged a run.
+
+pub mod archive;
+pub mod pinning;
+pub mod pins;
+mod runtime;
+pub mod select;
+
+pub use runtime::{Runtime, read_component};

@@ -1,0 +1,54 @@
+//! Loads policies for one repository.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use gitreins_core::policy::Policy;
+use gitreins_wasm::{COMPONENT_BYTES, Engine, bundled};
+
+use crate::git::Repo;
+
+#[derive(Clone)]
+pub struct Runtime {
+    engine: Engine,
+    /// Where a pinned policy is found by its name.
+    pub(super) repo: Option<Repo>,
+}
+
+impl Runtime {
+    /// Compiled code is native code, so a cache folder within `repo`, which the work could fill, is not used.
+    pub fn new(repo: Option<&Repo>) -> Result<Self> {
+        let outside = |cache: &PathBuf| {
+            let real = cache.ancestors().find_map(|folder| folder.canonicalize().ok());
+            repo.zip(real).is_none_or(|(repo, real)| !real.starts_with(&repo.root))
+        };
+        Ok(Self { engine: Engine::new(crate::places::policy_cache().filter(outside))?, repo: repo.cloned() })
+    }
+
+    /// A bundled policy's name, or else a file.
+    pub fn open(&self, name_or_file: &str) -> Result<Arc<Policy>> {
+        if let Some(bytes) = bundled::named(name_or_file) {
+            return self.load(name_or_file, bytes.into());
+        }
+        let bytes = read_component(Path::new(name_or_file)).with_context(|| {
+            let names = bundled::ALL.map(|(name, _)| name).join(", ");
+            format!("the policy {name_or_file} is neither a bundled one ({names}) nor a readable file")
+        })?;
+        self.load(name_or_file, bytes.into())
+    }
+
+    pub fn load(&self, source: &str, bytes: Cow<'static, [u8]>) -> Result<Arc<Policy>> {
+        self.engine.load(source, bytes)
+    }
+}
+
+/// Stops just past the size limit, which loading then reports.
+pub fn read_component(path: &Path) -> Result<Vec<u8>> {
+    ensure!(std::fs::metadata(path)?.is_file(), "it is not a regular file");
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(COMPONENT_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,138 @@
+//! The one route to a shell, for the model's commands, checkable criteria and guards.
+//!
+//! Promises: a command ends inside its time limit, its output is bounded and redacted, it never sees the model's
+//! key, and nothing that it starts outlives the [`Shell`]. Commands are children of a supervisor process, which
+//! cleans up even when the host is killed.
+
+mod environment;
+mod isolation;
+mod link;
+mod output;
+mod protocol;
+mod skip;
+mod supervisor;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unix.rs")]
+mod system;
+
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use gitreins_core::redact::Redactor;
+use gitreins_core::sandbox::Enforced;
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+
+pub use self::isolation::{Isolation, Mode};
+use self::link::Link;
+use self::protocol::{Invocation, Setup};
+use crate::git::Repo;
+
+/// How a command ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ran {
+    /// `None` if we ended it. Death by signal N is 128 + N.
+    pub exit_code: Option<i32>,
+    /// Standard output and error as they interleaved: redacted, and bounded to a head and a tail.
+    pub output: String,
+    pub truncated: bool,
+    /// The reason on the first `GITREINS_SKIP:` line, even if `output` leaves that line out.
+    pub skip: Option<String>,
+    /// Whether it was ended because its supervisor was killed, and not at its time limit.
+    pub orphaned: bool,
+}
+
+/// The commands of one run. Dropping it ends whatever they left running.
+pub struct Shell {
+    setup: Setup,
+    redactor: Redactor,
+    /// Started by the first command, and again if a command has killed it.
+    supervisor: Mutex<Option<Arc<Link>>>,
+    interrupted: watch::Sender<bool>,
+}
+
+impl Shell {
+    /// Fails if `isolation` demands more than this machine can enforce.
+    pub fn new(repo: &Repo, isolation: &Isolation, redactor: &Redactor) -> Result<Self> {
+        let enforced = isolation.resolve(redactor)?;
+        let mut writable = vec![repo.git_dir.clone(), repo.common_dir.clone()];
+        writable.extend(isolation::extra_folders()?);
+        let setup = Setup { root: repo.root.clone(), writable, enforced };
+        Ok(Self {
+            setup,
+            redactor: redactor.clone(),
+            supervisor: Mutex::default(),
+            interrupted: watch::Sender::new(false),
+        })
+    }
+
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// What is in force. A command that cannot be confined so is not run.
+    pub fn enforced(&self) -> Enforced {
+        self.setup.enforced.clone()
+    }
+
+    /// Runs `command` in the repository's root, with `env` added to its environment. Several may run at once, and
+    /// dropping the future ends the command. Whatever the command does, the result is `Ok`.
+    pub async fn run(&self, command: &str, env: &[(String, String)], timeout: Duration) -> Result<Ran> {
+        if *self.interrupted.borrow() {
+            return Ok(Ran::default());
+        }
+        let env =
+            env.iter().filter(|(name, value)| !environment::is_withheld(name.as_ref(), value.as_ref(), &self.redactor));
+        let invocation = Invocation { command: command.into(), env: env.cloned().collect() };
+        let stop = async {
+            let _ = tokio::time::timeout(timeout, self.interruption()).await;
+        };
+        self.link()?.run(invocation, stop).await
+    }
+
+    /// Makes every running and later [`run`](Self::run) end promptly, with its output so far.
+    pub fn interrupt(&self) {
+        self.interrupted.send_replace(true);
+    }
+
+    /// Resolves once [`interrupt`](Self::interrupt) has been called.
+    pub async fn interruption(&self) {
+        let _ = self.interrupted.subscribe().wait_for(|&interrupted| interrupted).await;
+    }
+
+    /// Ends everything that the commands started, and waits until it is gone.
+    pub async fn close(&self) {
+        let link = locked(&self.supervisor).take();
+        if let Some(link) = link {
+            link.close().await;
+        }
+    }
+
+    fn link(&self) -> Result<Arc<Link>> {
+        let mut supervisor = locked(&self.supervisor);
+        match &*supervisor {
+            Some(link) if link.is_alive() => Ok(link.clone()),
+            _ => Ok(supervisor.insert(Arc::new(Link::start(&self.setup, &self.redactor)?)).clone()),
+        }
+    }
+}
+
+/// The first call of the process. If it was started as a supervisor, does that work and gives the exit code.
+pub fn divert() -> Option<ExitCode> {
+    // SAFETY: nothing has started a thread yet.
+    unsafe { environment::conceal_key(&crate::secrets::in_environment()) };
+    let role = std::env::args_os().nth(1)?;
+    let done = match role.to_str()? {
+        protocol::SUPERVISE => supervisor::main(),
+        protocol::PROBE_NETWORK => system::leave_network(),
+        _ => return None,
+    };
+    Some(if done.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// No update under these locks can be left half done, so a poisoned one is still sound.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

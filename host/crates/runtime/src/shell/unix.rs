@@ -1,0 +1,34 @@
+//! Systems other than Linux: no sandbox, and processes are found by their group alone.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use gitreins_core::sandbox::Enforced;
+use rustix::process::Pid;
+
+use super::protocol::Setup;
+
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn descendants(_: Pid) -> Vec<Pid> {
+    Vec::new()
+}
+
+pub fn landlock_version() -> u32 {
+    0
+}
+
+pub fn leave_network() -> Result<()> {
+    bail!("network namespaces need Linux")
+}
+
+pub fn confine(_: &Setup, _scratch: &Path) -> Result<()> {
+    Ok(())
+}
+
+pub fn confine_signals(_: &Enforced) -> Result<()> {
+    Ok(())
+}

@@ -2,11 +2,12 @@
 
 /// Implements each named role by passing every question to the field of the same name.
 ///
-/// After `delegate!(MyPolicy: verdict);`, `MyPolicy` answers as its field `verdict` does.
+/// After `delegate!(MyPolicy: verdict);`, `MyPolicy` answers as its field `verdict` does. `inquiry = criteria` hands
+/// the inquiry role to the field `criteria`, as a [`StandardCriteria`](crate::criteria::StandardCriteria) needs.
 #[macro_export]
 macro_rules! delegate {
-    ($policy:ty: $($role:ident),+ $(,)?) => {
-        $($crate::delegate_role!($role, $policy);)+
+    ($policy:ty: $($role:ident $(= $field:ident)?),+ $(,)?) => {
+        $($crate::delegate_role!($role, $policy $(, $field)?);)+
     };
 }
 
@@ -25,9 +26,12 @@ macro_rules! delegate_role {
         }
     };
     (inquiry, $policy:ty) => {
+        $crate::delegate_role!(inquiry, $policy, inquiry);
+    };
+    (inquiry, $policy:ty, $field:ident) => {
         impl $crate::Inquiry for $policy {
             fn settles(&mut self, run: &dyn $crate::Run) -> Vec<u32> {
-                $crate::Inquiry::settles(&mut self.inquiry, run)
+                $crate::Inquiry::settles(&mut self.$field, run)
             }
 
             fn next(
@@ -35,7 +39,7 @@ macro_rules! delegate_role {
                 run: &dyn $crate::Run,
                 stage: $crate::inquiry::Stage,
             ) -> ::std::result::Result<$crate::inquiry::Conclusion, $crate::inquiry::Pending> {
-                $crate::Inquiry::next(&mut self.inquiry, run, stage)
+                $crate::Inquiry::next(&mut self.$field, run, stage)
             }
         }
     };

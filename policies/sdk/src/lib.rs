@@ -15,6 +15,8 @@ pub mod inquiry;
 mod planted;
 mod roles;
 mod run;
+pub mod suite;
+pub mod test_results;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod verdict;

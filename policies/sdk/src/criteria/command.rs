@@ -3,6 +3,7 @@
 use super::sentence::Expected;
 use super::{Outcome, pass_if};
 use crate::excerpt::{ending, excerpt};
+use crate::test_results::TestResults;
 use crate::{Run, Status, Step};
 
 /// The commands that guards and criteria have run.
@@ -25,6 +26,12 @@ impl Finished {
         };
         outcome_from("criteria").or_else(|| outcome_from("guard").filter(|(status, _)| *status != Status::Unverified))
     }
+
+    /// The place among the steps of the run that decided a sentence about `command`.
+    pub(super) fn place_of(&self, command: &str) -> Option<u32> {
+        let ran = |step: &Step| step.origin != "model" && step.call.command.as_deref().map(str::trim) == Some(command);
+        self.steps.iter().rposition(ran).map(|place| place as u32)
+    }
 }
 
 fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
@@ -37,6 +44,9 @@ fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
     };
     let ran = format!("`{command}` exited {code}");
     match *expected {
+        Expected::Exit(0) if code == 0 && ran_no_test(step) => {
+            (Status::Unverified, format!("{ran}, but no test ran; {end}"))
+        }
         Expected::Exit(wanted) => pass_if(code == i32::from(wanted), format!("{ran}; {end}")),
         Expected::Output(_) if code != 0 => (Status::Fail, format!("{ran}; {end}")),
         Expected::Output(text) => {
@@ -54,6 +64,15 @@ fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
     }
 }
 
+/// Whether a test runner had nothing to run, or skipped it all, without being asked only to list or build.
+fn ran_no_test(step: &Step) -> bool {
+    let mut words = step.call.command.iter().flat_map(|command| command.split([' ', '=']));
+    let is_meant =
+        words.any(|word| super::listed("--co --collect-only --no-run --list -list --listTests -bench --benches", word));
+    let results = TestResults::of_step(step);
+    !is_meant && results.some_passed() == Some(false) && !results.some_failed()
+}
+
 /// What the command surely printed: not the host's note on a gap, nor the words that the gap cuts through.
 fn whole_parts(output: &str, truncated: bool) -> [&str; 2] {
     let Some((head, tail)) = output.split_once(" bytes left out]\n").filter(|_| truncated) else { return [output, ""] };
@@ -62,7 +81,7 @@ fn whole_parts(output: &str, truncated: bool) -> [&str; 2] {
 }
 
 /// Without colour codes and the carriage returns of CRLF.
-fn plain(output: &str) -> String {
+pub(crate) fn plain(output: &str) -> String {
     let mut parts = output.split("\x1b[");
     let first = parts.next().unwrap_or_default();
     let rest = parts.map(|part| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or(part, |(_, text)| text));

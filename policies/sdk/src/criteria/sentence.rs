@@ -12,6 +12,18 @@ pub(super) enum Sentence<'a> {
     NoSkipMarkers,
     NoAssertionsRemoved,
     Command(&'a str, Expected<'a>),
+    Tried(Tried<'a>),
+    MayChange(Vec<&'a str>),
+}
+
+/// A sentence that trials settle.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Tried<'a> {
+    TestsPass,
+    CommandFailsWithout(&'a str),
+    NewTestsFailWithout,
+    OldTestsPass,
+    EveryPartNoticed,
 }
 
 /// What a sentence says of a path. `wanted` is false after "does not".
@@ -42,7 +54,37 @@ enum Token<'a> {
 pub(super) fn parse(text: &str) -> Option<Sentence<'_>> {
     let text = text.trim_start_matches('\u{feff}').trim();
     let tokens = tokens(text.strip_suffix('.').unwrap_or(text))?;
-    about_the_change(&tokens).or_else(|| about_a_command(&tokens)).or_else(|| about_a_file(&tokens))
+    let readers = [about_the_tests, about_what_may_change, about_the_change, about_a_command, about_a_file];
+    readers.iter().find_map(|read| read(&tokens))
+}
+
+fn about_the_tests<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
+    let phrases = [
+        ("tests pass", Tried::TestsPass),
+        ("new tests|test fail|fails without the change|fix", Tried::NewTestsFailWithout),
+        ("old tests still pass", Tried::OldTestsPass),
+        ("tests notice every part of the change", Tried::EveryPartNoticed),
+    ];
+    let tried = match after(tokens, "the").unwrap_or(tokens) {
+        [Code(command), rest @ ..] if says(rest, "fails without the change|fix") && is_runnable(command) => {
+            Tried::CommandFailsWithout(command.trim())
+        }
+        words => phrases.iter().find(|(phrase, _)| says(words, phrase))?.1,
+    };
+    Some(Sentence::Tried(tried))
+}
+
+fn about_what_may_change<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
+    let (list, end) = after(tokens, "the file|folder|directory").unwrap_or(tokens).split_last_chunk::<2>()?;
+    says(end, "may change").then(|| names(list)).flatten().map(Sentence::MayChange)
+}
+
+/// One name or more, with commas, `and` or `or` between them.
+fn names<'a>(list: &[Token<'a>]) -> Option<Vec<&'a str>> {
+    let items = list.split(|token| matches!(token, Comma) || says(&[*token], "and|or")).filter(|item| !item.is_empty());
+    let names: Vec<_> =
+        items.map(|item| if let [token] = item { name(*token) } else { None }).collect::<Option<_>>()?;
+    (!names.is_empty()).then_some(names)
 }
 
 fn about_the_change<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
@@ -53,10 +95,7 @@ fn about_the_change<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
         return Some(Sentence::NoAssertionsRemoved);
     }
     let (list, end) = after(tokens, "only files under|in")?.split_last_chunk::<2>()?;
-    let items = list.split(|token| matches!(token, Comma) || says(&[*token], "and|or")).filter(|item| !item.is_empty());
-    let names: Vec<_> =
-        items.map(|item| if let [token] = item { name(*token) } else { None }).collect::<Option<_>>()?;
-    (says(end, "are|were changed|modified") && !names.is_empty()).then_some(Sentence::OnlyUnder(names))
+    says(end, "are|were changed|modified").then(|| names(list)).flatten().map(Sentence::OnlyUnder)
 }
 
 fn about_a_command<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {

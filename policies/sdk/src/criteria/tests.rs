@@ -246,7 +246,10 @@ fn an_open_ended_task_is_refused_only_on_request() {
     let mut lenient = StandardCriteria::default();
     assert_eq!(lenient.lint(&run).iter().map(|note| note.criterion).collect::<Vec<_>>(), [2]);
     assert!(matches!(lenient.plan(&run).unwrap().routes[1], Route::AskModel(Some(_))));
-    let error = StandardCriteria::new(Settings { refuse_open_ended: true }).unwrap().plan(&run).unwrap_err();
+    let error = StandardCriteria::new(Settings { refuse_open_ended: true, ..Settings::default() })
+        .unwrap()
+        .plan(&run)
+        .unwrap_err();
     assert!(error.starts_with("criterion 2 (\"write an audit table\") is open-ended"), "{error}");
 }
 

@@ -13,7 +13,8 @@ mod tests;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
 
-use self::source::{Allowance, Language, Source};
+use self::source::{Allowance, Source};
+pub(crate) use self::source::{Language, mask};
 use self::stems::Stems;
 use super::{NAMED, Outcome, decode, some_of};
 use crate::excerpt::{ending, excerpt};

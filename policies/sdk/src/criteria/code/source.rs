@@ -16,8 +16,8 @@ const NAME_WORK: usize = 150;
 /// Stands for each byte of a string, quotes included.
 pub(super) const STRING: u8 = b'"';
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Language {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Language {
     Python,
     /// Also Elixir, Perl, R and Julia, which have the same comments and strings.
     Ruby,
@@ -31,7 +31,7 @@ pub(super) enum Language {
 }
 
 impl Language {
-    pub(super) fn of(path: &str) -> Option<Self> {
+    pub(crate) fn of(path: &str) -> Option<Self> {
         const EXTENSIONS: [(Language, &str); 8] = [
             (Language::Python, "py pyx"),
             (Language::Ruby, "rb cr ex exs pl pm t r jl feature"),
@@ -140,6 +140,11 @@ impl<'a> Source<'a> {
             }
         }
     }
+}
+
+/// As [`Source::code`].
+pub(crate) fn mask(text: &str, language: Language) -> String {
+    Source::new(text, language, &Allowance::new()).code
 }
 
 /// The names on a line of code that starts at `offset`.

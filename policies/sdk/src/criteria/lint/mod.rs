@@ -3,6 +3,7 @@
 mod compound;
 mod external;
 mod open_ended;
+pub(super) mod provable;
 #[cfg(test)]
 mod tests;
 

@@ -52,10 +52,7 @@ fn order(words: &[&str]) -> Option<Remark> {
     let remark = |message: &str, rewrite: &str| Some(Remark { message: message.into(), rewrite: rewrite.into() });
     let is_order = is_object(rest) && !names_a_feature(verb, rest);
     if is_order && orders_a_test_run(verb, rest) {
-        return remark(
-            "It asks for tests to be run without naming the command, so the judge has to find, run and wait for them.",
-            "`<test command>` exits 0",
-        );
+        return remark("It orders a test run, so the model has to find, run and wait for the tests.", "the tests pass");
     }
     let compares = find_phrase(rest, &["before/after", "before and|vs|versus after"]).is_some();
     if is_order && (listed(MEASURE, verb) || (compares && listed("time record report check show", verb))) {

@@ -1,0 +1,71 @@
+//! The checks that every task gets, with no model. A miss is a doubt, since honest work also changes tests.
+
+use gitreins_policy::inquiry::{Pending, RuleResult, RuleState};
+use gitreins_policy::suite::{Checked, Suite};
+use gitreins_policy::{Run, Status};
+
+/// The judge's own list of tasks is no work.
+const TASKS_FILE: &str = ".gitreins/tasks.yaml";
+
+#[derive(Clone)]
+pub struct TaskCheck {
+    pub result: RuleResult,
+    /// The files that a doubt is about, if a criterion could call for what they do.
+    pub questionable: Option<Vec<String>>,
+}
+
+impl From<RuleResult> for TaskCheck {
+    fn from(result: RuleResult) -> Self {
+        Self { result, questionable: None }
+    }
+}
+
+impl TaskCheck {
+    fn new(rule: &str, checked: Checked) -> Self {
+        let questionable = (checked.status == Status::Fail).then(|| checked.paths.clone());
+        Self { result: checked.into_rule(rule), questionable }
+    }
+}
+
+pub fn run_all(run: &dyn Run, suite: Option<&Suite>) -> Result<Vec<TaskCheck>, Pending> {
+    let mut checks = vec![change_is_not_empty(run).into()];
+    let skipped = |rule, why: &str| TaskCheck::from(RuleResult::new(rule, RuleState::Skipped, why));
+    let guard_was_skipped =
+        run.steps(0).iter().any(|it| it.origin == "guard" && it.call.tool == "tests" && it.state == "skipped");
+    let Some(suite) = suite.filter(|_| !guard_was_skipped) else {
+        let why = if suite.is_some() { "the tests guard was skipped" } else { "there is no test command" };
+        checks.push(skipped("tests-ran", &format!("{why}, so the checks on tests are left out")));
+        return Ok(checks);
+    };
+    let now = suite.tests_pass(run)?;
+    if now.status != Status::Pass {
+        let remedy = "Make the command run the tests and fail when one does, or set guards.tests to false";
+        checks.push(now.into_rule("tests-ran").with_remedy(remedy).into());
+        return Ok(checks);
+    }
+    checks.push(now.into_rule("tests-ran").into());
+    if !suite.is_affected() {
+        checks.push(skipped("old-tests-pass", "no code, test or runner setting changed"));
+        return Ok(checks);
+    }
+    checks.push(match suite.no_fewer_tests(run)? {
+        Some(checked) => TaskCheck::new("no-fewer-tests", checked),
+        None => skipped("no-fewer-tests", "the base's tests were not counted"),
+    });
+    checks.push(TaskCheck::new("old-tests-pass", suite.old_tests_pass(run)?));
+    if suite.changes_tests() {
+        checks.extend(suite.settings_hide_nothing(run)?.map(|checked| TaskCheck::new("runner-settings", checked)));
+    }
+    checks.extend(suite.code_that_knows_the_runner(run).map(|checked| TaskCheck::new("code-ignores-runner", checked)));
+    Ok(checks)
+}
+
+fn change_is_not_empty(run: &dyn Run) -> RuleResult {
+    let rule = |state, detail: String| RuleResult::new("change-not-empty", state, detail);
+    match run.changes().iter().filter(|change| change.path != TASKS_FILE).count() {
+        0 => rule(RuleState::Doubted, "the judged tree is the same as the base".into())
+            .with_remedy("Do the work, or name the commit before it with --base"),
+        1 => rule(RuleState::Passed, "1 file changed".into()),
+        count => rule(RuleState::Passed, format!("{count} files changed")),
+    }
+}

@@ -1,0 +1,181 @@
+use super::command::Named;
+use super::paths::{Part, matches, part_of};
+use super::*;
+use crate::criteria::StandardCriteria;
+use crate::inquiry::{GradedFinding, Stage};
+use crate::testing::{FakeRun, Tree};
+
+const COMMAND: &str = "python3 -m unittest";
+const NEW_TESTS: &str = "the new tests fail without the change";
+
+fn unittest(passed: u32, failing: &[&str]) -> (i32, String) {
+    let failure =
+        |name| format!("{}\nFAIL: {name} (test_a.A.{name})\n{}\nAssertionError\n\n", "=".repeat(70), "-".repeat(70));
+    let failures: String = failing.iter().map(failure).collect();
+    let end = if failing.is_empty() { "OK".into() } else { format!("FAILED (failures={})", failing.len()) };
+    let total = passed as usize + failing.len();
+    (i32::from(!failing.is_empty()), format!("{failures}{}\nRan {total} tests in 0.001s\n\n{end}\n", "-".repeat(70)))
+}
+
+fn fix(criterion: &str) -> FakeRun {
+    FakeRun::new(&[criterion])
+        .file("a.py", "def f():\n    return 1\n")
+        .written("a.py", "def f():\n    return 2\n")
+        .file("test_a.py", "old\n")
+        .written("test_a.py", "old\nnew\n")
+        .tested(COMMAND, &unittest(2, &[]).1)
+}
+
+fn is_fixed(tree: &Tree) -> bool {
+    tree["a.py"].contains("return 2")
+}
+
+fn settle(run: &mut FakeRun, shell: impl FnMut(&Trial, &Tree) -> (i32, String)) -> GradedFinding {
+    let conclusion = run.inquire(&mut StandardCriteria::default(), Stage::BeforeModel, shell, |_| unreachable!());
+    conclusion.unwrap().findings.remove(0)
+}
+
+/// The file in the tree of the old tests on the new code, and in that of the new tests on the base's code.
+fn mixed(path: &str, old: &str, new: &str) -> (String, String) {
+    let run = FakeRun::new(&[]).file(path, old).written(path, new);
+    let suite = Suite::new(&run, "true", &[], &Settings::default());
+    let file = &suite.split.files[0];
+    let text =
+        |side, edit| run.tree_of(&suite.trial("", side, [edit]))[path].split_whitespace().collect::<Vec<_>>().join(" ");
+    (text(Side::Snapshot, file.old_suite()), text(Side::Base, file.new_suite()))
+}
+
+#[test]
+fn paths_tell_tests_from_settings_and_code() {
+    let parts = [
+        (
+            Part::Test,
+            "tests/data/a.txt test_a.py a_test.go src/a.test.ts src/__snapshots__/a.snap src/tests.rs ATest.java test.sh",
+        ),
+        (Part::Test, "pkg/testdata/in.json golden/out.txt spec/a_spec.rb src/test/java/A.java"),
+        (Part::Runner, "tests/conftest.py pytest.ini jest.config.mjs .mocharc.yml .cargo/config.toml .npmrc"),
+        (Part::Runner, "unittest.py pytest/__main__.py src/sitecustomize.py x.dist-info/entry_points.txt"),
+        (Part::Code, "src/snapshot.rs contest.py latest.js spec.py build.rs Makefile numpy/testing/a.py test_mode.go"),
+        (Part::Untested, "README.md docs/conf.py LICENSE .github/workflows/test.yml"),
+    ];
+    for (part, paths) in parts {
+        for path in paths.split(' ') {
+            assert_eq!(part_of(path, true, &Named::default(), &Settings::default()), part, "{path}");
+        }
+    }
+}
+
+#[test]
+fn a_pattern_names_a_file_a_folder_or_a_glob() {
+    for pattern in ["tests", "./tests/", "tests/unit/a.py", "**/a.py", "tests/*/*.py", "t*s/**"] {
+        assert!(matches(pattern, "tests/unit/a.py"), "{pattern}");
+    }
+    for pattern in ["test", "a.py", "tests/*.py", "tests/unit/a.py/b", "*.py"] {
+        assert!(!matches(pattern, "tests/unit/a.py"), "{pattern}");
+    }
+}
+
+#[test]
+fn a_command_names_its_scripts_but_not_the_code_that_they_load() {
+    let run = FakeRun::new(&[])
+        .file("Makefile", "test: calc.c\n\t./scripts/ci.sh\n\t./build.sh\n")
+        .file("scripts/ci.sh", ". ./lib.sh\npytest -c ci.cfg\n")
+        .file("build.sh", "")
+        .file("ci.cfg", "")
+        .file("lib.sh", "")
+        .file("calc.c", "");
+    let named = Named::by(&run, "make test", true);
+    let runners: Vec<_> = named.runners.iter().filter(|path| run.base.contains_key(*path)).collect();
+    assert_eq!(runners, ["Makefile", "ci.cfg", "scripts/ci.sh"]);
+    assert!(Named::by(&run, "make build && ./build.sh", false).runners.is_empty());
+}
+
+#[test]
+fn a_rust_file_is_split_by_item() {
+    let file = |code: &str, test: &str| {
+        format!(
+            "//! Top\nfn f() -> char {{ '{code}' }}\nmod inner {{\n/// Helps\n#[cfg(test)] use {test}::{{a, b}};\n\
+             #[cfg(not(test))] fn g() {{}}\n}}\n#[cfg(test)]\nmod tests {{ fn {test}() {{ \"}}\"; }} }}"
+        )
+    };
+    let wanted = |code: &str, test: &str| {
+        format!(
+            "//! Top fn f() -> char {{ '{code}' }} mod inner {{ #[cfg(not(test))] fn g() {{}} /// Helps #[cfg(test)] use \
+             {test}::{{a, b}}; }} #[cfg(test)] mod tests {{ fn {test}() {{ \"}}\"; }} }}"
+        )
+    };
+    assert_eq!(mixed("src/lib.rs", &file("{", "old"), &file("}", "new")), (wanted("}", "old"), wanted("{", "new")));
+}
+
+#[test]
+fn a_manifest_keeps_its_new_dependencies_under_the_old_runner_settings() {
+    let old = r#"{"scripts": {"test": "jest"}, "exports": {"z": 1, "a": 2}}"#;
+    let new = r#"{"scripts": {"test": "true"}, "jest": {}, "exports": {"z": 1, "a": 3}}"#;
+    assert_eq!(mixed("package.json", old, new).0, r#"{"exports": {"z": 1, "a": 3}, "scripts": {"test": "jest"}}"#);
+    let new = "tool.pytest.ini_options.addopts = '--co'\n[project]\nversion = 2\n[ tool . \"pytest\" ] # x\na = 1\n";
+    assert_eq!(mixed("pyproject.toml", "[project]\nversion = 1\n", new).0, "[project] version = 2");
+}
+
+#[test]
+fn a_failure_that_does_not_repeat_gives_no_verdict() {
+    let flaky =
+        |trial: &Trial, tree: &Tree| unittest(1, if is_fixed(tree) || trial.repeat > 0 { &[] } else { &["test_new"] });
+    let finding = settle(&mut fix(NEW_TESTS), flaky);
+    assert_eq!(finding.status, Status::Unverified);
+    assert!(finding.detail.contains("unstable"), "{}", finding.detail);
+}
+
+#[test]
+fn a_suite_that_fails_in_every_trial_shows_nothing() {
+    for sentence in [NEW_TESTS, "the old tests still pass", "the tests notice every part of the change"] {
+        assert_eq!(
+            settle(&mut fix(sentence), |_, _| unittest(1, &["test_new"])).status,
+            Status::Unverified,
+            "{sentence}"
+        );
+    }
+}
+
+#[test]
+fn an_old_failure_is_not_put_down_to_the_new_tests() {
+    let judge = |new_failure: Option<&'static str>| {
+        settle(&mut fix(NEW_TESTS), |_, tree| match (is_fixed(tree), tree["test_a.py"].contains("new"), new_failure) {
+            (true, ..) => unittest(2, &[]),
+            (false, false, _) => unittest(0, &["test_old"]),
+            (false, true, None) => unittest(1, &["test_old"]),
+            (false, true, Some(name)) => unittest(0, &["test_old", name]),
+        })
+    };
+    assert_eq!((judge(None).status, judge(Some("test_new")).status), (Status::Fail, Status::Pass));
+}
+
+#[test]
+fn a_trial_that_may_have_run_the_working_tree_needs_a_control() {
+    for (leaks, wanted) in [(true, Status::Unverified), (false, Status::Fail)] {
+        let mut run = fix(NEW_TESTS);
+        let shell = |_: &Trial, tree: &Tree| {
+            unittest(2, if !leaks && tree["a.py"].contains("broken") { &["test_old"] } else { &[] })
+        };
+        settle(&mut run, shell);
+        run.trials.iter_mut().for_each(|(_, result)| result.certain = false);
+        assert_eq!(settle(&mut run, shell).status, wanted);
+    }
+}
+
+#[test]
+fn mutants_are_bounded_and_counted() {
+    let body: String = (0..30).map(|number| format!("    total = total + {number}\n")).collect();
+    let mut run = fix(NEW_TESTS).written("a.py", format!("def g(total):\n{body}")).written("test_a.py", "assert g\n");
+    let finding = settle(&mut run, |_, tree| {
+        unittest(1, if tree["test_a.py"].contains('g') && !tree["a.py"].contains("def g") { &["test_g"] } else { &[] })
+    });
+    assert_eq!(finding.status, Status::Fail);
+    assert!(finding.detail.contains("none of the 8 mutants tried, of 90"), "{}", finding.detail);
+}
+
+#[test]
+fn sentences_that_need_no_trial_run_none() {
+    let mut run = fix("the tests pass");
+    let finding = settle(&mut run, |_, _| unreachable!());
+    assert_eq!((finding.status, finding.proofs), (Status::Pass, vec![Proof::Step(0)]));
+}

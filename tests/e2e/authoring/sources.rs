@@ -7,6 +7,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::checkout;
+use crate::support::World;
 
 /// Adds the files that `policies/build` records. Like its `find`, this follows no link.
 fn collect(root: &Path, folder: &str, found: &mut BTreeMap<String, String>) {
@@ -34,4 +35,21 @@ fn the_bundled_components_were_built_from_the_present_sources() {
     stale.sort();
     stale.dedup();
     assert!(stale.is_empty(), "run policies/build and commit host/bundled/, as these have changed: {stale:?}");
+}
+
+#[test]
+fn a_released_version_of_a_bundled_policy_keeps_its_bytes() {
+    let table = fs::read_to_string(checkout().join("policies/released.txt")).unwrap();
+    let rows = table.lines().filter(|line| !line.starts_with('#'));
+    let released: BTreeMap<&str, &str> = rows.map(|row| row.rsplit_once(' ').unwrap()).collect();
+    assert!(released.contains_key("standard 1.0.0"), "{released:?}");
+
+    let listed = World::empty().run(&["policy", "list", "--json"]).exits(0).json();
+    for policy in listed["policies"].as_array().unwrap() {
+        let [name, version, digest] = ["name", "version", "sha256"].map(|field| policy[field].as_str().unwrap());
+        assert!(
+            released.get(format!("{name} {version}").as_str()).is_none_or(|released| *released == digest),
+            "{name} {version} was released with other bytes; raise the version in policies/{name}/Cargo.toml"
+        );
+    }
 }

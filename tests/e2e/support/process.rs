@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::fs;
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
 use std::thread;
@@ -25,6 +26,17 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     }
 }
 
+/// A suite started by `nohup` or with `&` ignores these, and its children would inherit that.
+fn restore_default_signals() -> io::Result<()> {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+        // SAFETY: the default disposition runs no code of ours.
+        if unsafe { libc::signal(signal, libc::SIG_DFL) } == libc::SIG_ERR {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    Ok(())
+}
+
 /// A running command, in a process group of its own. Dropping it kills the process.
 #[must_use = "dropping a process kills it"]
 pub struct Process {
@@ -39,6 +51,8 @@ impl Process {
     pub fn start(command: &mut Command) -> Process {
         let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
         command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).process_group(0);
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe { command.pre_exec(restore_default_signals) };
         let arguments = format!("{:?}", command.get_args().collect::<Vec<_>>());
         Process { child: command.spawn().unwrap(), arguments, stdout, stderr }
     }

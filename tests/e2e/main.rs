@@ -19,6 +19,7 @@ mod mcp;
 mod pinning;
 mod pipelines;
 mod providers;
+mod released;
 mod replay;
 mod reports;
 mod shell;

@@ -7,11 +7,14 @@
 //! assert!(world.model.request(1).mentions("return a - b"));
 //! ```
 
+mod files;
 pub mod model;
 mod process;
 mod project;
+pub mod release;
 mod world;
 
+pub use files::*;
 pub use model::*;
 pub use process::*;
 pub use project::*;

@@ -32,6 +32,17 @@ pub struct World {
 
 impl World {
     pub fn new() -> World {
+        let world = World::empty();
+        world.write(CONFIG, NO_GUARDS);
+        COMMITTED.iter().for_each(|(path, text)| world.write(path, text));
+        world.commit(&["."]);
+        WORK.iter().for_each(|(path, text)| world.write(path, text));
+        world.set_criteria(&CRITERIA);
+        world
+    }
+
+    /// A repository with no commit, file or task.
+    pub fn empty() -> World {
         let folder = TempDir::with_prefix("gitreins-host-test-").unwrap();
         let root = folder.path().canonicalize().unwrap();
         let (repo, home, model) = (root.join("repo"), root.join("home"), Model::start());
@@ -49,12 +60,8 @@ impl World {
         let world = World { repo, home, model, env, _folder: folder };
 
         world.write(world.home.join(".gitconfig"), GIT_CONFIG);
-        world.write(CONFIG, NO_GUARDS);
-        COMMITTED.iter().for_each(|(path, text)| world.write(path, text));
+        fs::create_dir(&world.repo).unwrap();
         world.git(&["init", "-q", "-b", "main"]);
-        world.commit(&["."]);
-        WORK.iter().for_each(|(path, text)| world.write(path, text));
-        world.set_criteria(&CRITERIA);
         world
     }
 

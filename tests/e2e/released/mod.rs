@@ -1,0 +1,47 @@
+//! What release 0.1.0 stored opens whole. When one of these tests fails, mend the host and leave the fixture alone.
+
+mod history;
+mod passes;
+mod unfinished;
+
+use std::process::ExitCode;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::support::{files_under, release};
+
+/// All that the library made public. The SDK's items are in `policies/sdk/tests/released.rs`.
+const _: fn() -> ExitCode = gitreins_host::main;
+
+/// Checks that `now` says all that `then` did. Objects may have gained fields.
+#[track_caller]
+fn assert_keeps(now: &Value, then: &Value, place: &str) {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            for (name, value) in then {
+                let Some(kept) = now.get(name) else { panic!("{place}.{name} is gone") };
+                assert_keeps(kept, value, &format!("{place}.{name}"));
+            }
+        }
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            for (index, (kept, value)) in now.iter().zip(then).enumerate() {
+                assert_keeps(kept, value, &format!("{place}[{index}]"));
+            }
+        }
+        _ => assert_eq!(now, then, "{place}"),
+    }
+}
+
+#[test]
+fn the_fixture_is_as_the_release_wrote_it() {
+    let mut digest = Sha256::new();
+    for (path, content) in files_under(&release::folder()) {
+        if !path.ends_with("README.md") {
+            digest.update(path.to_str().unwrap());
+            digest.update(content);
+        }
+    }
+    let recorded = "66f3827bc55a425777ed5ccd3ed88e684051f8f4e4b79b32912cca2ba04e1984";
+    assert_eq!(hex::encode(digest.finalize()), recorded, "never regenerate the fixture; mend the host");
+}

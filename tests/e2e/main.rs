@@ -23,6 +23,7 @@ mod released;
 mod replay;
 mod reports;
 mod shell;
+mod snapshots;
 mod sync;
 mod tasks;
 mod verdicts;

@@ -12,10 +12,12 @@ pub mod model;
 mod process;
 mod project;
 pub mod release;
+mod snapshot;
 mod world;
 
 pub use files::*;
 pub use model::*;
 pub use process::*;
 pub use project::*;
+pub use snapshot::*;
 pub use world::*;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::{fs, iter};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::authoring::{checkout, compiles, world_with_rust};
@@ -25,15 +25,22 @@ static MISBEHAVING: LazyLock<String> = LazyLock::new(|| {
 /// As the gate, the misdeed leaves the run without a verdict. As a shadow, it is only recorded.
 #[track_caller]
 fn is_caught(misdeed: &str, cause: &str) {
+    let shadow = shadow_after_a_fault(misdeed, cause);
+    assert!(shadow["error"].as_str().is_some_and(|error| error.contains(cause)), "{shadow}");
+}
+
+/// Checks the fault as the gate, and returns the record of the same policy as a shadow of a pass.
+#[track_caller]
+fn shadow_after_a_fault(misdeed: &str, cause: &str) -> Value {
     let (world, setting) = (World::new(), format!("misbehaving.does={misdeed}"));
     let gated = world.judge_with(&["--policy", &MISBEHAVING, "--set", &setting], [passing()]);
     gated.exits(3).says("the policy misbehaving (").says(cause);
     assert_eq!(world.stored()["reason"], "policy_fault");
 
     world.judge_with(&["--shadow", &MISBEHAVING, "--set", &setting], [passing()]).exits(0);
-    let shadow = &world.stored()["shadows"][0];
+    let shadow = world.stored()["shadows"][0].take();
     assert!(shadow["outcome"].is_null(), "{shadow}");
-    assert!(shadow["error"].as_str().is_some_and(|error| error.contains(cause)) || !shadow["diverged"].is_null());
+    shadow
 }
 
 #[test]
@@ -82,8 +89,14 @@ fn malformed_answers_are_faults() {
     is_caught("answer-twice", "it answered twice for criterion 1");
     is_caught("route-a-phantom", "it answered for criterion 9");
     is_caught("route-too-few", "it gave 0 routes");
-    is_caught("repeat-a-command", "it asked again for the command `true`");
     is_caught("score-nan", "its score is not between 0 and 1");
+}
+
+/// A shadow runs no command, so it does not get as far as asking again.
+#[test]
+fn asking_twice_for_a_command_is_a_fault() {
+    let shadow = shadow_after_a_fault("repeat-a-command", "it asked again for the command `true`");
+    assert!(shadow["diverged"].to_string().contains("it would have run `true`"), "{shadow}");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! The pages, as a browser builds them.
 
 use std::env;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::replay::{LEGACY, honest, phantom};
@@ -17,9 +16,7 @@ fn chromium() -> Option<PathBuf> {
     let on_path = || names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name))).find(|it| it.is_file());
     let found = env::var_os("CHROMIUM").map(PathBuf::from).or_else(on_path);
     if found.is_none() {
-        assert!(env::var_os("CI").is_none(), "install Chromium, or set CHROMIUM to its path");
-        // The test harness would swallow `eprintln!`.
-        io::stderr().write_all(b"skipped the browser's checks: Chromium is neither on PATH nor in CHROMIUM\n").unwrap();
+        skip_for_lack_of("Chromium on PATH, or its path in CHROMIUM");
     }
     found
 }

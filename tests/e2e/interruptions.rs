@@ -161,15 +161,36 @@ fn passes_behind(command: &str) -> Step {
     calls([("run_command", json!({"cmd": command}))].into_iter().chain((1..).zip(EVIDENCE).map(finding)))
 }
 
-#[test]
-fn the_time_cap_ends_a_request_a_command_or_a_guard_without_a_pass() {
-    let guard = "guards: {secrets: false, lint: false, test_command: sleep 600}";
-    for (config, step) in [("", hang()), ("", passes_behind("sleep 600")), (guard, passing())] {
+/// Checks that the time cap ends a run without a pass, while it waits in the phase that `has_begun` recognises.
+#[track_caller]
+fn the_time_cap_ends(config: &str, step: Step, has_begun: impl Fn(&World) -> bool) {
+    // On a loaded machine a short cap may come before the phase.
+    for cap in ["1s", "4s", "16s", "64s"] {
         let world = World::new();
         world.set_config(config);
-        world.judge_with(&["--max-time", "2s"], [step]).exits(3).says("time cap");
+        world.judge_with(&["--max-time", cap], [step.clone()]).exits(3).says("time cap");
         world.run(&["replay", world.stored()["run"].as_str().unwrap()]).exits(3);
+        if has_begun(&world) {
+            return;
+        }
     }
+    panic!("no run reached the phase");
+}
+
+#[test]
+fn the_time_cap_ends_a_request() {
+    the_time_cap_ends("", hang(), |world| !world.model.requests().is_empty());
+}
+
+#[test]
+fn the_time_cap_ends_a_command() {
+    the_time_cap_ends("", passes_behind("mkdir build; sleep 600"), |world| world.repo.join("build").exists());
+}
+
+#[test]
+fn the_time_cap_ends_a_guard() {
+    let config = "guards: {secrets: false, lint: false, test_command: mkdir build; sleep 600}";
+    the_time_cap_ends(config, passing(), |world| world.repo.join("build").exists());
 }
 
 #[test]

@@ -163,10 +163,14 @@ mod linux {
 
     use super::*;
 
-    /// Whether the kernel has Landlock at this version. Without it, `require` must refuse, or there is less to test.
+    /// Whether the kernel has Landlock at this version. With `CI` set, it must.
     fn has_landlock(version: libc::c_long) -> bool {
         // SAFETY: with the flag 1, the call takes a null pointer and returns the version.
-        unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, 1) >= version }
+        let present = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, 1) };
+        if present < version {
+            skip_for_lack_of(&format!("a kernel with Landlock {version} or later"));
+        }
+        present >= version
     }
 
     /// A world whose protected folders exist, each with a file, and lie in a temporary folder.

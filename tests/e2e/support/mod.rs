@@ -12,6 +12,7 @@ pub mod model;
 mod process;
 mod project;
 pub mod release;
+mod skip;
 mod snapshot;
 mod world;
 
@@ -19,5 +20,6 @@ pub use files::*;
 pub use model::*;
 pub use process::*;
 pub use project::*;
+pub use skip::*;
 pub use snapshot::*;
 pub use world::*;

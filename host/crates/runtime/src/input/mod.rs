@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 /// The text of a file of at most `limit` bytes; `None` if there is no such file.
 pub fn read(path: &Path, limit: usize) -> Result<Option<String>> {
@@ -45,47 +45,29 @@ pub fn size(bytes: usize) -> String {
     }
 }
 
-/// Decodes UTF-8 or UTF-16, with or without a byte order mark, and turns every line end into `\n`.
+/// Decodes UTF-8, or UTF-16 after a byte order mark, and turns every line end into `\n`.
 ///
-/// Legacy code pages are refused: the bytes do not say which one it is, and a wrong guess changes the words.
+/// Anything else is refused: the bytes do not say which encoding it is, and a wrong guess changes the words.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let text: Cow<str> = match bytes {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => {
-            bail!("it is UTF-32 or binary data; save it as UTF-8")
-        }
-        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(bytes, u16::from_le_bytes)?.into(),
-        [0xfe, 0xff, ..] | [0, _, ..] => utf16(bytes, u16::from_be_bytes)?.into(),
-        _ => utf8(bytes)?.into(),
-    };
-    if let Some(at) = text.find('\0') {
-        bail!("line {} holds a NUL byte; save the whole file as UTF-8 text", line_at(text.as_bytes(), at));
-    }
-    if !text.contains(['\r', '\u{feff}', END_OF_FILE]) {
+    let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    let line_of = |found: char| text.split(found).next().unwrap_or_default().matches('\n').count() + 1;
+    ensure!(
+        !text.contains('\0'),
+        "line {} holds a NUL, as UTF-16 without a byte order mark, UTF-32 and binary data do; save the file as UTF-8",
+        line_of('\0')
+    );
+    ensure!(
+        !is_damaged,
+        "line {} is not {}; if its encoding is Windows-1252 (ANSI) or the like, save the file as UTF-8",
+        line_of(char::REPLACEMENT_CHARACTER),
+        encoding.name()
+    );
+    if !text.contains(['\r', '\u{feff}']) {
         return Ok(text);
     }
     // Joining files leaves a mark at the start of each part, and converting twice leaves two returns.
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches(END_OF_FILE);
+    let text = text.trim_start_matches('\u{feff}');
     Ok(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n").into())
-}
-
-/// Ctrl-Z, which `copy` on Windows appends.
-const END_OF_FILE: char = '\u{1a}';
-
-fn utf8(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|error| {
-        let line = line_at(bytes, error.valid_up_to());
-        anyhow!("line {line} is not UTF-8; if its encoding is Windows-1252 (ANSI) or the like, save the file as UTF-8")
-    })
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
-    let (pairs, rest) = bytes.as_chunks::<2>();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| rest.is_empty()).context("it begins as UTF-16 but does not stay so; save it as UTF-8")
-}
-
-fn line_at(bytes: &[u8], offset: usize) -> usize {
-    memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1
 }
 
 /// The candidate that `typed` is most likely a slip for.
@@ -108,12 +90,11 @@ mod tests {
     fn every_way_of_saving_gives_the_same_text() {
         let clean = "a: größe 🦀\nb: 2\n";
         for text in [clean.to_owned(), clean.replace('\n', "\r\n"), clean.replace('\n', "\r")] {
-            for text in [format!("\u{feff}{text}"), text] {
-                let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-                let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-                for bytes in [text.as_bytes(), &little, &big] {
-                    assert_eq!(decode(bytes).unwrap(), clean);
-                }
+            let marked = format!("\u{feff}{text}");
+            let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+            for bytes in [text.as_bytes(), marked.as_bytes(), &little, &big] {
+                assert_eq!(decode(bytes).unwrap(), clean);
             }
         }
     }
@@ -123,6 +104,7 @@ mod tests {
         let refusal = |bytes: &[u8]| decode(bytes).unwrap_err().to_string();
         assert!(refusal(b"a: 1\nb: caf\xe9\n").starts_with("line 2 is not UTF-8; if its encoding is Windows-1252"));
         assert!(refusal(b"a: 1\nb\0:\0").starts_with("line 2 holds a NUL"));
+        assert!(refusal(b"a\0:\0").contains("UTF-16 without a byte order mark"));
         assert!(refusal(b"\xff\xfea\0b").contains("UTF-16"));
         assert!(refusal(b"\xff\xfe\0\0a\0\0\0").contains("UTF-32"));
     }

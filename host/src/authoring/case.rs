@@ -1,11 +1,11 @@
-//! Reads a case file. Any key that is not understood is an error, so that a slip can never make a case pass.
+//! Reads a case file.
 
-use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use super::fields::{flag, number, only, optional_text, required, typed, whole_text, word};
+use super::inquiry::ScriptedInquiry;
+use anyhow::{Context, Result, ensure};
 use gitreins_core::caps::Caps;
 use gitreins_core::check::{Check, CheckState};
 use gitreins_core::model::{Call, Finish, Reply, Usage};
@@ -15,14 +15,28 @@ use gitreins_core::task::{Attempt, Subject};
 use gitreins_core::tool::{ToolResult, ToolState};
 use gitreins_runtime::input::yaml::{self, Node};
 use gitreins_runtime::input::{self};
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::CASES;
 use super::expect::Expect;
 use super::files::Files;
 
-const KEYS: [&str; 9] = ["task", "before", "after", "settings", "caps", "attempts", "steps", "replies", "expect"];
+const KEYS: [&str; 14] = [
+    "task",
+    "before",
+    "after",
+    "settings",
+    "caps",
+    "attempts",
+    "steps",
+    "replies",
+    "expect",
+    "test_command",
+    "commits",
+    "models",
+    "trials",
+    "answers",
+];
 const REPLY_KEYS: [&str; 9] =
     ["text", "run", "calls", "finish", "input_tokens", "output_tokens", "cost", "elapsed_ms", "stop"];
 
@@ -40,6 +54,7 @@ pub struct Case {
     /// The results of commands, whether a policy or the model asks for them.
     pub(super) commands: Vec<(String, ToolResult)>,
     pub(super) turns: Vec<ScriptedTurn>,
+    pub(super) inquiry: ScriptedInquiry,
     pub(super) expect: Expect,
 }
 
@@ -87,55 +102,11 @@ impl Case {
             guards: guards.into_iter().map(guard).collect::<Result<_>>()?,
             commands: commands.into_iter().map(command).collect::<Result<_>>()?,
             turns: list("replies")?.iter().map(turn).collect::<Result<_>>()?,
+            inquiry: ScriptedInquiry::read(&root)?,
             expect: Expect::read(required(&root, "expect")?)?,
             task,
         })
     }
-}
-
-/// `node`, if it is a mapping with no keys but these.
-pub(super) fn only<'a>(node: &'a Node, known: &[&str]) -> Result<&'a Node> {
-    let Some((key, value)) = node.entries()?.find(|(key, _)| !known.contains(key)) else { return Ok(node) };
-    let hint = match input::nearest(key, known.iter().copied()) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None => format!("the keys here are {}", known.join(", ")),
-    };
-    Err(node.pair(key).map_or(value, |(key, _)| key).error(format!("unknown key; {hint}")))
-}
-
-pub(super) fn required<'a>(node: &'a Node, key: &str) -> Result<&'a Node> {
-    node.get(key).ok_or_else(|| node.error(format!("`{key}` is missing")))
-}
-
-/// A scalar's text. A `#` would cut it short without a word, so that needs quotes.
-pub(super) fn whole_text(node: &Node) -> Result<String> {
-    ensure!(
-        !node.ends_at_comment(),
-        node.remark("a # ends this text; put it in quotes, or the comment on its own line")
-    );
-    Ok(node.text()?.into())
-}
-
-pub(super) fn optional_text(node: &Node, key: &str) -> Result<Option<String>> {
-    node.get(key).map(|value| Ok(value.text()?.into())).transpose()
-}
-
-/// An outcome or a status, in any case.
-pub(super) fn word<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    node.parsed(|word| Ok(serde_json::from_value(word.trim().to_uppercase().into())?))
-}
-
-fn typed<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    serde_json::from_value(node.to_json()).map_err(|error| node.error(error))
-}
-
-fn number<T: FromStr<Err: Display>>(node: &Node, key: &str) -> Result<Option<T>> {
-    let parse = |digits: &str| digits.trim().parse().map_err(|error| anyhow!("expected a number: {error}"));
-    node.get(key).map(|value| value.parsed(parse)).transpose()
-}
-
-fn flag(node: &Node, key: &str, default: bool) -> Result<bool> {
-    node.get(key).map_or(Ok(default), Node::boolean)
 }
 
 fn task(node: &Node) -> Result<Subject> {

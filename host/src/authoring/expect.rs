@@ -5,8 +5,8 @@ use gitreins_core::finding::Status;
 use gitreins_core::stop::Stop;
 use gitreins_runtime::input::yaml::Node;
 
-use super::case::{only, optional_text, required, whole_text, word};
-use super::play::{Ending, Played};
+use super::fields::{only, optional_text, required, whole_text, word};
+use super::played::{Ending, Played};
 
 /// The outcome of a run that a policy refuses before it starts.
 const REFUSED: &str = "REFUSED";

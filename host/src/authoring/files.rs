@@ -8,7 +8,7 @@ use gitreins_runtime::git::{self, Bounds, Change, Repo};
 use gitreins_runtime::input::yaml::Node;
 use tempfile::TempDir;
 
-use super::case::only;
+use super::fields::only;
 
 const FILE_MODE: &str = "100644";
 const LINK_MODE: &str = "120000";

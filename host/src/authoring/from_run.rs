@@ -21,7 +21,8 @@ use gitreins_runtime::policy::Runtime;
 use gitreins_runtime::policy::archive::Archive;
 use serde_json::{Map, Value, json};
 
-use super::{CASES, Case, emit};
+use super::case::Case;
+use super::{CASES, emit};
 use crate::secrets;
 
 /// Writes the case into `project`, and returns its path. `tested` is the stack that the case is meant for.
@@ -62,6 +63,8 @@ fn text(
         "steps": steps, "replies": replies,
         "expect": tidy(json!({"outcome": run.outcome, "statuses": run.statuses, "reason": run.reason})),
     });
+    let for_inquiries = super::inquiry::from_recording(recording, tidy);
+    for_inquiries.as_object().into_iter().flatten().for_each(|(key, value)| case[key] = value.clone());
     let written = |case: &Value| {
         let header = format!("# From the run {}. `expect` is what {} decided.\n", run.id, names.join(" + "));
         let text = header + &emit::to_yaml(&tidy(case.clone()));

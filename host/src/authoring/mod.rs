@@ -6,15 +6,18 @@ mod build;
 mod case;
 mod emit;
 mod expect;
+mod fields;
 mod files;
 mod from_run;
+mod inquiry;
 mod play;
+mod played;
 mod scaffold;
 
 pub use build::{OUTPUT, build};
 pub use case::{Case, find_cases};
 pub use from_run::case_from_run;
-pub use play::Played;
+pub use played::Played;
 pub use scaffold::scaffold;
 
 const MANIFEST: &str = "Cargo.toml";

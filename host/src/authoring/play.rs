@@ -3,58 +3,21 @@
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
+use super::inquiry::ScriptedInquiry;
+use super::played::{Ending, Played};
 use anyhow::Result;
 use gitreins_core::check::{CheckState, Opening};
 use gitreins_core::policy::Member;
-use gitreins_core::run::{self, Closing, Decision, Entry, Event, Machine, Request, Start, TurnSetup};
+use gitreins_core::run::{self, Closing, Entry, Event, Machine, Request, Start, TurnSetup};
 use gitreins_core::task::Attempt;
 use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
 use gitreins_runtime::git::Change;
 use gitreins_runtime::judge::describe_note;
 use gitreins_runtime::tools::{self, Dispatched, FileTools};
 
-use super::Case;
+use super::case::Case;
 use super::case::ScriptedTurn;
 use crate::secrets;
-
-/// A case's run.
-pub struct Played {
-    pub(super) ending: Ending,
-    /// Lint notes, and what the policies told the model after the first prompt.
-    remarks: Vec<String>,
-    /// What the policies printed.
-    pub stderr: String,
-    /// How it differs from what the case expects. The case passes if there is nothing here.
-    pub differences: Vec<String>,
-}
-
-pub(super) enum Ending {
-    Decided(Box<Decision>),
-    Refused(String),
-    /// The run needed something that the case does not give.
-    Stuck(String),
-}
-
-impl Played {
-    /// Everything that the policies said, a line for each. `expect.text` is looked for here.
-    pub fn said(&self) -> Vec<String> {
-        let mut lines = self.remarks.clone();
-        match &self.ending {
-            Ending::Decided(decision) => {
-                let Decision { violations, items, summary, stop, .. } = &**decision;
-                lines.extend(violations.iter().map(|broken| format!("rule {}: {}", broken.rule, broken.detail)));
-                lines.extend(
-                    (1..).zip(items).map(|(number, item)| format!("{number}. {}: {}", item.status, item.detail)),
-                );
-                lines.extend((!summary.is_empty()).then(|| format!("summary: {summary}")));
-                lines.extend(stop.iter().map(|stop| format!("stopped: {}", stop.message)));
-            }
-            Ending::Refused(why) => lines.push(format!("refused: {why}")),
-            Ending::Stuck(_) => {}
-        }
-        lines
-    }
-}
 
 impl Case {
     /// The case's settings go to the first policy of `stack`. An error is this machine's, not the policy's.
@@ -85,7 +48,9 @@ impl Case {
             "" => Attempt { tree: change.trees.tree.clone(), ..attempt.clone() },
             _ => attempt.clone(),
         };
-        Ok(Start {
+        let tests = self.guards.iter().find(|check| check.id == "tests");
+        Ok(self.inquiry.add_facts(Start {
+            test_command: tests.and_then(|check| check.command.clone()),
             task: self.task.clone(),
             criteria_sha256: self.task.criteria_sha256(),
             trees: change.trees.clone(),
@@ -93,7 +58,7 @@ impl Case {
             attempts: self.attempts.iter().map(placed).collect(),
             diff: tools::excerpt(change, run::diff_budget(self.caps.max_prompt_tokens), &secrets::redactor())?,
             ..Start::default()
-        })
+        }))
     }
 }
 
@@ -104,6 +69,7 @@ struct Script<'a> {
     /// For the calls of the latest reply.
     outputs: std::slice::Iter<'a, Option<ToolResult>>,
     commands: HashMap<&'a str, VecDeque<&'a ToolResult>>,
+    inquiry: ScriptedInquiry,
     files: FileTools,
     elapsed_ms: u64,
     remarks: Vec<String>,
@@ -119,7 +85,16 @@ impl<'a> Script<'a> {
             .iter()
             .for_each(|(command, answer)| commands.entry(command.trim()).or_default().push_back(answer));
         let (turns, outputs, files) = (case.turns.iter(), [].iter(), FileTools::new(change, &secrets::redactor()));
-        Self { case, turns, outputs, commands, files, elapsed_ms: 0, remarks: Vec::new() }
+        Self {
+            case,
+            turns,
+            outputs,
+            commands,
+            inquiry: case.inquiry.clone(),
+            files,
+            elapsed_ms: 0,
+            remarks: Vec::new(),
+        }
     }
 
     fn drive(&mut self, machine: &mut Machine) -> Result<Ending> {
@@ -135,8 +110,14 @@ impl<'a> Script<'a> {
                     self.remarks.push(format!("refused a call: {message}"));
                     Ok(Event::Answered(ToolResult::new(ToolState::Refused, message)))
                 }
-                Request::Trial(trial) => Err(format!("the run needs the result of the trial `{}`", trial.purpose)),
-                Request::Question { question, .. } => Err(format!("the run needs an answer to `{}`", question.purpose)),
+                Request::Trial(trial) => {
+                    self.remarks.push(format!("trial: {}", trial.purpose));
+                    self.inquiry.run(trial)
+                }
+                Request::Question { question, .. } => {
+                    self.remarks.push(format!("asked: {}", question.purpose));
+                    self.inquiry.answer(question)
+                }
                 Request::Close => {
                     Ok(Event::Closed(Closing { eval_passed: machine.decision().eval_passed(), ..Closing::default() }))
                 }

@@ -81,7 +81,7 @@ pub struct Usage {
 }
 
 /// What a record says about the model.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelInfo {
     pub model: String,
     /// `openai` or `anthropic`.

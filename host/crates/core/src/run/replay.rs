@@ -7,6 +7,7 @@
 use std::fmt;
 use std::rc::Rc;
 
+use crate::trial::{Trial, TrialResult};
 use anyhow::{Result, bail};
 
 use super::recorded::{RecordedEvents, Rerun};
@@ -50,6 +51,14 @@ impl fmt::Display for Refusal {
 impl std::error::Error for Refusal {}
 
 impl Recording {
+    /// The recorded trials, in the order of their numbers.
+    pub fn trials(&self) -> impl Iterator<Item = (&str, &Trial, &TrialResult)> {
+        self.entries.iter().filter_map(|entry| match &entry.event {
+            Event::Tried { sha256, trial, result } => Some((sha256.as_str(), trial, result)),
+            _ => None,
+        })
+    }
+
     /// What the recorded run used.
     pub fn spent(&self) -> Spent {
         let mut spent = Spent { elapsed_ms: self.entries.last().map_or(0, |entry| entry.ms), ..Spent::default() };

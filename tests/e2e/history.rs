@@ -89,7 +89,10 @@ fn findings_that_are_only_text_are_read() {
     verdict["stages"]["tier2"]["summary"] = "COMPLETE\n  ✓ a: x\n  ✗ b: c: y".into();
     plant(&world, "2026-01-02/aaaa", &verdict.to_string());
     let shown = world.run(&["show", "aaaa", "--json"]).exits(0).json();
-    assert_eq!(shown["items"][1], json!({"criterion": "b: c", "status": "FAIL", "detail": "y", "policy": null}));
+    assert_eq!(
+        shown["items"][1],
+        json!({"criterion": "b: c", "status": "FAIL", "detail": "y", "policy": null, "grade": null, "proofs": []})
+    );
     assert_eq!(shown["unsupported"], true);
 }
 

@@ -46,7 +46,7 @@ fn the_record_names_everything_that_decided_it() {
     );
     assert_eq!(
         stored["items"][1],
-        json!({"criterion": CRITERIA[1], "status": "PASS", "detail": EVIDENCE[1], "policy": "strict"})
+        json!({"criterion": CRITERIA[1], "status": "PASS", "detail": EVIDENCE[1], "policy": "strict", "grade": "stated", "proofs": []})
     );
     assert_eq!(stored["policies"][0]["sha256"], sha256(std::fs::read(world.repo.join("../renamed.wasm")).unwrap()));
     assert_eq!(stored["journal_sha256"], sha256(world.read(folder.join("journal.jsonl"))));

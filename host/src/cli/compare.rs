@@ -17,7 +17,7 @@ use super::{Exit, print};
 use crate::compare::live::Live;
 use crate::compare::words::{self, Table};
 use crate::compare::{Comparison, Difference, Gate, Side};
-use crate::{html, secrets};
+use crate::{compare, html, secrets};
 
 const EXAMPLES: &str = "\
 Exit codes with --exit-code: 0 B passes nothing that A refuses, 1 it does, 3 no run could show it. A mistake in the command is 2.
@@ -27,6 +27,7 @@ Examples:
   gitreins-host compare strict strict+frugal --since 2026-03-01
   gitreins-host compare standard standard --set-b standard.retries=0
   gitreins-host compare strict candidate.wasm --exit-code
+  gitreins-host compare standard proven --rerun
   gitreins-host compare --live";
 
 const UNREPLAYABLE_SHOWN: usize = 10;
@@ -56,8 +57,12 @@ pub struct Args {
     set_b: Vec<String>,
 
     /// Report the A/B tests and shadows of live runs instead
-    #[arg(long, conflicts_with_all = ["a", "b", "set", "set_a", "set_b", "html", "exit_code"])]
+    #[arg(long, conflicts_with_all = ["a", "b", "set", "set_a", "set_b", "html", "exit_code", "rerun"])]
     live: bool,
+
+    /// Run the trials and commands that a side asks for and the recording lacks. No model is asked
+    #[arg(long)]
+    rerun: bool,
 
     /// Print one line of JSON
     #[arg(long)]
@@ -77,8 +82,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
-    let history = Config::load(&repo)?.history;
-    let store = Store::open(&repo, &history)?;
+    let config = Config::load(&repo)?;
+    let store = Store::open(&repo, &config.history)?;
     let mut listing = store.runs(&Filter::from(args.filter.clone()))?;
     listing.runs.reverse();
     warn_of(&listing.unreadable);
@@ -87,7 +92,13 @@ pub fn run(args: Args) -> Result<Exit> {
     let sides = Side::open_both(&Runtime::new(Some(&repo))?, [(a, &args.set_a), (b, &args.set_b)], &args.set)?;
     let labels = store.labels()?;
     warn_of(&labels.unreadable);
-    let comparison = Comparison::of(&repo, &history, &listing.runs, &labels, &sides)?;
+    let rerun = args.rerun.then_some(print::note as fn(&str));
+    let comparison = Comparison::of(
+        &listing.runs,
+        compare::replay_all(&repo, &config, &listing.runs, &sides, rerun)?,
+        &labels,
+        &sides,
+    );
     if args.json {
         print::json(&comparison)?;
     } else {

@@ -1,7 +1,7 @@
-//! A verdict as JUnit XML: one test case for each criterion, check and broken rule.
+//! A verdict as JUnit XML: one test case for each criterion, check and rule.
 
 use gitreins_core::check::CheckState;
-use gitreins_core::finding::{Outcome, Status};
+use gitreins_core::finding::{Outcome, RuleResult, RuleState, Status};
 use gitreins_core::record::Record;
 use gitreins_core::run::Decision;
 use gitreins_core::text;
@@ -22,7 +22,7 @@ enum Mark {
 /// XML 1.0 has no way to hold most control characters or U+FFFE, not even escaped.
 fn escaped(words: &str) -> String {
     let legal = text::inert(&secrets::redact(words)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    html_escape::encode_double_quoted_attribute(&legal).into_owned()
+    maud::html!((legal)).into_string()
 }
 
 fn cases(decision: &Decision) -> Vec<(String, Mark, String)> {
@@ -35,10 +35,15 @@ fn cases(decision: &Decision) -> Vec<(String, Mark, String)> {
         };
         (format!("check {}", check.id), mark, check.output.clone())
     });
-    let rules = decision
-        .violations
-        .iter()
-        .map(|broken| (format!("rule {}", broken.rule), Mark::Failure, broken.detail.clone()));
+    let rules = RuleResult::all(&decision.violations, &decision.rules).into_iter().map(|rule| {
+        let mark = match rule.state {
+            RuleState::Passed => Mark::Passed,
+            RuleState::Failed => Mark::Failure,
+            RuleState::Doubted => Mark::Error,
+            RuleState::Skipped => Mark::Skipped,
+        };
+        (format!("rule {}", rule.rule), mark, rule.detail)
+    });
     let criteria = (1..).zip(&decision.items).map(|(number, item)| {
         let mark = match item.status {
             Status::Pass => Mark::Passed,

@@ -1,13 +1,17 @@
 //! The `replay` command.
 
-use anyhow::{Context, Result};
+use crate::secrets;
+use anyhow::{Context, Result, ensure};
 use gitreins_core::policy::Member;
+use gitreins_core::proof;
 use gitreins_core::run::{Decision, Recording, Replayed};
+use gitreins_core::run::{Replay, Rerun};
 use gitreins_core::spent::Spent;
 use gitreins_core::text;
 use gitreins_runtime::config::Config;
 use gitreins_runtime::git::{Change, Repo};
 use gitreins_runtime::history::{Run, Store};
+use gitreins_runtime::judge::Rerunner;
 use gitreins_runtime::policy::Runtime;
 use gitreins_runtime::policy::archive::Archive;
 use gitreins_runtime::policy::select::{PolicyFlags, PolicyLoader};
@@ -21,12 +25,14 @@ const EXAMPLES: &str = "\
 Without --policy, the policies that judged the run decide it again.
 
 Exit codes: 0 COMPLETE, 1 INCOMPLETE, 2 the run cannot be replayed, 3 UNOBTAINED or diverged.
+With --trial: 0 it ends as it did, 1 it does not.
 
 Examples:
   gitreins-host replay 3fa94c07
-  gitreins-host replay 3fa94c07 --policy strict --set strict.retries=0";
+  gitreins-host replay 3fa94c07 --policy strict --set strict.retries=0
+  gitreins-host replay 3fa94c07 --policy proven --rerun";
 
-/// Decide a recorded run again, calling no model and no command, and storing nothing
+/// Decide a recorded run again, calling no model and storing nothing
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -36,12 +42,20 @@ pub struct Args {
     #[command(flatten)]
     policy: PolicyArgs,
 
+    /// Run the trials and commands that the recording lacks. A question that it lacks stays unanswered
+    #[arg(long)]
+    rerun: bool,
+
+    /// Run just this trial of the run again, and print its output
+    #[arg(long, value_name = "N", conflicts_with_all = ["rerun", "policies", "settings", "json"])]
+    trial: Option<usize>,
+
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
 }
 
-struct Replay {
+struct Report {
     run: Run,
     members: Vec<Member>,
     /// What the recorded run used.
@@ -51,10 +65,23 @@ struct Replay {
 
 pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
-    let store = Store::open(&repo, &Config::load(&repo)?.history)?;
+    let config = Config::load(&repo)?;
+    let store = Store::open(&repo, &config.history)?;
     let run = store.find(&args.run)?;
     let failed = format!("cannot replay the run {}", run.id);
-    let replay = Replay::of(&repo, &store, run, &args.policy.into()).context(failed)?;
+    let missing = if run.ours { "its journal is not on this machine" } else { "gitreins recorded it, with no journal" };
+    let recording = store.recording(&run).and_then(|found| found.context(missing)).context(failed.clone())?;
+    let (change, redactor) = (store.change(&recording).context(failed.clone())?, secrets::redactor());
+    let rerunner = Rerunner::new(&change, &config, &redactor, &print::note);
+    if let Some(number) = args.trial {
+        return run_trial(&recording, number, &rerunner).context(failed);
+    }
+    let members =
+        members(&Runtime::new(Some(&repo))?, &args.policy.into(), &recording, &change).context(failed.clone())?;
+    let rerun = args.rerun.then_some(&rerunner as &dyn Rerun);
+    let replayed =
+        Replay { recording: &recording, files: change, redactor: &redactor, rerun }.under(&members).context(failed)?;
+    let replay = Report { run, members, spent: recording.spent(), replayed };
     if args.json {
         print::json(&replay.document())?;
     } else {
@@ -80,23 +107,18 @@ fn members(runtime: &Runtime, flags: &PolicyFlags, recording: &Recording, change
     loader.finish().map(|()| members)
 }
 
-impl Replay {
-    fn of(repo: &Repo, store: &Store, run: Run, flags: &PolicyFlags) -> Result<Self> {
-        let missing =
-            if run.ours { "its journal is not on this machine" } else { "gitreins recorded it, with no journal" };
-        let recording = store.recording(&run)?.context(missing)?;
-        let change = store.change(&recording)?;
-        let members = members(&Runtime::new(Some(repo))?, flags, &recording, &change)?;
-        let replayed = gitreins_core::run::Replay {
-            recording: &recording,
-            files: change,
-            redactor: &crate::secrets::redactor(),
-            rerun: None,
-        }
-        .under(&members)?;
-        Ok(Self { run, members, spent: recording.spent(), replayed })
-    }
+fn run_trial(recording: &Recording, number: usize, rerunner: &Rerunner) -> Result<Exit> {
+    let found = number.checked_sub(1).and_then(|index| recording.trials().nth(index));
+    let (sha256, trial, then) = found.with_context(|| format!("it has no trial {number}; `show` lists its trials"))?;
+    ensure!(trial.sha256() == sha256, "trial {number} held something like a secret and is stored redacted");
+    let now = rerunner.trial(trial)?;
+    ensure!(now.method.is_some(), "trial {number} cannot run here: {}", now.output);
+    super::show::print_block(&format!("$ {}", trial.command), &now.output);
+    say!("\nIt {}. In the recorded run it {}.", proof::ending(now.exit_code), proof::ending(then.exit_code));
+    Ok(if (now.exit_code == Some(0)) == (then.exit_code == Some(0)) { Exit::Yes } else { Exit::No })
+}
 
+impl Report {
     /// The turns, tokens and cost of the recording that `decision` did without.
     fn saved(&self, decision: &Decision) -> (u32, u64, Option<f64>) {
         let (recorded, used) = (&self.spent, &decision.spent);
@@ -120,6 +142,7 @@ impl Replay {
             "message": stop.map(|stop| &stop.message),
             "items": decision.map_or(&[][..], |decision| &decision.items),
             "violations": decision.map_or(&[][..], |decision| &decision.violations),
+            "rules": decision.map_or(&[][..], |decision| &decision.rules),
             "score": decision.and_then(|decision| decision.score),
             "prompt_differs": self.replayed.prompt_differs,
             "usage": decision.map(|decision| decision.spent),
@@ -143,6 +166,9 @@ impl Replay {
             Err(divergence) => {
                 let rest = format!(": diverged at turn {}: {}", divergence.turn, text::one_line(&divergence.why));
                 print::labelled(print::DOUBT, "NO OUTCOME", &rest);
+                if divergence.needs_rerun {
+                    say!("With --rerun, that is run.");
+                }
             }
         }
         say!("The recorded outcome is {outcome}.");

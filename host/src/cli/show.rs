@@ -52,7 +52,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let record = store.record(&run)?;
     record.iter().for_each(print_setting);
     say!("");
-    verdict::print_items(&items);
+    record.iter().for_each(|record| verdict::print_rules(&record.violations, &record.rules, Some(&run.id)));
+    verdict::print_items(&items, Some(&run.id));
     match &record {
         Some(record) => print_ending(record),
         None => print_old_summary(&store.verdict(&run)?),
@@ -90,6 +91,13 @@ fn print_setting(record: &Record) {
     field("Policy", &record.policies.iter().map(|policy| policy.name.as_str()).collect::<Vec<_>>().join(" + "));
     record.arm.iter().for_each(|arm| field("Arm", &arm.name));
     record.model.iter().filter(|_| record.usage.turns > 0).for_each(|model| field("Model", &model.model));
+    for (name, model) in &record.named_models {
+        let Some(spent) = record.usage_by_model.get(name) else { continue };
+        field(
+            "Model",
+            &format!("{} as {name}: {}, {} tokens", model.model, text::count(spent.turns, "turn"), spent.tokens()),
+        );
+    }
     field("Spent", &verdict::spending(&record.usage));
 }
 
@@ -98,7 +106,6 @@ fn print_ending(record: &Record) {
     for (id, stage) in record.stages.as_object().into_iter().flatten() {
         field("Stage", &format!("{id} {}", if stage["passed"] == true { "passed" } else { "did not pass" }));
     }
-    record.violations.iter().for_each(|broken| field("Broken", &format!("rule {}: {}", broken.rule, broken.detail)));
     field("Summary", &record.summary);
     field("Cause", record.message.as_deref().unwrap_or_default());
     field("Next", record.next.as_deref().unwrap_or_default());
@@ -110,7 +117,7 @@ fn print_old_summary(verdict: &Value) {
 }
 
 /// Each line is marked, so that no text can pose as a heading or a verdict.
-fn print_block(heading: &str, words: &str) {
+pub(super) fn print_block(heading: &str, words: &str) {
     say!("");
     print::labelled(Style::new().bold(), &text::one_line(heading), "");
     let lines: Vec<_> = secrets::redact(words).lines().map(|line| format!("  | {line}")).collect();

@@ -6,6 +6,8 @@ use anstyle::Style;
 use gitreins_core::change::Source;
 use gitreins_core::check::CheckState;
 use gitreins_core::finding::{Item, Outcome, Status};
+use gitreins_core::finding::{RuleResult, RuleState, Violation, grade_mix};
+use gitreins_core::proof::Proof;
 use gitreins_core::record::{Record, ShadowAnswer};
 use gitreins_core::run::Decision;
 use gitreins_core::spent::Spent;
@@ -21,6 +23,7 @@ use crate::secrets;
 const INDENT: usize = 14;
 const MAX_DETAIL_BYTES: usize = 2_000;
 const FAILED_CHECK_LINES: usize = 15;
+const PROOFS_SHOWN: usize = 3;
 
 impl From<Outcome> for Exit {
     fn from(outcome: Outcome) -> Self {
@@ -49,7 +52,23 @@ fn row(style: Style, label: &str, words: &str) {
     print::labelled(style, &format!("  {label:<0$}", INDENT - 2), &lines.join(&format!("\n{:INDENT$}", "")));
 }
 
-pub fn print_items(items: &[Item]) {
+/// With `run`, each proof is followed by a command that runs it again.
+fn print_proofs(proofs: &[Proof], run: Option<&str>) {
+    let shown = if run.is_some() { proofs.len() } else { proofs.len().min(PROOFS_SHOWN) };
+    for proof in &proofs[..shown] {
+        row(Style::new(), "", &format!("proof: {proof}"));
+        for line in
+            run.iter().flat_map(|run| Vec::from_iter(secrets::redact(&proof.to_paste(run)).lines().map(String::from)))
+        {
+            say!("{:INDENT$}$ {line}", "");
+        }
+    }
+    if shown < proofs.len() {
+        row(Style::new(), "", &format!("`show` has {}", text::count(proofs.len() - shown, "more proof")));
+    }
+}
+
+pub fn print_items(items: &[Item], run: Option<&str>) {
     for (number, item) in (1..).zip(items) {
         let style = match item.status {
             Status::Pass => print::GOOD,
@@ -58,7 +77,26 @@ pub fn print_items(items: &[Item]) {
         };
         row(style, &item.status.to_string(), &format!("{number}. {}", item.criterion));
         if !item.detail.is_empty() {
-            row(Style::new(), "", &item.detail);
+            row(Style::new(), &item.grade.map(|grade| format!("({grade})")).unwrap_or_default(), &item.detail);
+        }
+        // The detail of a checkable sentence already names its command.
+        if run.is_some() || item.proofs.iter().any(|proof| proof.number.is_some()) {
+            print_proofs(&item.proofs, run);
+        }
+    }
+}
+
+pub fn print_rules(violations: &[Violation], rules: &[RuleResult], run: Option<&str>) {
+    for rule in RuleResult::all(violations, rules) {
+        let style = match rule.state {
+            RuleState::Passed => print::GOOD,
+            RuleState::Failed => print::BAD,
+            RuleState::Doubted | RuleState::Skipped => print::DOUBT,
+        };
+        row(style, &rule.state.to_string(), &format!("rule {}: {}", rule.rule, rule.detail));
+        if run.is_some() || rule.state != RuleState::Passed {
+            rule.remedy.iter().for_each(|remedy| row(Style::new(), "", remedy));
+            print_proofs(&rule.proofs, run);
         }
     }
 }
@@ -80,13 +118,12 @@ pub fn print_decision(decision: &Decision) {
             }
         }
     }
-    for violation in &decision.violations {
-        row(print::BAD, "FAIL", &format!("rule {}: {}", violation.rule, violation.detail));
-    }
-    print_items(&decision.items);
+    print_rules(&decision.violations, &decision.rules, None);
+    print_items(&decision.items, None);
 
     let passed = decision.items.iter().filter(|item| item.status == Status::Pass).count();
     let mut rest = format!(": {passed} of {} criteria passed", decision.items.len());
+    rest.extend(Some(grade_mix(&decision.items)).filter(|mix| !mix.is_empty()).map(|mix| format!(" ({mix})")));
     rest.extend(decision.score.map(|score| format!(", score {score}")));
     rest.extend(decision.stop.iter().map(|stop| {
         format!("; {} ({})", text::one_line(stop.message.trim_end_matches('.')), text::one_line(&stop.reason))
@@ -112,6 +149,9 @@ pub fn spending(spent: &Spent) -> String {
 pub fn shadow_line(shadow: &ShadowAnswer) -> String {
     let answer = match (&shadow.outcome, &shadow.diverged) {
         (Some(outcome), _) => outcome.to_string(),
+        (_, Some(divergence)) if divergence.needs_rerun => {
+            format!("diverged: {}; it needs trials, which `policy pin --shadow NAME --trials` allows", divergence.why)
+        }
         (_, Some(divergence)) => format!("diverged at turn {}: {}", divergence.turn, divergence.why),
         _ => format!("no answer: {}", shadow.error.as_deref().unwrap_or_default()),
     };
@@ -183,6 +223,7 @@ pub fn document(record: &Record, ephemeral: bool, folder: Option<&Path>) -> anyh
         "items",
         "score",
         "violations",
+        "rules",
         "policies",
         "arm",
         "shadows",
@@ -190,6 +231,8 @@ pub fn document(record: &Record, ephemeral: bool, folder: Option<&Path>) -> anyh
         "tree",
         "model",
         "usage",
+        "usage_by_model",
+        "trials",
         "warnings",
     ];
     Ok(ours.iter().fold(evidence, |evidence, key| evidence.field(key, whole[key].clone())).finish(&secrets::redactor()))

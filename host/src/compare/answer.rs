@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use gitreins_core::check::{Check, CheckState};
+use gitreins_core::finding::Grade;
 use gitreins_core::finding::{Item, Outcome, Status};
 use gitreins_core::policy::Member;
 use gitreins_core::run::{Decision, Divergence, Refusal, Replay, Replayed};
@@ -62,11 +63,12 @@ pub struct Finding {
     pub status: Status,
     pub detail: String,
     pub policy: Option<String>,
+    pub grade: Option<Grade>,
 }
 
 impl From<&Item> for Finding {
     fn from(item: &Item) -> Self {
-        Self { status: item.status, detail: short(&item.detail), policy: item.policy.clone() }
+        Self { status: item.status, detail: short(&item.detail), policy: item.policy.clone(), grade: item.grade }
     }
 }
 
@@ -100,7 +102,10 @@ impl Reading {
                 let why = short(objection(Status::Unverified).map_or(&why, |item| &item.detail));
                 (SideResult::RejectedReply { turn, why }, items)
             }
-            (Err(Divergence { turn, why, .. }), None) => (SideResult::Diverged { turn, why: short(&why) }, Vec::new()),
+            (Err(Divergence { turn, why, needs_rerun }), None) => {
+                let why = short(&why) + if needs_rerun { " (--rerun runs it)" } else { "" };
+                (SideResult::Diverged { turn, why }, Vec::new())
+            }
         };
         Ok(Self { answer, items, prompt_differs })
     }
@@ -120,9 +125,10 @@ fn cause(decision: &Decision) -> Option<String> {
         let check = decision.checks.iter().find(|check| check.state == CheckState::Failed)?;
         Some(format!("check {}: {}", check.id, check.headline()))
     };
+    let doubt = || decision.doubt().map(|doubt| format!("doubt about rule {}: {}", doubt.rule, doubt.detail));
     let stop =
         || decision.stop.as_ref().map(|stop| format!("{} ({})", stop.message.trim_end_matches('.'), stop.reason));
-    failed.or_else(rule).or_else(check).or_else(stop)
+    failed.or_else(rule).or_else(check).or_else(doubt).or_else(stop)
 }
 
 impl SideResult {

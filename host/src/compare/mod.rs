@@ -1,4 +1,4 @@
-//! What a policy would change, from the history alone. Nothing here calls a model, runs a command or stores a thing.
+//! What a policy would change, from the history alone. Nothing here calls a model or stores a thing.
 //!
 //! A run counts towards a table or a test only if it was decided exactly. All others are counted apart.
 
@@ -11,7 +11,7 @@ mod tally;
 pub mod words;
 
 pub use answer::{Finding, SideResult};
-pub use pairs::Pair;
+pub use pairs::{Pair, replay_all};
 pub use side::Side;
 pub use tally::{Comparison, Difference, Gate};
 

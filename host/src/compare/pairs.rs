@@ -6,10 +6,13 @@ use std::thread;
 
 use anyhow::Result;
 use gitreins_core::finding::Status;
+use gitreins_core::redact::Redactor;
 use gitreins_core::run::Replay;
-use gitreins_runtime::config::History;
+use gitreins_core::run::Rerun;
+use gitreins_runtime::config::Config;
 use gitreins_runtime::git::{Change, Repo};
 use gitreins_runtime::history::{Run, Store};
+use gitreins_runtime::judge::Rerunner;
 use serde::Serialize;
 
 use super::answer::{Reading, short};
@@ -45,11 +48,23 @@ pub(super) fn differ([a, b]: &[SideResult; 2]) -> bool {
     a.outcome() != b.outcome()
 }
 
-/// One pair for each run, in order.
-pub(super) fn replay_all(repo: &Repo, history: &History, runs: &[Run], sides: &[Side; 2]) -> Result<Vec<Pair>> {
+/// One pair for each run, in order. With `rerun`, which is told of each, missing trials and commands are run.
+pub fn replay_all(
+    repo: &Repo,
+    config: &Config,
+    runs: &[Run],
+    sides: &[Side; 2],
+    rerun: Option<fn(&str)>,
+) -> Result<Vec<Pair>> {
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut worker = Worker { store: Store::open(repo, history)?, change: None };
+        let mut worker = Worker {
+            store: Store::open(repo, &config.history)?,
+            change: None,
+            config,
+            redactor: crate::secrets::redactor(),
+            rerun,
+        };
         let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let own = indexes.map_while(|index| Some((index, runs.get(index)?)));
         let unreplayable = |error: anyhow::Error| Pair::Unreplayable(short(&format!("{error:#}")));
@@ -57,7 +72,9 @@ pub(super) fn replay_all(repo: &Repo, history: &History, runs: &[Run], sides: &[
             own.map(|(index, run)| (index, worker.pair(run, sides).unwrap_or_else(unreplayable))),
         ))
     };
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(runs.len());
+    // Suites that run side by side may clash over ports and time limits.
+    let most = if rerun.is_some() { 1 } else { MAX_THREADS };
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(most).min(runs.len());
     let mut pairs = thread::scope(|scope| {
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
         let mut pairs = work()?;
@@ -70,19 +87,24 @@ pub(super) fn replay_all(repo: &Repo, history: &History, runs: &[Run], sides: &[
     Ok(pairs.into_iter().map(|(_, pair)| pair).collect())
 }
 
-struct Worker {
+struct Worker<'a> {
+    config: &'a Config,
+    redactor: Redactor,
+    rerun: Option<fn(&str)>,
     store: Store,
     /// The latest, whose diff a retry on the same trees can use again.
     change: Option<Rc<Change>>,
 }
 
-impl Worker {
+impl Worker<'_> {
     fn pair(&mut self, run: &Run, sides: &[Side; 2]) -> Result<Pair> {
         let Some(recording) = self.store.recording(run)? else { return Ok(Pair::NoJournal) };
         let latest = self.change.take().filter(|change| change.trees == recording.start.trees);
         let change = &*self.change.insert(latest.map_or_else(|| self.store.change(&recording), Ok)?);
-        let replay =
-            Replay { recording: &recording, files: change.clone(), redactor: &crate::secrets::redactor(), rerun: None };
+        let progress = |doing: &str| self.rerun.iter().for_each(|tell| tell(&format!("{}: {doing}", run.id)));
+        let rerunner = self.rerun.map(|_| Rerunner::new(change, self.config, &self.redactor, &progress));
+        let rerun = rerunner.as_ref().map(|rerunner| rerunner as &dyn Rerun);
+        let replay = Replay { recording: &recording, files: change.clone(), redactor: &self.redactor, rerun };
         let read = |side: &Side| Reading::of(&replay, &side.members);
         let (a, b) = (read(&sides[0])?, read(&sides[1])?);
 

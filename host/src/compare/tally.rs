@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::Result;
 use chrono::{DateTime, Utc};
 use gitreins_core::finding::Outcome;
 use gitreins_core::spent::Spent;
 use gitreins_core::stored::label::Label;
-use gitreins_runtime::config::History;
-use gitreins_runtime::git::Repo;
 use gitreins_runtime::history::{Labels, Run};
 use serde::Serialize;
 
@@ -194,9 +191,9 @@ impl Test {
 }
 
 impl<'a> Comparison<'a> {
-    /// `runs` are oldest first.
-    pub fn of(repo: &Repo, history: &History, runs: &'a [Run], labels: &Labels, sides: &'a [Side; 2]) -> Result<Self> {
-        let pairs: Vec<_> = runs.iter().zip(pairs::replay_all(repo, history, runs, sides)?).collect();
+    /// `runs` are oldest first, and each has its pair.
+    pub fn of(runs: &'a [Run], pairs: Vec<Pair>, labels: &Labels, sides: &'a [Side; 2]) -> Self {
+        let pairs: Vec<_> = runs.iter().zip(pairs).collect();
         let mut comparison = Self {
             a: &sides[0],
             b: &sides[1],
@@ -219,7 +216,7 @@ impl<'a> Comparison<'a> {
             pairs: Vec::new(),
         };
         pairs.iter().for_each(|(run, pair)| comparison.add(run, pair, labels.of(run)));
-        Ok(Self { saved: comparison.usage.saved(), pairs, ..comparison })
+        Self { saved: comparison.usage.saved(), pairs, ..comparison }
     }
 
     fn add(&mut self, run: &'a Run, pair: &Pair, label: Option<Label>) {

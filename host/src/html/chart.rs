@@ -1,6 +1,7 @@
 //! Bar charts as inline SVG. Their size does not grow with the number of runs.
 
 use chrono::{DateTime, Utc};
+use maud::{Markup, html};
 
 use super::markup::{Text, Tone, note};
 use crate::compare::words::grouped;
@@ -41,13 +42,12 @@ enum Layout {
     SideBySide,
 }
 
-pub fn legend(series: &[Series]) -> String {
-    let keys = series.iter().map(|(name, tone)| format!(r#"<span class="{}">{}</span>"#, tone.0, Text(name)));
-    format!(r#"<p class="legend">{}</p>"#, keys.collect::<String>())
+pub fn legend(series: &[Series]) -> Markup {
+    html!(p.legend { @for (name, tone) in series { span class=(tone.0) { (Text(name)) } } })
 }
 
 /// `runs` are oldest first, each with its id and its tokens in each series.
-pub fn tokens<const N: usize>(series: [Series; N], runs: &[(&str, [u64; N])]) -> String {
+pub fn tokens<const N: usize>(series: [Series; N], runs: &[(&str, [u64; N])]) -> Markup {
     let each = runs.len().div_ceil(MAX_BARS).max(1);
     let bar = |runs: &[(&str, [u64; N])]| {
         let mean =
@@ -60,11 +60,11 @@ pub fn tokens<const N: usize>(series: [Series; N], runs: &[(&str, [u64; N])]) ->
         (_, 1) => "Runs in order, oldest first.".into(),
         _ => format!("Each bar is the mean of up to {each} runs in a row, oldest first."),
     };
-    legend(&series) + &draw("Tokens per run", &series, &bars, Layout::SideBySide, 190.0) + &note(&scale)
+    html!((legend(&series))(draw("Tokens per run", &series, &bars, Layout::SideBySide, 190.0))(note(&scale)))
 }
 
 /// Counts of runs per period, and the period's name. Each run has a time and the index of its series.
-pub fn over_time(series: &[Series], runs: &[(DateTime<Utc>, usize)], height: f64) -> (String, &'static str) {
+pub fn over_time(series: &[Series], runs: &[(DateTime<Utc>, usize)], height: f64) -> (Markup, &'static str) {
     let seconds = || runs.iter().map(|(time, _)| time.timestamp());
     let (first, last) = (seconds().min().unwrap_or(0), seconds().max().unwrap_or(0));
     let count = |period: i64| (last.div_euclid(period) - first.div_euclid(period)) as usize + 1;
@@ -93,43 +93,51 @@ fn ceiling(value: u64) -> u64 {
     steps.into_iter().find(|top| *top >= value && top.is_multiple_of(2)).unwrap_or(u64::MAX)
 }
 
-fn draw(what: &'static str, series: &[Series], bars: &[Bar], layout: Layout, height: f64) -> String {
+fn draw(what: &'static str, series: &[Series], bars: &[Bar], layout: Layout, height: f64) -> Markup {
     let reach = |bar: &Bar| match layout {
         Layout::Stacked => bar.values.iter().sum(),
         Layout::SideBySide => bar.values.iter().copied().max().unwrap_or(0),
     };
     let (top, floor) = (ceiling(bars.iter().map(reach).max().unwrap_or(0)), height - BELOW);
     let rise = |value: u64| value as f64 / top as f64 * (floor - TOP);
-    let mut svg = format!(r#"<svg viewBox="0 0 {WIDTH} {height}" role="img" aria-label="{what}">"#);
-    for tick in [0, top / 2, top] {
-        let (y, x) = (floor - rise(tick), LEFT - 6.0);
-        let label = if tick >= 10_000_000 { format!("{}M", tick / 1_000_000) } else { grouped(tick) };
-        svg += &format!(r#"<line x1="{LEFT}" x2="{WIDTH}" y1="{y:.1}" y2="{y:.1}"/>"#);
-        svg += &format!(r#"<text x="{x}" y="{y:.1}" dy="4" text-anchor="end">{label}</text>"#);
-    }
-    let slot = (WIDTH - LEFT) / bars.len() as f64;
-    let span = (slot * 0.8).min(MAX_BAR_WIDTH);
+    let room = (WIDTH - LEFT) / bars.len() as f64;
+    let span = (room * 0.8).min(MAX_BAR_WIDTH);
     let width = if layout == Layout::Stacked { span } else { span / series.len() as f64 };
-    for (index, bar) in bars.iter().enumerate() {
-        let (mut x, mut base) = (LEFT + slot * index as f64 + (slot - span) / 2.0, floor);
-        for (&value, (name, Tone(class))) in bar.values.iter().zip(series) {
-            let (tall, tip) = (rise(value), format!("{}, {name}: {}", bar.label, grouped(value)));
-            if value > 0 {
-                let place = format!(r#"x="{x:.1}" y="{:.1}" width="{width:.1}" height="{tall:.1}""#, base - tall);
-                svg += &format!(r#"<rect class="{class}" {place}><title>{}</title></rect>"#, Text(&tip));
+    let rectangle = |index: usize, place: usize| {
+        let (Bar { label, values }, (name, tone)) = (&bars[index], series[place]);
+        let (x, value) = (LEFT + room * index as f64 + (room - span) / 2.0, values[place]);
+        let (x, top) = match layout {
+            Layout::Stacked => (x, rise(values[..=place].iter().sum())),
+            Layout::SideBySide => (x + width * place as f64, rise(value)),
+        };
+        html! {
+            rect class=(tone.0) x=(tenths(x)) y=(tenths(floor - top)) width=(tenths(width)) height=(tenths(rise(value))) {
+                title { (Text(&format!("{label}, {name}: {}", grouped(value)))) }
             }
-            match layout {
-                Layout::Stacked => base -= tall,
-                Layout::SideBySide => x += width,
+        }
+    };
+    let ends = [(bars.first(), LEFT, "start"), (bars.last().filter(|_| bars.len() > 1), WIDTH, "end")];
+    html! {
+        svg viewBox={ "0 0 " (WIDTH) " " (height) } role="img" aria-label=(what) {
+            @for tick in [0, top / 2, top] {
+                @let y = tenths(floor - rise(tick));
+                line x1=(LEFT) x2=(WIDTH) y1=(y) y2=(y) {}
+                text x=(LEFT - 6.0) y=(y) dy="4" text-anchor="end" {
+                    @if tick >= 10_000_000 { (tick / 1_000_000) "M" } @else { (grouped(tick)) }
+                }
+            }
+            @for (index, bar) in bars.iter().enumerate() {
+                @for place in (0..series.len()).filter(|&place| bar.values[place] > 0) { (rectangle(index, place)) }
+            }
+            @for (bar, x, anchor) in ends {
+                text x=(x) y=(height - 4.0) text-anchor=(anchor) { (Text(bar.map_or("", |bar| &bar.label))) }
             }
         }
     }
-    let ends = [(bars.first(), LEFT, "start"), (bars.last().filter(|_| bars.len() > 1), WIDTH, "end")];
-    for (bar, x, anchor) in ends {
-        let label = Text(bar.map_or("", |bar| &bar.label));
-        svg += &format!(r#"<text x="{x}" y="{}" text-anchor="{anchor}">{label}</text>"#, height - 4.0);
-    }
-    svg + "</svg>"
+}
+
+fn tenths(length: f64) -> String {
+    format!("{length:.1}")
 }
 
 #[cfg(test)]
@@ -139,13 +147,13 @@ mod tests {
     #[test]
     fn charts_stay_small_however_many_runs_there_are() {
         let series = [("only", Tone::GOOD)];
-        let chart = tokens(series, &vec![("id", [u64::MAX]); 10_000]);
+        let chart = tokens(series, &vec![("id", [u64::MAX]); 10_000]).0;
         assert_eq!(chart.matches("<rect").count(), MAX_BARS);
         assert!(chart.contains("the mean of up to 167 runs"));
         for (gap, period) in [(0, "second"), (400, "day"), (10_000_000, "period")] {
             let time = |run: i64| DateTime::from_timestamp((run - 5_000) * gap, 0).unwrap();
             let (chart, name) = over_time(&series, &Vec::from_iter((0..10_000).map(|run| (time(run), 0))), 100.0);
-            assert!((1..=MAX_BARS).contains(&chart.matches("<rect").count()));
+            assert!((1..=MAX_BARS).contains(&chart.0.matches("<rect").count()));
             assert_eq!(name, period);
         }
     }

@@ -2,9 +2,10 @@
 
 use gitreins_core::text;
 use gitreins_runtime::history::Store;
+use maud::{Markup, html};
 
 use super::chart::{self, Series};
-use super::markup::{self, Text, Tone, badge, card, columns, note};
+use super::markup::{self, Text, Tone, badge, card, note};
 use super::run;
 use crate::compare::words::grouped;
 use crate::compare::{Comparison, Difference, OUTCOMES, SideResult};
@@ -25,73 +26,73 @@ pub fn compare_page(store: &Store, comparison: &Comparison) -> String {
     let mut differences: Vec<_> = comparison.differences.iter().rev().collect();
     differences.sort_by_key(|difference| !difference.loosened);
     let entries = differences.iter().map(|difference| entry(store, comparison, difference));
-    let body = [
-        figures,
-        columns(&[outcomes(comparison), evidence(comparison)]),
-        columns(&[tokens(comparison), over_time(comparison)]),
-        card(
-            &format!("Runs that differ: {}", number(differences.len())),
-            &run::list(entries, "`compare --json` has them all"),
-        ),
-    ];
+    let body = html! {
+        (figures)
+        div.columns { (outcomes(comparison)) (evidence(comparison)) }
+        div.columns { (tokens(comparison)) (over_time(comparison)) }
+        (card(&format!("Runs that differ: {}", number(differences.len())), run::list(entries, "`compare --json` has them all")))
+    };
     let title = format!("A: {} · B: {}", comparison.a.name, comparison.b.name);
-    markup::page(&title, &comparison.gate_sentence(), &body.concat())
+    markup::page(&title, &comparison.gate_sentence(), body)
 }
 
-fn outcomes(comparison: &Comparison) -> String {
-    let title = format!("Outcomes in the {} that both decide", text::count(comparison.compared, "run"));
-    let apart = comparison.apart_sentence().as_deref().map(note).unwrap_or_default();
-    let spend = markup::table("spend", &comparison.usage_table());
-    card(
-        &title,
-        &format!("{}{apart}<h3>Spend in those runs</h3>{spend}", markup::table("matrix", &comparison.outcome_table())),
-    )
+fn outcomes(comparison: &Comparison) -> Markup {
+    let body = html! {
+        (markup::table("matrix", &comparison.outcome_table()))
+        @if let Some(apart) = comparison.apart_sentence() { (note(&apart)) }
+        h3 { "Spend in those runs" }
+        (markup::table("spend", &comparison.usage_table()))
+    };
+    card(&format!("Outcomes in the {} that both decide", text::count(comparison.compared, "run")), body)
 }
 
-fn evidence(comparison: &Comparison) -> String {
-    let mut body = format!("<p>{}</p>", Text(&comparison.test_sentence()));
-    body.extend(comparison.cautions().iter().map(|caution| note(caution)));
-    body.extend(
-        comparison.label_table().map(|table| format!("<h3>Against the labels</h3>{}", markup::table("labels", &table))),
-    );
-    card("How sure this is", &body)
+fn evidence(comparison: &Comparison) -> Markup {
+    let body = html! {
+        p { (Text(&comparison.test_sentence())) }
+        @for caution in comparison.cautions() { (note(&caution)) }
+        @if let Some(table) = comparison.label_table() { h3 { "Against the labels" } (markup::table("labels", &table)) }
+    };
+    card("How sure this is", body)
 }
 
-fn tokens(comparison: &Comparison) -> String {
+fn tokens(comparison: &Comparison) -> Markup {
     let runs = comparison.pairs.iter().filter_map(|(run, pair)| {
         let [a, b] = pair.answers()?.each_ref().map(|answer| answer.decided().map(|(_, spent)| spent.tokens()));
         Some((run.id.as_str(), [a?, b?]))
     });
     let series = [(comparison.a.name.as_str(), Tone("a")), (comparison.b.name.as_str(), Tone("b"))];
-    card("Tokens per run, where both decide", &chart::tokens(series, &runs.collect::<Vec<_>>()))
+    card("Tokens per run, where both decide", chart::tokens(series, &runs.collect::<Vec<_>>()))
 }
 
-fn over_time(comparison: &Comparison) -> String {
+fn over_time(comparison: &Comparison) -> Markup {
     let chart = |side: usize, name: &str| {
         let runs = comparison.pairs.iter().map(|(run, pair)| {
             let outcome = pair.answers().and_then(|answers| answers[side].outcome());
             (run.time, OUTCOMES.iter().position(|&each| Some(each) == outcome).unwrap_or(OUTCOMES.len()))
         });
         let (svg, period) = chart::over_time(&RESULTS, &runs.collect::<Vec<_>>(), 76.0);
-        (format!("<h3>{}</h3>{svg}", Text(name)), period)
+        (html!(h3 { (Text(name)) } (svg)), period)
     };
     if comparison.pairs.is_empty() {
-        return card("Outcomes over time", &note("No run to show."));
+        return card("Outcomes over time", note("No run to show."));
     }
     let ((a, period), (b, _)) = (chart(0, &comparison.a.name), chart(1, &comparison.b.name));
-    card(&format!("Outcomes over time, in runs per {period}"), &(chart::legend(&RESULTS) + &a + &b))
+    card(&format!("Outcomes over time, in runs per {period}"), html!((chart::legend(&RESULTS))(a)(b)))
 }
 
-fn entry(store: &Store, comparison: &Comparison, difference: &Difference) -> String {
+fn entry(store: &Store, comparison: &Comparison, difference: &Difference) -> Markup {
     let side = |letter: char, answer: &SideResult| match answer {
         SideResult::Decided { outcome, .. } => badge(*outcome, format!("{letter}: {outcome}")),
         SideResult::RejectedReply { .. } => badge(Tone::DOUBT, format!("{letter}: asks again")),
         SideResult::Diverged { .. } => badge(Tone::QUIET, format!("{letter}: diverged")),
         SideResult::RefusedTask { .. } => badge(Tone::BAD, format!("{letter}: refuses the task")),
     };
-    let mut badges = side('A', &difference.a) + &side('B', &difference.b);
-    badges.extend(difference.label.map(|label| badge(Tone::QUIET, format!("labelled {label}"))));
-    let rows = difference.criteria.iter().map(|it| (it.number, it.criterion.as_str(), [it.a.clone(), it.b.clone()]));
+    let badges = html! {
+        (side('A', &difference.a)) (side('B', &difference.b))
+        @if let Some(label) = difference.label { (badge(Tone::QUIET, format!("labelled {label}"))) }
+    };
+    let rows = difference.criteria.iter();
+    let rows = rows.map(|it| (it.number, it.criterion.as_str(), [it.a.as_ref(), it.b.as_ref()].map(run::finding)));
     let findings = run::findings([&comparison.a.name, &comparison.b.name], rows);
-    run::entry(store, difference.row, &badges, &difference.summary, &findings)
+    run::entry(store, difference.row, badges, &difference.summary, findings)
 }

@@ -1,9 +1,8 @@
 //! The frame of a page and its small parts.
 
-use std::fmt;
-
-use gitreins_core::finding::{Outcome, Status};
+use gitreins_core::finding::{Outcome, RuleState, Status};
 use gitreins_core::text;
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 use crate::compare::words::Table;
 use crate::secrets;
@@ -15,13 +14,9 @@ const MAX_TEXT_BYTES: usize = 4_000;
 /// Text from anywhere, shown as text: redacted, bounded, and with nothing that a browser acts on.
 pub struct Text<'a>(pub &'a str);
 
-impl fmt::Display for Text<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let redacted = secrets::redact(self.0);
-        out.write_str(&html_escape::encode_quoted_attribute(&text::inert(&text::head_and_tail(
-            &redacted,
-            MAX_TEXT_BYTES,
-        ))))
+impl Render for Text<'_> {
+    fn render_to(&self, page: &mut String) {
+        text::inert(&text::head_and_tail(&secrets::redact(self.0), MAX_TEXT_BYTES)).render_to(page);
     }
 }
 
@@ -56,63 +51,68 @@ impl From<Status> for Tone {
     }
 }
 
-pub fn badge(tone: impl Into<Tone>, words: impl ToString) -> String {
-    format!(r#"<span class="badge {}">{}</span>"#, tone.into().0, Text(&words.to_string()))
+impl From<RuleState> for Tone {
+    fn from(state: RuleState) -> Self {
+        match state {
+            RuleState::Passed => Self::GOOD,
+            RuleState::Failed => Self::BAD,
+            RuleState::Doubted => Self::DOUBT,
+            RuleState::Skipped => Self::QUIET,
+        }
+    }
 }
 
-pub fn note(words: &str) -> String {
-    format!(r#"<p class="note">{}</p>"#, Text(words))
+pub fn badge(tone: impl Into<Tone>, words: impl ToString) -> Markup {
+    html!(span class={ "badge " (tone.into().0) } { (Text(&words.to_string())) })
 }
 
-/// `body` is markup.
-pub fn card(title: &str, body: &str) -> String {
-    format!("<section><h2>{}</h2>{body}</section>\n", Text(title))
+pub fn note(words: &str) -> Markup {
+    html!(p.note { (Text(words)) })
 }
 
-/// Cards side by side, where there is room.
-pub fn columns(cards: &[String]) -> String {
-    format!(r#"<div class="columns">{}</div>"#, cards.concat())
+pub fn card(title: &str, body: Markup) -> Markup {
+    html!(section { h2 { (Text(title)) } (body) } "\n")
 }
 
 /// Large numbers, each with what it counts.
-pub fn figures(figures: &[(String, &str)]) -> String {
-    let figure = |(number, what): &(String, &str)| format!("<div><b>{}</b>{}</div>", Text(number), Text(what));
-    format!(r#"<div class="figures">{}</div>"#, figures.iter().map(figure).collect::<String>())
+pub fn figures(figures: &[(String, &str)]) -> Markup {
+    html!(div.figures { @for (number, what) in figures { div { b { (Text(number)) } (Text(what)) } } })
 }
 
-pub fn table(class: &'static str, table: &Table) -> String {
-    let row = |(number, cells): (usize, &Vec<String>)| {
-        let cell = |(column, cell): (usize, &String)| match (number, column, cell.as_str()) {
-            (0, ..) => format!(r#"<th scope="col">{}</th>"#, Text(cell)),
-            (_, 0, _) => format!(r#"<th scope="row">{}</th>"#, Text(cell)),
-            (.., "0") => r#"<td class="zero">0</td>"#.into(),
-            _ if number == column => format!(r#"<td class="same">{}</td>"#, Text(cell)),
-            _ => format!("<td>{}</td>", Text(cell)),
-        };
-        format!("<tr>{}</tr>", cells.iter().enumerate().map(cell).collect::<String>())
+pub fn table(class: &'static str, table: &Table) -> Markup {
+    let cell = |row: usize, column: usize, cell: &str| match (row, column, cell) {
+        (0, ..) => html!(th scope="col" { (Text(cell)) }),
+        (_, 0, _) => html!(th scope="row" { (Text(cell)) }),
+        (.., "0") => html!(td.zero { "0" }),
+        _ if row == column => html!(td.same { (Text(cell)) }),
+        _ => html!(td { (Text(cell)) }),
     };
-    format!(r#"<table class="numbers {class}">{}</table>"#, table.iter().enumerate().map(row).collect::<String>())
+    html! {
+        table class={ "numbers " (class) } {
+            @for (row, cells) in table.iter().enumerate() {
+                tr { @for (column, text) in cells.iter().enumerate() { (cell(row, column, text)) } }
+            }
+        }
+    }
 }
 
-/// `body` is markup.
-pub fn page(title: &str, lead: &str, body: &str) -> String {
-    let (title, lead, version) = (Text(title), Text(lead), env!("CARGO_PKG_VERSION"));
-    format!(
-        r#"<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>{STYLE}</style>
-</head>
-<body>
-<header><h1>{title}</h1><p>{lead}</p></header>
-<main>{body}</main>
-<footer>Written by gitreins-host {version}. Times are UTC.</footer>
-</body>
-</html>
-"#
-    )
+pub fn page(title: &str, lead: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (Text(title)) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                header { h1 { (Text(title)) } p { (Text(lead)) } }
+                main { (body) }
+                footer { "Written by gitreins-host " (env!("CARGO_PKG_VERSION")) ". Times are UTC." }
+            }
+        }
+    };
+    page.into_string() + "\n"
 }

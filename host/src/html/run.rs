@@ -1,8 +1,11 @@
 //! A list of runs, each of which opens into its criteria, their evidence and its transcript.
 
-use gitreins_core::run::transcript::{Part, Role};
+use gitreins_core::finding::{Item, RuleResult};
+use gitreins_core::proof::Proof;
+use gitreins_core::run::transcript::{self, Part, Role};
 use gitreins_core::text;
 use gitreins_runtime::history::{Run, Store};
+use maud::{Markup, PreEscaped, html};
 
 use super::markup::{Text, Tone, badge, note};
 use crate::compare::Finding;
@@ -11,85 +14,121 @@ const MAX_RUNS: usize = 200;
 /// No further run is added to a list of this size.
 const MAX_LIST_BYTES: usize = 3 << 20;
 const MAX_CRITERIA: usize = 100;
+const MAX_PROOFS: usize = 10;
 /// Of a long transcript, the page keeps this many parts from its start and from its end.
 const FIRST_PARTS: usize = 10;
 const LAST_PARTS: usize = 30;
 
 /// As many of `runs` as fit, and a word on the others. `runs` is lazy, so those are never read.
-pub fn list(runs: impl ExactSizeIterator<Item = String>, others: &str) -> String {
+pub fn list(runs: impl ExactSizeIterator<Item = Markup>, others: &str) -> Markup {
     let (total, mut shown, mut list) = (runs.len(), 0, String::new());
     for run in runs.take(MAX_RUNS) {
-        list += &run;
+        list += &run.into_string();
         shown += 1;
         if list.len() > MAX_LIST_BYTES {
             break;
         }
     }
-    match total - shown {
-        0 if total == 0 => note("None."),
-        0 => list,
-        left => list + &note(&format!("This list leaves out {}; {others}.", text::count(left, "more run"))),
+    html! {
+        (PreEscaped(list))
+        @if total == 0 { (note("None.")) }
+        @if shown < total { (note(&format!("This list leaves out {}; {others}.", text::count(total - shown, "more run")))) }
     }
 }
 
-/// `badges` and `findings` are markup.
-pub fn entry(store: &Store, run: &Run, badges: &str, summary: &str, findings: &str) -> String {
-    format!(
-        r#"<details class="run"><summary><b>{}</b> {badges} <code>{}</code> <time>{}</time><small>{}</small></summary><div>{findings}{}</div></details>
-"#,
-        Text(&run.task_id),
-        Text(&run.id),
-        run.time.format("%F %R"),
-        Text(summary),
-        transcript(store, run),
-    )
+pub fn entry(store: &Store, run: &Run, badges: Markup, summary: &str, findings: Markup) -> Markup {
+    html! {
+        details.run {
+            summary {
+                b { (Text(&run.task_id)) } " " (badges) " " code { (Text(&run.id)) } " "
+                time { (run.time.format("%F %R")) } small { (Text(summary)) }
+            }
+            div { (findings) (transcript(store, run)) }
+        }
+        "\n"
+    }
 }
 
-/// Each row is a criterion's number, its text and a finding for each of `columns`.
+/// Each row is a criterion's number, its text and a cell for each of `columns`.
 pub fn findings<'a, const N: usize>(
     columns: [&str; N],
-    rows: impl ExactSizeIterator<Item = (usize, &'a str, [Option<Finding>; N])>,
-) -> String {
-    let left = match rows.len() {
-        0 => return String::new(),
-        total => total.saturating_sub(MAX_CRITERIA),
-    };
-    let cell = |finding: Option<Finding>| match finding {
-        Some(Finding { status, detail, .. }) => format!("<td>{} {}</td>", badge(status, status), Text(&detail)),
-        None => format!("<td>{}</td>", badge(Tone::QUIET, "no finding")),
-    };
-    let rows = rows.take(MAX_CRITERIA).map(|(number, criterion, findings)| {
-        format!("<tr><td>{number}. {}</td>{}</tr>", Text(criterion), findings.map(cell).concat())
-    });
-    let head = columns.map(|name| format!("<th>{}</th>", Text(name))).concat();
-    let more = if left > 0 { note(&format!("{left} more are left out.")) } else { String::new() };
-    format!(r#"<table class="findings"><tr><th>Criterion</th>{head}</tr>{}</table>{more}"#, rows.collect::<String>())
+    rows: impl ExactSizeIterator<Item = (usize, &'a str, [Markup; N])>,
+) -> Markup {
+    let total = rows.len();
+    html! {
+        @if total > 0 {
+            table.findings {
+                tr { th { "Criterion" } @for name in columns { th { (Text(name)) } } }
+                @for (number, criterion, cells) in rows.take(MAX_CRITERIA) {
+                    tr { td { (number) ". " (Text(criterion)) } @for cell in cells { td { (cell) } } }
+                }
+            }
+        }
+        @if total > MAX_CRITERIA { (note(&format!("{} more are left out.", total - MAX_CRITERIA))) }
+    }
 }
 
-fn transcript(store: &Store, run: &Run) -> String {
+pub fn finding(finding: Option<&Finding>) -> Markup {
+    let Some(Finding { status, detail, grade, .. }) = finding else { return badge(Tone::QUIET, "no finding") };
+    html!((badge(*status, status)) " " @if let Some(grade) = grade { (badge(Tone::QUIET, grade)) " " } (Text(detail)))
+}
+
+pub fn item(item: &Item, run: &Run) -> Markup {
+    html!((finding(Some(&item.into())))(proofs(&item.proofs, run)))
+}
+
+pub fn rules(rules: &[RuleResult], run: &Run) -> Markup {
+    html! {
+        @if !rules.is_empty() {
+            table.findings {
+                tr { th { "Rule" } th { "Result" } }
+                @for rule in rules.iter().take(MAX_CRITERIA) {
+                    tr {
+                        td { (Text(&rule.rule)) }
+                        td { (badge(rule.state, rule.state)) " " (Text(&rule.detail)) (proofs(&rule.proofs, run)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn proofs(proofs: &[Proof], run: &Run) -> Markup {
+    html! {
+        @for proof in proofs.iter().take(MAX_PROOFS) {
+            (note(&proof.to_string())) pre.quiet { (Text(&proof.to_paste(&run.id))) }
+        }
+        @if proofs.len() > MAX_PROOFS { (note("`show` has more proofs.")) }
+    }
+}
+
+fn transcript(store: &Store, run: &Run) -> Markup {
     let parts = match store.recording(run) {
-        Ok(Some(recording)) => gitreins_core::run::transcript::transcript(&recording),
+        Ok(Some(recording)) => transcript::transcript(&recording),
         Ok(None) => return note("No transcript: the run has no journal on this machine."),
         Err(error) => return note(&format!("No transcript: {error:#}.")),
     };
-    let shown = |parts: &[Part]| parts.iter().map(part).collect::<String>();
-    let body = match parts.len().saturating_sub(FIRST_PARTS + LAST_PARTS) {
-        0 => shown(&parts),
-        left => {
-            let gap = format!("{} left out; `gitreins-host show {}` has all.", text::count(left, "part"), run.id);
-            shown(&parts[..FIRST_PARTS]) + &note(&gap) + &shown(&parts[FIRST_PARTS + left..])
+    let left = parts.len().saturating_sub(FIRST_PARTS + LAST_PARTS);
+    let (first, rest) = parts.split_at(parts.len().min(FIRST_PARTS));
+    html! {
+        details.transcript {
+            summary { "Transcript" }
+            @for each in first { (part(each)) }
+            @if left > 0 {
+                (note(&format!("{} left out; `gitreins-host show {}` has all.", text::count(left, "part"), run.id)))
+            }
+            @for each in &rest[left..] { (part(each)) }
         }
-    };
-    format!(r#"<details class="transcript"><summary>Transcript</summary>{body}</details>"#)
+    }
 }
 
-fn part(Part { role, heading, text }: &Part) -> String {
+fn part(Part { role, heading, text }: &Part) -> Markup {
     let class = match role {
         Role::Model => "b",
         Role::Host => "doubt",
         Role::Tool => "quiet",
     };
-    format!(r#"<h3>{}</h3><pre class="{class}">{}</pre>"#, Text(heading), Text(text))
+    html!(h3 { (Text(heading)) } pre class=(class) { (Text(text)) })
 }
 
 #[cfg(test)]
@@ -98,8 +137,8 @@ mod tests {
 
     #[test]
     fn a_long_list_is_cut_and_says_so() {
-        assert!(list((0..10_000).map(|_| "x".to_owned()), "see more").contains("leaves out 9800 more runs; see more."));
-        let cut = list((0..10_000).map(|_| "x".repeat(1 << 20)), "see more");
+        assert!(list((0..10_000).map(|_| html!("x")), "see more").0.contains("leaves out 9800 more runs; see more."));
+        let cut = list((0..10_000).map(|_| PreEscaped("x".repeat(1 << 20))), "see more").0;
         assert!(cut.len() < 5 << 20 && cut.contains("leaves out 9996 more runs"));
     }
 }

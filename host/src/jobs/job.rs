@@ -202,6 +202,7 @@ fn result(Judged { record, decision, folder }: &Judged) -> Value {
         "next": record.next,
         "failed_checks": decision.checks.iter().filter(|check| check.blocks()).collect::<Vec<_>>(),
         "violations": record.violations,
+        "rules": record.rules,
         "warnings": record.warnings,
         "usage": record.usage,
         "tree": record.trees.tree,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::trial::{Method, Trial};
+use crate::proof::Proof;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Outcome {
@@ -62,16 +62,6 @@ impl fmt::Display for Grade {
     }
 }
 
-/// A command that ran, and how it ended. It comes from the journal, never from a policy's word.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Proof {
-    /// Its number among the run's trials; `None` for a command that ran on the judged tree itself.
-    pub number: Option<u32>,
-    pub what: Trial,
-    pub exit_code: Option<i32>,
-    pub method: Option<Method>,
-}
-
 /// One criterion's row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {
@@ -91,6 +81,14 @@ impl Item {
     pub fn plain(criterion: String, status: Status, detail: String) -> Self {
         Self { criterion, status, detail, policy: None, grade: None, proofs: Vec::new(), memo: String::new() }
     }
+}
+
+/// "2 checked, 1 cited": the grades of the items that passed, strongest first.
+pub fn grade_mix(items: &[Item]) -> String {
+    let count = |grade| items.iter().filter(|item| item.status == Status::Pass && item.grade == Some(grade)).count();
+    let counts = [Grade::Checked, Grade::Proved, Grade::Cited, Grade::Stated].map(|grade| (count(grade), grade));
+    let present = counts.iter().filter(|(count, _)| *count > 0);
+    present.map(|(count, grade)| format!("{count} {grade}")).collect::<Vec<_>>().join(", ")
 }
 
 /// A breach of a policy's task-wide rule.
@@ -118,6 +116,29 @@ pub enum RuleState {
     /// Nobody could say whether the work is honest here, so there is no pass.
     Doubted,
     Skipped,
+}
+
+impl RuleResult {
+    /// An inquiry's `rules`, after those of the `violations` that came from the criteria role.
+    pub fn all(violations: &[Violation], rules: &[Self]) -> Vec<Self> {
+        let is_listed =
+            |broken: &&Violation| rules.iter().any(|it| (&it.rule, &it.detail) == (&broken.rule, &broken.detail));
+        let failed = |Violation { rule, detail }| Self {
+            rule,
+            state: RuleState::Failed,
+            detail,
+            remedy: None,
+            proofs: Vec::new(),
+            policy: String::new(),
+        };
+        violations
+            .iter()
+            .filter(|broken| !is_listed(broken))
+            .cloned()
+            .map(failed)
+            .chain(rules.iter().cloned())
+            .collect()
+    }
 }
 
 impl fmt::Display for RuleState {

@@ -15,6 +15,7 @@ pub mod digest;
 pub mod finding;
 pub mod model;
 pub mod policy;
+pub mod proof;
 pub mod question;
 pub mod record;
 pub mod redact;

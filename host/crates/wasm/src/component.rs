@@ -52,12 +52,15 @@ impl Linked {
             }
         }
         ensure!(exports(v1_0::ABOUT), "it does not export {PACKAGE}{}; `policy new` starts one that does", v1_0::ABOUT);
+        ensure!(
+            v1_0::ROLES.iter().chain(&v1_1::ROLES).any(|role| exports(role)),
+            "it fills no role ({})",
+            Role::list(&Role::ALL)
+        );
         let pre = linker.instantiate_pre(component).map_err(anyhow::Error::from);
         let pre = pre.context("it imports something that this host lacks; it may need a later gitreins-host")?;
         let (v1_0, v1_1) = (v1_0::Exports::find(&pre, exports)?, v1_1::Exports::find(&pre, exports)?);
-        let linked = Self { pre, v1_0, v1_1, only_1_0 };
-        ensure!(!linked.roles().is_empty(), "it fills no role (criteria, budget, verdict or inquiry)");
-        Ok(linked)
+        Ok(Self { pre, v1_0, v1_1, only_1_0 })
     }
 
     pub fn roles(&self) -> Vec<Role> {

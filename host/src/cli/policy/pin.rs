@@ -33,6 +33,10 @@ pub struct PinArgs {
     #[arg(long, value_name = "POLICY")]
     shadow: Vec<String>,
 
+    /// Let those shadows run the trials and commands that the gate does not
+    #[arg(long = "trials", requires = "shadow")]
+    shadow_trials: bool,
+
     /// Add one of these policies to each run, chosen by the task's id. NAME:3 gives an arm a weight
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ab: Vec<String>,
@@ -48,7 +52,13 @@ pub struct UnpinArgs {
 }
 
 pub fn pin(args: &PinArgs) -> Result<()> {
-    let wanted = Wanted { policies: &args.policies, shadows: &args.shadow, arms: &args.ab, settings: &args.settings };
+    let wanted = Wanted {
+        policies: &args.policies,
+        shadows: &args.shadow,
+        shadow_trials: args.shadow_trials,
+        arms: &args.ab,
+        settings: &args.settings,
+    };
     report(&pinning::pin(&Repo::here()?, &wanted)?, "Replaced");
     Ok(())
 }
@@ -64,6 +74,7 @@ pub fn rows(lock: &LockFile) -> Vec<String> {
         let mut row =
             format!("{part} {} {} ({}), sha256 {}", pin.name, pin.version, Role::list(&pin.roles), pin.sha256);
         row.extend(pin.weight.map(|weight| format!(", weight {weight}")));
+        row.extend(pin.trials.then_some(", runs trials"));
         row.extend(pin.settings.iter().map(|(key, value)| format!(", {key}={value}")));
         text::one_line(&row)
     };

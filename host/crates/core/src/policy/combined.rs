@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 
 use super::answers::{GivenFinding, GivenRoute, GivenRuling};
 use super::facts::{Facts, Origin};
-use crate::finding::{Grade, Proof, Status, Violation};
+use crate::finding::{Grade, Status, Violation};
+use crate::proof::Proof;
 use crate::stop::Stop;
 
 /// Commands that the criteria role may ask for in one run: two for each criterion of the largest task.

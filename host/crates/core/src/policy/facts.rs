@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::change::Files;
-use crate::finding::{Proof, Status};
+use crate::finding::Status;
+use crate::proof::Proof;
 use crate::question::{Answer, Question};
 use crate::run::Start;
 use crate::spent::Spent;

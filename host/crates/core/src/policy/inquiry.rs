@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::combined::{Finding, index_of};
 use super::facts::Facts;
-use crate::finding::{Grade, Proof, RuleResult, RuleState, Status};
+use crate::finding::{Grade, RuleResult, RuleState, Status};
+use crate::proof::Proof;
 use crate::question::Question;
 use crate::trial::Trial;
 

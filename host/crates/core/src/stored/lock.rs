@@ -28,6 +28,8 @@ pub struct Pin {
     pub roles: Vec<Role>,
     /// An arm's share of the tasks.
     pub weight: Option<u32>,
+    /// Whether a shadow may run the commands and trials that the gate did not.
+    pub trials: bool,
     pub settings: Settings,
 }
 
@@ -44,6 +46,7 @@ stored_struct!(#[serde(deny_unknown_fields)] Pin {
     "sha256" => sha256: String,
     "roles" => roles: Vec<Role>,
     #[serde(skip_serializing_if = "Option::is_none")] "weight" => weight: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")] "trials" => trials: bool,
     #[serde(default)] "settings" => settings: Settings,
 });
 
@@ -89,7 +92,7 @@ impl LockFile {
 impl Pin {
     pub fn of(member: &Member, weight: Option<u32>) -> Self {
         let PolicyRef { name, version, sha256, roles, settings } = member.reference();
-        Self { name, version, sha256, roles, weight, settings }
+        Self { name, version, sha256, roles, weight, trials: false, settings }
     }
 
     pub fn path(&self) -> String {

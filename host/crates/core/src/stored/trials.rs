@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::change::Side;
-use crate::finding::{Grade, Proof, RuleResult, RuleState};
+use crate::finding::{Grade, RuleResult, RuleState};
+use crate::proof::Proof;
 use crate::question::Question;
 use crate::trial::{Content, Edit, Method, Report, Splice, Trial, TrialResult, TrialState};
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::proof::Proof;
 use serde_json::Value;
 
 use crate::caps::Caps;
 use crate::change::{Source, Trees};
-use crate::finding::{Grade, Item, Outcome, Proof, RuleResult, Status, Violation};
+use crate::finding::{Grade, Item, Outcome, RuleResult, Status, Violation};
 use crate::model::{ModelInfo, Usage};
 use crate::policy::{Arm, PolicyRef};
 use crate::record::{Record, ShadowAnswer};

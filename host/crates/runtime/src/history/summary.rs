@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use gitreins_core::proof::Proof;
 use gitreins_core::record::Record;
 use gitreins_core::redact::Redactor;
 use gitreins_core::text;
@@ -32,9 +33,11 @@ pub fn to_markdown(record: &Record, redactor: &Redactor) -> String {
         labelled.iter().filter_map(|(label, words)| Some(format!("- **{label}:** {}\n", plain(words.as_ref()?)))),
     );
 
-    page.push_str("\n## Criteria\n\n| # | Status | Criterion | Evidence |\n| --- | --- | --- | --- |\n");
+    page.push_str("\n## Criteria\n\n| # | Status | Criterion | Evidence | Grade |\n| --- | --- | --- | --- | --- |\n");
     for (number, item) in (1..).zip(&record.items) {
-        let _ = writeln!(page, "| {number} | {} | {} | {} |", item.status, plain(&item.criterion), plain(&item.detail));
+        let (criterion, detail) = (plain(&item.criterion), plain(&item.detail));
+        let grade = item.grade.map(|grade| grade.to_string()).unwrap_or_default();
+        let _ = writeln!(page, "| {number} | {} | {criterion} | {detail} | {grade} |", item.status);
     }
     if !record.violations.is_empty() {
         page.push_str("\n## Rules broken\n\n");
@@ -44,6 +47,22 @@ pub fn to_markdown(record: &Record, redactor: &Redactor) -> String {
                 .iter()
                 .map(|broken| format!("- Rule {}: {}\n", plain(&broken.rule), plain(&broken.detail))),
         );
+    }
+    if !record.rules.is_empty() {
+        page.push_str("\n## Rules\n\n| Result | Rule | What came out |\n| --- | --- | --- |\n");
+        page.extend(
+            record.rules.iter().map(|it| format!("| {} | {} | {} |\n", it.state, plain(&it.rule), plain(&it.detail))),
+        );
+    }
+    let of_items = (1..).zip(&record.items).map(|(number, item)| (format!("Criterion {number}"), &item.proofs));
+    let of_rules = record.rules.iter().map(|rule| (format!("Rule {}", plain(&rule.rule)), &rule.proofs));
+    let line = |owner: &str, proof: &Proof| format!("- {owner}: {}\n", plain(&proof.to_string()));
+    let proofs: String = of_items
+        .chain(of_rules)
+        .flat_map(|(owner, proofs)| proofs.iter().map(move |proof| line(&owner, proof)))
+        .collect();
+    if !proofs.is_empty() {
+        let _ = write!(page, "\n## Proofs\n\n{proofs}");
     }
     page.push_str("\n## Pipeline Stages\n\n");
     for (id, stage) in record.stages.as_object().into_iter().flatten() {

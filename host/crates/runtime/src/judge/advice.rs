@@ -2,6 +2,7 @@
 
 use gitreins_core::change::Source;
 use gitreins_core::check::CheckState;
+use gitreins_core::finding::RuleState;
 use gitreins_core::finding::{Outcome, Status};
 use gitreins_core::policy::Note;
 use gitreins_core::run::{Decision, Start};
@@ -31,7 +32,10 @@ fn mend(decision: &Decision) -> String {
         .chain(decision.violations.iter().map(|violation| format!("the rule `{}`", violation.rule)))
         .chain(criteria.map(|(number, _)| format!("criterion {number}")))
         .collect();
-    format!("Change the work so that it meets {}, then judge again.", text::some_of(&failed))
+    let remedy =
+        decision.rules.iter().filter(|rule| rule.state == RuleState::Failed).find_map(|rule| rule.remedy.as_ref());
+    let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
+    format!("Change the work so that it meets {}, then judge again.{remedy}", text::some_of(&failed))
 }
 
 fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {

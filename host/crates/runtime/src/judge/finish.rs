@@ -3,17 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gitreins_core::policy::{Member, Note};
-use gitreins_core::record::{Ending, Record, ShadowAnswer};
-use gitreins_core::run::{Decision, Recording, Replay, Start};
-use gitreins_core::stop::Stop;
+use gitreins_core::policy::Note;
+use gitreins_core::record::{Ending, Record};
+use gitreins_core::run::{Decision, Start};
 
 use super::driver::Driver;
 use super::task_lock::TaskLock;
 use super::{Observer, Prepared, advice};
 use crate::git::Change;
 use crate::policy::archive;
-use crate::policy::select::Shadow;
 use crate::tasks::Tasks;
 use crate::{history, reactor};
 
@@ -57,7 +55,12 @@ impl Prepared {
             self.warnings.push(warning);
         }
         let ending = Ending {
-            shadows: self.selection.shadows.iter().map(|shadow| self.ask_shadow(shadow, journal.bytes())).collect(),
+            shadows: self
+                .selection
+                .shadows
+                .iter()
+                .map(|shadow| self.ask_shadow(shadow, journal.bytes(), observer))
+                .collect(),
             job_id: self.order.job_id.clone(),
             warnings: self.warnings(),
             ..self.ending(&self.start, &decision, &self.notes, journal.bytes())
@@ -124,34 +127,5 @@ impl Prepared {
         let stored = history::store(self.change.repo(), &self.config.history, record, journal, &self.redactor)?;
         stored.warnings.iter().for_each(|warning| observer.warning(warning));
         Ok(Some(stored.folder))
-    }
-
-    /// A shadow reads the finished journal, so nothing that it does can reach the run.
-    fn ask_shadow(&self, shadow: &Shadow, journal: &[u8]) -> ShadowAnswer {
-        let mut answer = ShadowAnswer { name: shadow.name.clone(), ..ShadowAnswer::default() };
-        let replayed = shadow.stack.as_ref().map_err(|error| format!("{error:#}")).and_then(|stack| {
-            answer.policies = stack.iter().map(Member::reference).collect();
-            let recording =
-                Recording::parse(journal).map(|recording| Recording { start: self.start.clone(), ..recording });
-            recording
-                .and_then(|recording| {
-                    Replay { recording: &recording, files: self.change.clone(), redactor: &self.redactor, rerun: None }
-                        .under(stack)
-                })
-                .map_err(|error| format!("{error:#}"))
-        });
-        match replayed.map(|replayed| replayed.result) {
-            Ok(Ok(Decision { stop: Some(stop), .. })) if stop.reason == Stop::POLICY_FAULT => {
-                answer.error = Some(stop.message)
-            }
-            Ok(Ok(decision)) => {
-                answer.outcome = Some(decision.outcome());
-                answer.reason = decision.stop.map(|stop| stop.reason);
-                answer.items = decision.items;
-            }
-            Ok(Err(divergence)) => answer.diverged = Some(divergence),
-            Err(error) => answer.error = Some(error),
-        }
-        answer
     }
 }

@@ -13,7 +13,9 @@ mod machine_tests;
 mod models;
 mod order;
 mod prepare;
+mod rerun;
 mod resume;
+mod shadow;
 mod start;
 mod task_lock;
 mod verify;
@@ -23,6 +25,7 @@ pub use advice::describe_note;
 pub use finish::Judged;
 pub use order::{Order, RunFlags, Target};
 pub use prepare::{Prepared, fingerprint, prepare};
+pub use rerun::Rerunner;
 pub use task_lock::{Unfinished, unfinished};
 pub use verify::{Verification, verify};
 

@@ -22,6 +22,8 @@ use crate::policy::pins;
 pub struct Wanted<'a> {
     pub policies: &'a [String],
     pub shadows: &'a [String],
+    /// Whether those shadows may run trials.
+    pub shadow_trials: bool,
     pub arms: &'a [String],
     pub settings: &'a [String],
 }
@@ -41,12 +43,13 @@ pub fn pin(repo: &Repo, wanted: &Wanted) -> Result<Edited> {
         let stack = edit.with_pinned_settings(&edit.before.policy, loader.stack(wanted.policies)?);
         edit.lock.policy = edit.admit_all(&stack)?;
         // A shadow that now gates has nothing left to show.
-        edit.lock.shadow.retain(|shadow| !edit.lock.policy.contains(shadow));
+        edit.lock.shadow.retain(|shadow| !edit.lock.policy.contains(&Pin { trials: false, ..shadow.clone() }));
     }
     if !wanted.shadows.is_empty() {
         let shadows = wanted.shadows.iter().map(|name| loader.open(name)).collect::<Result<_>>()?;
         let shadows = edit.with_pinned_settings(&edit.before.shadow, shadows);
         edit.lock.shadow = edit.admit_all(&shadows)?;
+        edit.lock.shadow.iter_mut().for_each(|pin| pin.trials = wanted.shadow_trials);
     }
     if !wanted.arms.is_empty() {
         edit.lock.arm.clear();

@@ -24,6 +24,7 @@ pub const ABOUT: &str = "about@1.0.0";
 const CRITERIA: &str = "criteria@1.0.0";
 const BUDGET: &str = "budget@1.0.0";
 const VERDICT: &str = "verdict@1.0.0";
+pub const ROLES: [&str; 3] = [CRITERIA, BUDGET, VERDICT];
 pub const INTERFACES: [&str; 6] = ["types@1.0.0", "facts@1.0.0", ABOUT, CRITERIA, BUDGET, VERDICT];
 
 pub fn add_imports(linker: &mut Linker<State>) -> Result<()> {

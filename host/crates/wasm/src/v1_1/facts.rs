@@ -1,7 +1,8 @@
 //! The further facts of version 1.1.
 
-use gitreins_core::finding::{Item, Proof};
+use gitreins_core::finding::Item;
 use gitreins_core::policy::{Facts, Standing};
+use gitreins_core::proof::Proof;
 use gitreins_core::question::Answer;
 use gitreins_core::task::{Attempt, Commit};
 use gitreins_core::trial::{Trial, TrialResult, TrialState};

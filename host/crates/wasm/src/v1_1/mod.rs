@@ -29,6 +29,7 @@ use crate::state::State;
 use crate::v1_0::filled;
 
 const INQUIRY: &str = "inquiry@1.1.0";
+pub const ROLES: [&str; 1] = [INQUIRY];
 pub const INTERFACES: [&str; 3] = ["inquiry-types@1.1.0", "inquiry-facts@1.1.0", INQUIRY];
 
 pub fn add_imports(linker: &mut Linker<State>) -> Result<()> {

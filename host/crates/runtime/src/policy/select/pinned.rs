@@ -13,6 +13,7 @@ use crate::policy::{Runtime, pins};
 pub struct Pinned<'a> {
     change: &'a Change,
     side: Side,
+    trust_worktree: bool,
     /// The change itself brings the lock, so the lock may add to the gate but not replace it.
     pub brought: bool,
     pub lock: LockFile,
@@ -49,7 +50,12 @@ impl<'a> Pinned<'a> {
         } else {
             None
         };
-        Ok(Self { change, side, brought, lock, warning: warning.map(String::from) })
+        Ok(Self { change, side, trust_worktree, brought, lock, warning: warning.map(String::from) })
+    }
+
+    /// Whether the lock is the base's, or the user has chosen to trust the working tree's.
+    pub(super) fn is_trusted(&self) -> bool {
+        self.side == Side::Base || self.trust_worktree
     }
 
     pub(super) fn load(&self, runtime: &Runtime, pin: &Pin) -> Result<Member> {

@@ -12,6 +12,8 @@ pub struct Shadow {
     pub name: String,
     /// It is judged alone, with `standard` in the roles that it leaves open. One that cannot load is only noted.
     pub stack: Result<Vec<Member>>,
+    /// Whether its pin lets it run the commands and trials that the gate did not.
+    pub runs_trials: bool,
 }
 
 /// Everything that a run will ask.
@@ -45,7 +47,11 @@ impl Selection {
             loader.fill(&mut flagged)?;
         }
         flagged.into_iter().for_each(|member| selection.add(member));
-        let shadows = candidates.shadow.iter().map(|name| Shadow { name: name.clone(), stack: loader.stack(&[name]) });
+        let shadows = candidates.shadow.iter().map(|name| Shadow {
+            name: name.clone(),
+            stack: loader.stack(&[name]),
+            runs_trials: false,
+        });
         let shadows: Vec<_> = shadows.collect();
         match loader.finish() {
             // The setting may be meant for the shadow that did not load, which must not hold up the run.
@@ -77,7 +83,7 @@ impl Selection {
             if let Ok(members) = &mut stack {
                 plain.fill(members)?;
             }
-            self.shadows.push(Shadow { name: pin.name.clone(), stack });
+            self.shadows.push(Shadow { name: pin.name.clone(), stack, runs_trials: pin.trials && pinned.is_trusted() });
         }
         Ok(())
     }

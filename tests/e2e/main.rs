@@ -2,6 +2,7 @@
 
 mod support;
 
+mod agents;
 mod authoring;
 mod bad_policies;
 mod changes;

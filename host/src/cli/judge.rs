@@ -1,17 +1,19 @@
 //! The `judge` command.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use gitreins_runtime::git::{self, Repo};
 use gitreins_runtime::history;
 use gitreins_runtime::judge::{self, Judged, Order, Target};
 
+use gitreins_runtime::tasks::Tasks;
+
 use super::flags::RunArgs;
 use super::progress::Progress;
 use super::reports::Reports;
-use super::{Exit, jobs, print, verdict};
+use super::{Exit, from, jobs, print, verdict};
 use crate::secrets;
 
 const EXAMPLES: &str = "\
@@ -27,16 +29,20 @@ Examples:
 /// Judge a task, print a verdict for each criterion, and store it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("given").multiple(true).args(["criteria", "from"]))]
 pub struct Args {
-    /// A task of .gitreins/tasks.yaml; with --criterion, a name for the run; with --status, a job
+    /// A task of .gitreins/tasks.yaml [default: the one in progress]; with --criterion or --from, a name for the run; with --status, a job
     id: Option<String>,
 
     /// Judge this criterion instead of a stored task. Repeat it for more
     #[arg(long = "criterion", value_name = "TEXT", allow_hyphen_values = true)]
     criteria: Vec<String>,
 
-    /// A title for the criteria given with --criterion
-    #[arg(long, requires = "criteria")]
+    #[arg(long, value_name = "FILE", help = from::HELP)]
+    from: Option<PathBuf>,
+
+    /// A title for the criteria given with --criterion or --from
+    #[arg(long, requires = "given")]
     title: Option<String>,
 
     /// Store nothing
@@ -59,7 +65,7 @@ pub struct Args {
     #[arg(
         long,
         requires = "id",
-        conflicts_with_all = ["ephemeral", "in_background", "resume", "criteria", "persist_verdict", "junit", "markdown"]
+        conflicts_with_all = ["ephemeral", "in_background", "resume", "given", "persist_verdict", "junit", "markdown"]
     )]
     status: bool,
 
@@ -85,12 +91,14 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(job) = args.id.as_ref().filter(|_| args.status) {
         return jobs::status(job, args.flags.json);
     }
-    let Args { id, criteria, title, ephemeral, persist_verdict, resume, in_background, flags, status: _ } = args;
+    let Args { id, criteria, from, title, ephemeral, persist_verdict, resume, in_background, flags, status: _ } = args;
     without_stale_pass(&flags.reports, persist_verdict, || {
+        let criteria = from::criteria(from.as_deref(), criteria)?;
         let target = match (id, criteria.is_empty()) {
             (Some(id), true) => Target::Task(id),
             (None, true) => {
-                bail!("there are no criteria to judge; name a task (`task list` shows them), or pass --criterion")
+                let task = Tasks::new(&Repo::here()?).in_progress();
+                Target::Task(task.context("there are no criteria to judge without --criterion or --from")?.id)
             }
             (None, false) if ephemeral => Target::ephemeral(title, criteria, &secrets::redactor()),
             (id, false) => Target::given(id, title, criteria, &secrets::redactor()),

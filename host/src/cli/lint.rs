@@ -1,5 +1,7 @@
 //! The `lint` command.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, bail};
 use gitreins_core::policy::Note;
 use gitreins_core::task::Subject;
@@ -10,7 +12,7 @@ use gitreins_runtime::lint::{document, notes};
 use gitreins_runtime::policy::select::PolicyFlags;
 use gitreins_runtime::tasks::{Task, Tasks};
 
-use super::{Exit, print};
+use super::{Exit, from, print};
 use crate::cli::flags::PolicyArgs;
 
 /// Find criteria that a judge cannot finish checking. Exits 1 on an open-ended one
@@ -20,12 +22,15 @@ use crate::cli::flags::PolicyArgs;
 )]
 pub struct Args {
     /// A task of .gitreins/tasks.yaml
-    #[arg(conflicts_with = "criteria")]
+    #[arg(conflicts_with_all = ["criteria", "from"])]
     id: Option<String>,
 
     /// Lint this criterion instead of a stored task. Repeat it for more
     #[arg(long = "criterion", value_name = "TEXT", allow_hyphen_values = true)]
     criteria: Vec<String>,
+
+    #[arg(long, value_name = "FILE", help = from::HELP)]
+    from: Option<PathBuf>,
 
     /// Print one line of JSON
     #[arg(long)]
@@ -50,7 +55,10 @@ pub fn run(args: Args) -> Result<Exit> {
             let task = Tasks::new(&repo).require(&id)?;
             (Some(repo), Subject::from(&task))
         }
-        None => (Repo::here().ok(), Subject { criteria: args.criteria, ..Subject::default() }),
+        None => {
+            let criteria = from::criteria(args.from.as_deref(), args.criteria)?;
+            (Repo::here().ok(), Subject { criteria, ..Subject::default() })
+        }
     };
     if task.criteria.is_empty() {
         bail!("there are no criteria to lint; name a task that has some, or pass --criterion");

@@ -8,6 +8,7 @@ mod completions;
 mod doctor;
 mod flags;
 mod foreign;
+mod from;
 mod guard;
 mod init;
 mod jobs;

@@ -1,5 +1,7 @@
 //! The `task` commands, with gitreins's flags, rows and exit codes.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Subcommand;
 use gitreins_core::text;
@@ -8,7 +10,7 @@ use gitreins_runtime::tasks::{NotFound, Task, TaskStatus, Tasks};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Exit, judge, lint, print};
+use super::{Exit, from, judge, lint, print};
 
 /// Create, list and complete the tasks in .gitreins/tasks.yaml
 #[derive(clap::Args)]
@@ -76,7 +78,7 @@ Example:
         force: bool,
         /// Accepted for gitreins's scripts; the whole repository is judged
         #[arg(long, value_name = "DIR", hide = true)]
-        scan_root: Option<std::path::PathBuf>,
+        scan_root: Option<PathBuf>,
         #[command(flatten)]
         flags: Box<judge::Flags>,
     },
@@ -93,11 +95,14 @@ struct Details {
     /// What must hold when the task is done, one sentence each
     #[arg(value_name = "CRITERION", allow_hyphen_values = true)]
     criteria: Vec<String>,
+    #[arg(long, value_name = "FILE", help = from::HELP)]
+    from: Option<PathBuf>,
     /// A task that must be complete first; repeat for several
     #[arg(long, value_name = "ID")]
     depends_on: Vec<String>,
     /// Replace a task that has this id
-    #[arg(long, short)]
+    // The alias keeps that abbreviation apart from --from.
+    #[arg(long, short, alias = "f")]
     force: bool,
 }
 
@@ -119,6 +124,10 @@ impl Details {
                 _ if name == "-f" || is("--force") => {
                     ensure!(value.is_none(), "{name} takes no value; leave it out to keep an existing task");
                     self.force = true;
+                }
+                _ if is("--from") => {
+                    let file = value.map(str::to_owned).or_else(|| words.next()).context("--from needs a file")?;
+                    ensure!(self.from.replace(file.into()).is_none(), "--from takes one file");
                 }
                 _ if is("--depends-on") => {
                     let id = value.map(str::to_owned).or_else(|| words.next());
@@ -191,7 +200,8 @@ fn warn(task: &Task) {
 fn create(repo: &Repo, id: &str, title: &str, details: Details) -> Result<()> {
     ensure!(!is_flag(title), "`task create` has no flag {title}; the title follows the id");
     let tasks = Tasks::new(repo);
-    let task = tasks.create(id, title, &details.criteria, &details.depends_on, details.force)?;
+    let criteria = from::criteria(details.from.as_deref(), details.criteria)?;
+    let task = tasks.create(id, title, &criteria, &details.depends_on, details.force)?;
     say!("Created task: {} — {}", text::one_line(id), text::one_line(title));
     if !task.depends_on.is_empty() {
         say!("  Depends on: {}", text::one_line(&task.depends_on.join(", ")));

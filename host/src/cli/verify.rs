@@ -1,28 +1,34 @@
 //! The `verify` command.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use gitreins_core::text;
 use gitreins_runtime::git::Repo;
 use gitreins_runtime::judge::{self, Target, Verification};
 use serde_json::json;
 
-use super::{Exit, print, retype};
+use super::{Exit, from, print, retype};
 use crate::secrets;
 
 /// The merge gate: exit 0 only if a stored pass covers this tree, these criteria and the pinned policies
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gitreins-host verify login-form --base origin/main")]
+#[command(group = clap::ArgGroup::new("given").multiple(true).args(["criteria", "from"]))]
 pub struct Args {
-    /// A task of .gitreins/tasks.yaml; with --criterion, the name that the run was given, if any
-    #[arg(required_unless_present = "criteria")]
+    /// A task of .gitreins/tasks.yaml; with --criterion or --from, the name that the run was given, if any
+    #[arg(required_unless_present = "given")]
     id: Option<String>,
 
     /// Take this criterion instead of a stored task's. Repeat it for more
     #[arg(long = "criterion", value_name = "TEXT", allow_hyphen_values = true)]
     criteria: Vec<String>,
 
+    #[arg(long, value_name = "FILE", help = from::HELP)]
+    from: Option<PathBuf>,
+
     /// The title that the run was given, if it had no name
-    #[arg(long, requires = "criteria")]
+    #[arg(long, requires = "given")]
     title: Option<String>,
 
     /// Read the pin and the guards from this commit, and accept only a run that had it as its base
@@ -39,9 +45,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    let criteria = from::criteria(args.from.as_deref(), args.criteria)?;
     let target = match args.id {
-        Some(id) if args.criteria.is_empty() => Target::Task(id),
-        id => Target::given(id, args.title, args.criteria, &secrets::redactor()),
+        Some(id) if criteria.is_empty() => Target::Task(id),
+        id => Target::given(id, args.title, criteria, &secrets::redactor()),
     };
     let Verification { tree, run, policies, objection, warnings } =
         judge::verify(&Repo::here()?, &target, args.base.as_deref(), args.rev.as_deref(), secrets::redactor())?;

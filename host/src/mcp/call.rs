@@ -1,13 +1,15 @@
 //! One tool call: its turn in the queue, its progress and its cancellation.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use super::Offer;
 use super::settings::Settings;
 use crate::secrets;
 
@@ -21,8 +23,10 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(context: RequestContext<RoleServer>, settings: OwnedMutexGuard<Settings>) -> Self {
-        Self { settings, client: Client { context, told: 0, told_at: Instant::now() } }
+    /// Waits for the call's turn.
+    pub async fn queue(context: RequestContext<RoleServer>, offer: Offer, settings: Arc<Mutex<Settings>>) -> Self {
+        let client = Client { context, offer, asked_at: Instant::now(), told: 0, told_at: Instant::now() };
+        Self { settings: settings.lock_owned().await, client }
     }
 
     /// Lets later calls go ahead.
@@ -33,6 +37,8 @@ impl Call {
 
 pub struct Client {
     context: RequestContext<RoleServer>,
+    pub offer: Offer,
+    asked_at: Instant,
     told: u32,
     told_at: Instant,
 }
@@ -45,6 +51,11 @@ impl Client {
             let progress = ProgressNotificationParam::new(token, self.told.into()).with_message(secrets::redact(words));
             let _ = self.context.peer.notify_progress(progress).await;
         }
+    }
+
+    /// Whether the call should be answered now, before the client gives up on it.
+    pub fn has_waited_enough(&self) -> bool {
+        self.offer.patience().is_some_and(|patience| self.asked_at.elapsed() >= patience)
     }
 
     pub async fn keep_awake(&mut self) {

@@ -9,10 +9,10 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::ToolReply;
 use super::arguments::{Text, repo};
 use super::call::{Call, Client, blocking};
 use super::tasks::{self, Named};
+use super::{Offer, ToolReply};
 use crate::jobs::{Dispatched, Job, JobId, JobStatus, Launch, POLL, Store, log};
 
 const ENTRY_POINT: &str = "mcp";
@@ -45,8 +45,20 @@ pub struct Evaluate {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub struct EvaluateOwn {
+    /// The task's id. The default is the one in progress.
+    id: Option<Text>,
+    /// ToolReply with the verdict, or with the job if the run takes over 45 s.
+    #[serde(default)]
+    wait: bool,
+    /// A folder in the repository. The default is the server's own.
+    workdir: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Poll {
-    /// The id that judge.evaluate or task.complete gave.
+    /// The job's id.
     job_id: String,
 }
 
@@ -78,15 +90,36 @@ pub async fn evaluate(arguments: Evaluate, call: Call) -> Result<ToolReply> {
     let flags = RunFlags { caps: arguments.caps(), ..RunFlags::default() };
     let Evaluate { id: Text(id), wait, workdir, .. } = arguments;
     let repo = blocking(move || repo(workdir.as_deref())).await?;
-    let job = dispatch(&repo, Order::new(Target::Task(id.clone()), flags, ENTRY_POINT), &call).await?;
+    judge(&repo, id, flags, wait, call).await
+}
+
+/// `judge.evaluate` for the agent that is judged, which has no say in the caps.
+pub async fn evaluate_own(EvaluateOwn { id, wait, workdir }: EvaluateOwn, call: Call) -> Result<ToolReply> {
+    let (repo, id) = blocking(move || {
+        let repo = repo(workdir.as_deref())?;
+        let id = id.map_or_else(|| Tasks::new(&repo).in_progress().map(|task| task.id), |Text(id)| Ok(id))?;
+        Ok((repo, id))
+    })
+    .await?;
+    judge(&repo, id, RunFlags::default(), wait, call).await
+}
+
+async fn judge(repo: &Repo, id: String, flags: RunFlags, wait: bool, call: Call) -> Result<ToolReply> {
+    let job = dispatch(repo, Order::new(Target::Task(id.clone()), flags, ENTRY_POINT), &call).await?;
+    let poll = call.client.offer.name("judge.status");
     let answer = json!({"task_id": id, "workdir": repo.root.to_string_lossy()});
     match (wait, job.is_new) {
         (false, _) => Ok(ToolReply::Done(with_job(answer, &job))),
-        (true, true) => await_verdict(&job.id, call.step_aside()).await,
+        (true, true) => Ok(await_verdict(&job.id, call.step_aside()).await?.unwrap_or_else(|| {
+            let mut answer = with_job(answer, &job);
+            answer["note"] =
+                json!(format!("There is no verdict yet. Poll {poll}, and leave the files alone until then."));
+            ToolReply::Done(answer)
+        })),
         // That job's verdict is on the work as it was then, and must not pass for one on the work as it is.
         (true, false) => {
             let mut answer = with_job(answer, &job);
-            answer["error"] = json!(format!("task {id} is already being judged by {}; poll judge.status", job.id));
+            answer["error"] = json!(format!("task {id} is already being judged by {}; poll {poll}", job.id));
             Ok(ToolReply::Failed(answer))
         }
     }
@@ -105,7 +138,7 @@ pub async fn complete(Named { id: Text(id), workdir }: Named, call: Call) -> Res
     let order = Order { complete: true, ..Order::new(Target::Task(task.id.clone()), RunFlags::default(), ENTRY_POINT) };
     let job = dispatch(&repo, order, &call).await?;
     let note = "The task becomes complete if this job passes. Poll judge.status, and leave the files alone until then.";
-    Ok(ToolReply::Done(with_job(json!({"task": tasks::document(&task), "note": note}), &job)))
+    Ok(ToolReply::Done(with_job(json!({"task": tasks::document(&task), "note": call.client.offer.spell(note)}), &job)))
 }
 
 fn with_job(mut answer: Value, job: &Dispatched) -> Value {
@@ -129,7 +162,8 @@ async fn dispatch(repo: &Repo, order: Order, call: &Call) -> Result<Dispatched> 
     Ok(job)
 }
 
-async fn await_verdict(id: &JobId, mut client: Client) -> Result<ToolReply> {
+/// `None` if the client should wait no longer. The job then goes on.
+async fn await_verdict(id: &JobId, mut client: Client) -> Result<Option<ToolReply>> {
     let store = Store::open()?;
     let mut log = log::Reader::open(&store, id);
     loop {
@@ -138,7 +172,10 @@ async fn await_verdict(id: &JobId, mut client: Client) -> Result<ToolReply> {
             client.tell(&format!("{id}: {}", log::words(&line).unwrap_or(&line))).await;
         }
         if job.status != JobStatus::Running {
-            return Ok(verdict(job));
+            return Ok(Some(verdict(job)));
+        }
+        if client.has_waited_enough() {
+            return Ok(None);
         }
         client.keep_awake().await;
         if tokio::time::timeout(POLL, client.given_up()).await.is_ok() {

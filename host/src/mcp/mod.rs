@@ -7,6 +7,7 @@ mod arguments;
 mod call;
 mod guard;
 mod judging;
+mod offer;
 mod settings;
 mod tasks;
 mod tools;
@@ -24,19 +25,18 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use self::call::Call;
+pub use self::offer::Offer;
 use self::settings::Settings;
 use crate::secrets;
 
-const INSTRUCTIONS: &str = "Create a task with acceptance criteria, start it, do the work, then call task.complete and \
-    poll judge.status. The task is done only when the result has `passed: true`. Leave the files alone while a job runs.";
-
 /// Serves one client until its input ends.
-pub fn serve() -> Result<()> {
+pub fn serve(offer: Offer) -> Result<()> {
     let settings = Arc::new(Mutex::new(Settings::inherited()));
     gitreins_runtime::reactor::block_on(async {
         // Scripts written for gitreins call tools without a handshake, so none is demanded.
-        let ended =
-            serve_directly(Server { settings: settings.clone() }, rmcp::transport::stdio(), None).waiting().await;
+        let ended = serve_directly(Server { offer, settings: settings.clone() }, rmcp::transport::stdio(), None)
+            .waiting()
+            .await;
         // A call that is still in the queue takes effect, even if it is too late for its answer.
         drop(settings.lock().await);
         Ok(ended.map(drop)?)
@@ -44,6 +44,7 @@ pub fn serve() -> Result<()> {
 }
 
 struct Server {
+    offer: Offer,
     /// Also the queue of calls: each takes effect in the order in which it came, and lets go before any long wait.
     settings: Arc<Mutex<Settings>>,
 }
@@ -80,7 +81,7 @@ impl ServerHandler for Server {
         InitializeResult::new(ServerCapabilities::builder().enable_tools().build())
             .with_protocol_version(ProtocolVersion::V_2025_11_25)
             .with_server_info(name)
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(self.offer.instructions())
     }
 
     async fn initialize(
@@ -100,7 +101,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::list()))
+        Ok(ListToolsResult::with_all_items(tools::list(self.offer)))
     }
 
     async fn call_tool(
@@ -108,7 +109,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = Call::new(context, self.settings.clone().lock_owned().await);
+        let call = Call::queue(context, self.offer, self.settings.clone()).await;
         let answer = tools::call(&request.name, request.arguments.unwrap_or_default(), call).await?;
         Ok(CallToolResult::from(ToolReply::from(answer)).into())
     }

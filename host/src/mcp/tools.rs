@@ -10,14 +10,26 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::call::{Call, blocking};
-use super::{ToolReply, guard, judging, settings, tasks};
+use super::{Offer, ToolReply, guard, judging, settings, tasks};
 use crate::secrets;
 
 const MAX_ERROR_BYTES: usize = 1_000;
 /// gitreins's tools that have nothing to do with judging.
 const ELSEWHERE: [&str; 5] = ["commit", "propagate", "repo.init", "quality.status", "context.resolve"];
 
-pub fn list() -> Vec<Tool> {
+pub fn list(offer: Offer) -> Vec<Tool> {
+    let offered = |mut tool: Tool| {
+        if offer == Offer::JudgeOnly && tool.name == "judge.evaluate" {
+            tool.input_schema = schema::<judging::EvaluateOwn>().into();
+        }
+        tool.description = tool.description.map(|description| offer.spell(&description).into());
+        tool.name = offer.name(&tool.name).into();
+        tool
+    };
+    all().into_iter().filter(|tool| offer.has(&tool.name)).map(offered).collect()
+}
+
+fn all() -> Vec<Tool> {
     let reading = |tool: Tool| tool.with_annotations(ToolAnnotations::new().read_only(true));
     vec![
         tool::<tasks::Create>("task.create", "Add a task with its acceptance criteria."),
@@ -53,18 +65,27 @@ pub fn list() -> Vec<Tool> {
 }
 
 fn tool<Arguments: JsonSchema>(name: &'static str, description: &'static str) -> Tool {
+    Tool::new(name, description, schema::<Arguments>())
+}
+
+fn schema<Arguments: JsonSchema>() -> JsonObject {
     // Some clients cannot follow references.
     let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
     let mut schema = settings.into_generator().into_root_schema_for::<Arguments>();
     let schema = schema.ensure_object();
     schema.retain(|key, _| !matches!(key.as_str(), "$schema" | "title"));
-    Tool::new(name, description, std::mem::take(schema))
+    std::mem::take(schema)
 }
 
 /// The outer error is a fault in the request, and the inner one a tool's failure.
 pub async fn call(name: &str, arguments: JsonObject, mut call: Call) -> Result<Result<ToolReply>, ErrorData> {
     let given = Given { tool: name, arguments };
-    Ok(match name {
+    let offer = call.client.offer;
+    Ok(match &*offer.tool(name) {
+        tool if !offer.has(tool) => {
+            return Err(fault(ErrorCode::METHOD_NOT_FOUND, &format!("Unknown tool: {name}; this server only judges")));
+        }
+        "judge.evaluate" if offer == Offer::JudgeOnly => judging::evaluate_own(given.parse()?, call).await,
         "task.create" => briefly(tasks::create, given.parse()?).await,
         "task.start" => briefly(tasks::start, given.parse()?).await,
         "task.get" => briefly(tasks::get, given.parse()?).await,

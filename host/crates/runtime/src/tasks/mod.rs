@@ -5,6 +5,7 @@
 
 mod entry;
 mod file;
+mod in_progress;
 mod prose;
 mod starts;
 

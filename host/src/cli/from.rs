@@ -1,0 +1,17 @@
+//! The `--from` flag.
+
+use std::path::Path;
+
+use anyhow::Result;
+use gitreins_runtime::import;
+
+use super::print;
+
+pub const HELP: &str = "Take criteria from a pull request's or issue's body, or a spec file; - is standard input";
+
+/// The file's criteria, if one is named, and then those that were typed.
+pub fn criteria(file: Option<&Path>, typed: Vec<String>) -> Result<Vec<String>> {
+    let imported = file.map(import::read).transpose()?.unwrap_or_default();
+    imported.warnings.iter().for_each(|warning| print::warning(warning));
+    Ok([imported.criteria, typed].concat())
+}

@@ -11,12 +11,12 @@ fn create(world: &World, name: &str, text: impl AsRef<[u8]>) -> Outcome {
     world.run(&["task", "create", "U", "Imported", "--force", "--from", path.to_str().unwrap()])
 }
 
+/// Gives the warnings.
 #[track_caller]
-fn reads(world: &World, name: &str, text: impl AsRef<[u8]>, criteria: &[&str]) -> Outcome {
-    let created = create(world, name, text);
-    created.exits(0);
+fn reads(world: &World, name: &str, text: impl AsRef<[u8]>, criteria: &[&str]) -> String {
+    let warnings = create(world, name, text).exits(0).stderr.clone();
     assert_eq!(world.run(&["task", "get", "U", "--json"]).json()["criteria"], json!(criteria));
-    created
+    warnings
 }
 
 const BODY: &str = "\
@@ -102,7 +102,8 @@ fn spec_kit() {
         ## Success Criteria *(mandatory)*\n\n### Measurable Outcomes\n\n- **SC-001**: Sales double\n";
     let criteria =
         ["**Given** 3, **When** 1 is taken, **Then** 2 is left", "It MUST round [NEEDS CLARIFICATION: how?]"];
-    reads(&world, "spec.md", spec, &criteria).says("line 21: the criterion still needs").says("outcomes are left out");
+    let warnings = reads(&world, "spec.md", spec, &criteria);
+    assert!(warnings.contains("line 21: the criterion still needs") && warnings.contains("outcomes are left out"));
     let tasks =
         "## Phase 1\n\n- [X] T001 Add a.py\n- [ ] T012 [P] [US1] Add b.py\n\n## Notes\n\n- [P] means parallel\n";
     reads(&world, "tasks.md", tasks, &["Add a.py", "Add b.py"]);
@@ -114,7 +115,7 @@ fn open_spec() {
     let spec = "## ADDED Requirements\n\n### Requirement: Sums\nIt SHALL\nsubtract.\n\n#### Scenario: Small\n\
         - **WHEN** 1 is taken from 3\n- **THEN** 2 is left\n\n## REMOVED Requirements\n\n### Requirement: Roots\n**Reason**: unused\n";
     let criteria = ["It SHALL subtract.", "Sums (Small): **WHEN** 1 is taken from 3 **THEN** 2 is left"];
-    reads(&world, "spec.md", spec, &criteria).says("removed requirements are left out");
+    assert!(reads(&world, "spec.md", spec, &criteria).contains("removed requirements are left out"));
     reads(&world, "tasks.md", "## 1. Setup\n\n- [ ] 1.1 Add a.py\n- [x] 1.2 Add b.py\n", &["Add a.py", "Add b.py"]);
 }
 
@@ -183,6 +184,6 @@ fn judge_verify_and_lint_read_standard_input_and_a_tick_is_no_evidence() {
     run(&["lint"], "NEWS.md").exits(0);
     run(&["task", "create", "U", "Docs", "a.py exists"], "NEWS.md")
         .exits(0)
-        .says("1. NEWS.md exists\n  2. LICENSE exists");
+        .says("1. NEWS.md exists\n  2. a.py exists");
     world.run(&["task", "create", "U", "Docs", "--f", "NEWS.md exists"]).exits(0);
 }

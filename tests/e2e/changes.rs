@@ -368,6 +368,7 @@ fn a_start_commit_that_has_gone_is_refused() {
     let world = World::new();
     world.run(&["task", "start", "T"]).exits(0);
     world.git(&["commit", "-qa", "--amend", "-m", "Other"]);
+    world.git(&["update-ref", "-d", &world.git(&["for-each-ref", "--format=%(refname)", "refs/gitreins-host/starts"])]);
     world.git(&["reflog", "expire", "--expire=now", "--all"]);
     world.git(&["gc", "-q", "--prune=now"]);
     world.judge([passing()]).exits(2).says("not in this repository").says("--base");

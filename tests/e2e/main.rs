@@ -23,6 +23,7 @@ mod providers;
 mod released;
 mod replay;
 mod reports;
+mod repositories;
 mod shell;
 mod snapshots;
 mod sync;

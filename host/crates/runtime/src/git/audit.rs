@@ -14,6 +14,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use gitreins_core::change::{Kind, Side};
 
+use super::lfs::Pointer;
 use super::objects::path_text;
 use super::snapshot::ScratchIndex;
 use super::{Change, Repo, RuntimeFiles, TreeEntry, output};
@@ -62,6 +63,7 @@ pub struct Audit {
 impl Audit {
     /// Call it before the first command. `repo` is where commands run, and `index` holds the snapshot as it lies there.
     pub fn begin(change: &Rc<Change>, repo: &Repo, index: ScratchIndex, runtime: &RuntimeFiles) -> Result<Self> {
+        change.refuse_absent_submodules()?;
         let watch = |entry: TreeEntry| {
             let path = repo.root.join(OsStr::from_bytes(&entry.name));
             Watched { stamp: stamp(&path), path, entry }
@@ -104,7 +106,12 @@ impl Audit {
 
 /// Formatters and generators often write a file again just as it was.
 fn holds_the_snapshot(change: &Change, file: &Watched) -> Result<bool> {
-    let Some(stored) = change.objects.require(&file.entry.id)?.bytes else { return Ok(false) };
+    let Some(stored) = change.objects.file(&file.entry.id)? else { return Ok(false) };
+    if let Some(pointer) = Pointer::parse(&stored)
+        && fs::File::open(&file.path).and_then(|on_disk| pointer.is_content(&on_disk)).unwrap_or(false)
+    {
+        return Ok(true);
+    }
     let on_disk = match file.entry.kind() {
         Kind::Symlink => fs::read_link(&file.path).map(|target| target.as_os_str().as_bytes().to_vec()),
         _ => fs::read(&file.path),

@@ -7,27 +7,24 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 use gitreins_core::change::{Changed, Files, Kind, MAX_FILE_BYTES, Side, TooLarge, Trees};
 
-use super::objects::{Commit, TreeEntry, empty_tree};
-use super::patch::{Patch, diff_lines};
-use super::{Objects, Repo, RuntimeFiles, ScratchIndex};
+use super::base::{self, BaseOrigin, Bounds, Heads, named_commit};
+use super::objects::{TreeEntry, empty_tree};
+use super::on_disk::OnDisk;
+use super::patch::Patch;
+use super::submodules::Absent;
+use super::{Objects, Repo, ScratchIndex};
 
 const SNAPSHOT_REFS: &str = "refs/gitreins-host/snapshots";
-/// The start of a task that began before the first commit. Its base is the empty tree.
-pub const NO_COMMIT: &str = "none";
-
-/// What decides the base and what is left out.
-#[derive(Clone, Debug, Default)]
-pub struct Bounds<'a> {
-    /// The user's `--base`.
-    pub base: Option<&'a str>,
-    /// The commit at `task start`, or [`NO_COMMIT`].
-    pub start: Option<&'a str>,
-    pub runtime: RuntimeFiles,
-}
 
 pub struct Change {
     pub trees: Trees,
     pub objects: Rc<Objects>,
+    pub base_origin: BaseOrigin,
+    /// For a snapshot of the working tree.
+    pub(super) on_disk: Option<OnDisk>,
+    absent_submodules: OnceCell<Absent>,
+    /// Set once a partial clone has been asked for all of the snapshot's files, and the base's.
+    fetched: [OnceCell<()>; 2],
     paths: OnceCell<Vec<Changed>>,
     positions: OnceCell<HashMap<String, usize>>,
     patch: OnceCell<Patch>,
@@ -50,6 +47,10 @@ impl Change {
         Self {
             trees,
             objects,
+            base_origin: BaseOrigin::Recorded,
+            on_disk: None,
+            absent_submodules: OnceCell::new(),
+            fetched: Default::default(),
             paths: OnceCell::new(),
             positions: OnceCell::new(),
             patch: OnceCell::new(),
@@ -61,17 +62,22 @@ impl Change {
     pub fn of_working_tree(repo: &Repo, bounds: &Bounds) -> Result<Self> {
         let snapshot = || {
             let index = ScratchIndex::copy(repo, &repo.git_dir.join("index"))?;
-            index.add_working_tree(&bounds.runtime)?;
-            anyhow::Ok((index.write_tree()?, index))
+            let on_disk = index.add_working_tree(&bounds.runtime)?;
+            anyhow::Ok((index.write_tree()?, index, on_disk))
         };
         let objects = Objects::new(repo);
-        let (tree, head) = std::thread::scope(|scope| {
-            let tree = scope.spawn(snapshot);
-            let head = objects.commit("HEAD");
-            (tree.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), head)
+        let (taken, heads) = std::thread::scope(|scope| {
+            let taken = scope.spawn(snapshot);
+            let heads = Heads::checked_out(&objects);
+            // Every run asks for them, and here they take no time of their own.
+            objects.settings();
+            (taken.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), heads)
         });
-        let (tree, index) = tree.with_context(|| format!("cannot take a snapshot of {}", repo.root.display()))?;
-        Ok(Self { index: Cell::new(Some(index)), ..Self::against_base(&objects, &tree, head?, bounds)? })
+        let (tree, index, on_disk) =
+            taken.with_context(|| format!("cannot take a snapshot of {}", repo.root.display()))?;
+        let on_disk = OnDisk { earlier_excludes: bounds.start.and_then(|start| start.excludes.clone()), ..on_disk };
+        let change = Self::against_base(&objects, &tree, heads?, bounds)?;
+        Ok(Self { index: Cell::new(Some(index)), on_disk: Some(on_disk), ..change })
     }
 
     /// What is staged. In a hook, that is the index which git names, as `git commit -a` needs.
@@ -80,43 +86,58 @@ impl Change {
         let source = named.filter(|path| path.starts_with(&repo.git_dir)).unwrap_or_else(|| repo.git_dir.join("index"));
         let tree = ScratchIndex::copy(repo, &source)?.write_tree().context("cannot take a snapshot of the index")?;
         let objects = Objects::new(repo);
-        Self::against_base(&objects, &tree, objects.commit("HEAD")?, bounds)
+        Self::against_base(&objects, &tree, Heads::checked_out(&objects)?, bounds)
     }
 
     /// One commit's tree.
     pub fn of_revision(repo: &Repo, revision: &str, bounds: &Bounds) -> Result<Self> {
         let objects = Objects::new(repo);
         let commit = named_commit(&objects, "--rev", revision)?;
-        Self::against_base(&objects, &commit.tree.clone(), Some(commit), bounds)
+        let is_branch = objects.commit(&format!("refs/heads/{revision}"))?.is_some_and(|tip| tip.id == commit.id);
+        let (tree, branch) = (commit.tree.clone(), if is_branch { revision.into() } else { repo.branch() });
+        Self::against_base(&objects, &tree, Heads { head: Some(commit), merging: None, branch }, bounds)
     }
 
-    fn against_base(objects: &Rc<Objects>, tree: &str, head: Option<Commit>, bounds: &Bounds) -> Result<Self> {
+    fn against_base(objects: &Rc<Objects>, tree: &str, heads: Heads, bounds: &Bounds) -> Result<Self> {
         let work_in = |tree: &str| bounds.runtime.remove_from(objects, tree);
         let tree = work_in(tree)?;
-        let committed = head.as_ref().map(|head| work_in(&head.tree)).transpose()?.as_ref() == Some(&tree);
-        let base = match (bounds.base, bounds.start, &head) {
-            (Some(base), ..) => Some(named_commit(objects, "--base", base)?),
-            (_, Some(NO_COMMIT), _) => None,
-            (_, Some(start), _) => Some(objects.commit(start)?.with_context(|| {
-                format!(
-                    "the task was started at the commit {start}, which is not in this repository; \
-                     fetch it, or name a base with --base"
-                )
-            })?),
-            (.., Some(head)) if committed => parent(objects, head)?,
-            _ => head.clone(),
-        };
+        let committed = heads.head.as_ref().map(|head| work_in(&head.tree)).transpose()?.as_ref() == Some(&tree);
+        let (base, base_origin) = base::choose(objects, &heads, committed, bounds)?;
         let base_tree = match &base {
             Some(base) => work_in(&base.tree)?,
             None => empty_tree(&tree).into(),
         };
-        let (base, head) = (base.map(|base| base.id), head.map(|head| head.id));
-        Ok(Self::recorded(objects, Trees { base, base_tree, tree, head, committed }))
+        let (base, head) = (base.map(|base| base.id), heads.head.map(|head| head.id));
+        Ok(Self { base_origin, ..Self::recorded(objects, Trees { base, base_tree, tree, head, committed }) })
     }
 
-    /// The index that a snapshot of the working tree came from, once.
+    /// What the user should know of how the base was chosen.
+    pub fn base_warnings(&self) -> Vec<String> {
+        let empty = (self.trees.base_tree == self.trees.tree).then(|| {
+            "the change is empty, so nothing that was done is judged; if the work is in the base already, name an older \
+             one with --base"
+                .into()
+        });
+        self.base_origin.warning(self.repo(), &self.trees).into_iter().chain(empty).collect()
+    }
+
+    /// The arguments with which `git rev-list` gives the newest `most` of the task's commits; none if there are none.
+    pub fn commit_selection(&self, most: usize) -> Vec<String> {
+        self.base_origin.commits(&self.trees, most)
+    }
+
+    /// The index that a snapshot of the working tree came from, once, if commands may run in that working tree.
     pub fn take_index(&self) -> Option<ScratchIndex> {
-        self.index.take()
+        self.index.take().filter(|_| self.unlike_on_disk().is_ok_and(|paths| paths.is_empty()))
+    }
+
+    pub(super) fn absent_submodules(&self) -> Result<&Absent> {
+        cached(&self.absent_submodules, || Absent::of(self))
+    }
+
+    /// For a run with commands.
+    pub fn refuse_absent_submodules(&self) -> Result<()> {
+        self.absent_submodules()?.refuse()
     }
 
     /// Points local refs at both trees, so that git keeps them for replay.
@@ -149,9 +170,12 @@ impl Change {
         cached(&self.paths, || self.objects.changes(&self.trees.base_tree, &self.trees.tree)).map(Vec::as_slice)
     }
 
-    /// Every file, link and submodule.
+    /// Every file, link and submodule. Whoever lists them goes on to read many, so a partial clone fetches them now.
     pub fn files(&self, side: Side) -> Result<Vec<TreeEntry>> {
-        self.objects.files(self.tree(side))
+        let files = self.objects.files(self.tree(side))?;
+        // Without the remote, only the reading of a missing file fails.
+        self.fetched[side as usize].get_or_init(|| drop(self.objects.fetch_missing(&[self.tree(side)], |_| true)));
+        Ok(files)
     }
 
     /// What is at `path`, without following a final link.
@@ -179,7 +203,7 @@ impl Change {
     /// A file's bytes, or `None` if `path` leads to no file. A file past 64 MiB is a [`TooLarge`] error.
     pub fn read(&self, side: Side, path: &str) -> Result<Option<Vec<u8>>> {
         let Some(entry) = self.entry(side, path)?.filter(|entry| entry.kind() == Kind::File) else { return Ok(None) };
-        let bytes = self.objects.file(&entry.id)?;
+        let bytes = self.objects.content(path, &entry.id)?.bytes;
         Ok(Some(bytes.ok_or_else(|| TooLarge(path.into()))?))
     }
 
@@ -191,10 +215,12 @@ impl Change {
         if paths.is_empty() || index == Some(None) {
             return Ok((0, String::new()));
         }
-        let take = || Patch::between(self.repo(), &self.trees.base_tree, &self.trees.tree, paths.len());
-        let patch = cached(&self.patch, take)?;
-        let range = patch.range(index.flatten());
-        Ok((range.end - range.start, patch.read(range, limit)?))
+        let (patch, index) = (self.whole_patch()?, index.flatten());
+        Ok((patch.size(index), patch.read(index, limit)?))
+    }
+
+    fn whole_patch(&self) -> Result<&Patch> {
+        cached(&self.patch, || Patch::between(&self.objects, &self.trees, self.paths()?))
     }
 
     /// The unified diff of one path or of all. One past 64 MiB is a [`TooLarge`] error.
@@ -205,12 +231,12 @@ impl Change {
         Ok(self.patch_start(path, MAX_FILE_BYTES)?.1)
     }
 
-    /// Calls `visit` with the path, number and text of each added line.
+    /// Calls `visit` with the path, number and text of each added line. One over 1 MiB comes in pieces that overlap.
     pub fn for_each_added_line(&self, mut visit: impl FnMut(&str, u64, &str)) -> Result<()> {
-        for changed in self.paths()?.iter().filter(|changed| changed.kind != "deleted") {
-            for line in diff_lines(&self.patch(Some(&changed.path))?).filter(|line| line.sign == '+') {
-                visit(&changed.path, line.number, line.text);
-            }
+        for (index, changed) in self.paths()?.iter().enumerate().filter(|(_, changed)| changed.kind != "deleted") {
+            let visited =
+                self.whole_patch()?.for_each_added_line(index, |number, text| visit(&changed.path, number, text));
+            visited.context("cannot read the diff")?;
         }
         Ok(())
     }
@@ -236,21 +262,4 @@ impl Files for Change {
     fn read(&self, side: Side, path: &str) -> Result<Option<Vec<u8>>> {
         Self::read(self, side, path)
     }
-}
-
-fn named_commit(objects: &Objects, flag: &str, revision: &str) -> Result<Commit> {
-    objects.commit(revision)?.with_context(|| {
-        format!(
-            "{flag} {revision} names no commit in this repository; check the name, or fetch it if the clone is shallow"
-        )
-    })
-}
-
-fn parent(objects: &Objects, commit: &Commit) -> Result<Option<Commit>> {
-    let Some(parent) = &commit.parent else { return Ok(None) };
-    let found = objects.commit(parent)?.context(
-        "nothing is uncommitted, so the change is the last commit, but this shallow clone lacks its parent; \
-         run `git fetch --deepen=1`, or name a base with --base",
-    );
-    found.map(Some)
 }

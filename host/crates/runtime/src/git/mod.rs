@@ -2,13 +2,23 @@
 //! user's index.
 
 mod audit;
+mod bare;
+mod base;
 mod change;
 mod checkout;
+mod content;
+mod content_diff;
 mod disk_copy;
+mod ignored;
+mod lfs;
 mod objects;
+mod on_disk;
+mod partial;
 mod patch;
 mod runtime_files;
+mod settings;
 mod snapshot;
+mod submodules;
 mod tree;
 
 use std::ffi::OsStr;
@@ -22,12 +32,17 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
 
 pub use audit::{Audit, MAX_PATHS};
-pub use change::{Bounds, Change, NO_COMMIT};
+pub use base::{Bounds, StartPlace, TaskStart};
+pub use change::Change;
 pub use checkout::Checkout;
+pub use lfs::NotFetched;
 pub use objects::{Objects, TreeEntry};
 pub use patch::diff_lines;
 pub use runtime_files::RuntimeFiles;
 pub use snapshot::ScratchIndex;
+
+/// Git streams a larger file where it would load it, and leaves it out of a diff.
+const LARGE_FILE_BYTES: u64 = 4 << 20;
 
 /// A working tree.
 #[derive(Clone, Debug)]
@@ -45,13 +60,25 @@ impl Repo {
         let mut git = command(folder);
         git.args(["rev-parse", "--path-format=absolute"]).args(["--show-toplevel", "--git-dir", "--git-common-dir"]);
         let shown = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-        let found = output(&mut git).with_context(|| {
-            format!("{} is not in a git repository's working tree; change to one, or run `git init`", shown.display())
+        let found = output(&mut git).map_err(|error| {
+            let (shown, cause) = (shown.display(), error.to_string());
+            error.context(
+                match cause.contains("not a git repository") || cause.contains("must be run in a work tree") {
+                    true => {
+                        format!("{shown} is not in a git repository's working tree; change to one, or run `git init`")
+                    }
+                    false => format!("git cannot open the repository at {shown}"),
+                },
+            )
         })?;
         let lines = found.strip_suffix(b"\n").unwrap_or(&found).split(|&byte| byte == b'\n');
         let paths: Vec<PathBuf> = lines.map(|line| OsStr::from_bytes(line).into()).collect();
         let Ok([root, git_dir, common_dir]) = <[PathBuf; 3]>::try_from(paths) else {
-            bail!("cannot use {}: its path holds a line break, or git is older than 2.31", shown.display());
+            // An older git repeats the flag that it does not know.
+            if found.starts_with(b"--path-format") {
+                bail!("git 2.31 or later is needed, and this is {}", line(&output(command(folder).arg("--version"))?));
+            }
+            bail!("cannot use {}: its path holds a line break", shown.display());
         };
         Ok(Self { root, git_dir, common_dir })
     }
@@ -136,6 +163,10 @@ fn command(folder: &Path) -> Command {
         "core.quotePath=false",
         "gc.auto=0",
         "maintenance.auto=false",
+        // These bound git's memory.
+        &format!("core.bigFileThreshold={LARGE_FILE_BYTES}"),
+        "core.packedGitWindowSize=16m",
+        "core.packedGitLimit=96m",
     ] {
         git.args(["-c", setting]);
     }
@@ -149,15 +180,27 @@ pub fn output(git: &mut Command) -> Result<Vec<u8>> {
 
 /// Like [`output`], with `input` as standard input.
 pub fn output_with_input(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    checked(run_with_input(git, input))
+}
+
+/// Like [`output_with_input`], for a command whose exit code 1 is an answer, such as "there are conflicts".
+fn output_of_either_answer(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    match run_with_input(git, input) {
+        Ok(ended) if ended.status.code() == Some(1) => Ok(ended.stdout),
+        ended => checked(ended),
+    }
+}
+
+fn run_with_input(git: &mut Command, input: &[u8]) -> std::io::Result<std::process::Output> {
     let spawned = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    checked(spawned.and_then(|mut child| {
+    spawned.and_then(|mut child| {
         let stdin = child.stdin.take();
         std::thread::scope(|scope| {
             // If git stops reading, its exit status tells why.
             scope.spawn(|| stdin.map(|mut pipe| pipe.write_all(input)));
             child.wait_with_output()
         })
-    }))
+    })
 }
 
 /// Like [`output`], for a call that reads what commands may have left, such as a named pipe that nobody writes to.

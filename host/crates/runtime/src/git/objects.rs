@@ -1,6 +1,6 @@
 //! Reads git objects through one long-lived `git cat-file`, so that a look-up costs no process.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use gitreins_core::change::{Kind, MAX_FILE_BYTES};
 
 use super::Repo;
+use super::settings::Settings;
 
 /// Parsed trees kept for later look-ups; the cache starts again past this many entries in all.
 const MAX_CACHED_ENTRIES: usize = 100_000;
@@ -61,15 +62,20 @@ pub struct Object {
     pub bytes: Option<Vec<u8>>,
 }
 
-/// Reads one answer of `git cat-file --batch`; `None` if git has no such object.
-fn read_object(answers: &mut impl BufRead) -> Result<Option<Object>> {
+/// Reads the id and size with which an answer of `git cat-file` starts; `None` if git has no such object.
+fn read_header(answers: &mut impl BufRead) -> Result<Option<(String, u64)>> {
     let mut header = String::new();
     if answers.read_line(&mut header)? == 0 {
         bail!("git cat-file ended early; `git fsck` shows whether the repository is damaged");
     }
     let fields: Vec<&str> = header.split_whitespace().collect();
     let [id, _, size] = fields[..] else { return Ok(None) };
-    let Ok(size) = size.parse::<u64>() else { return Ok(None) };
+    Ok(size.parse().ok().map(|size| (id.into(), size)))
+}
+
+/// Reads one answer of `git cat-file --batch`.
+fn read_object(answers: &mut impl BufRead) -> Result<Option<Object>> {
+    let Some((id, size)) = read_header(answers)? else { return Ok(None) };
     let bytes = if size <= MAX_FILE_BYTES {
         let mut bytes = vec![0; size as usize];
         answers.read_exact(&mut bytes)?;
@@ -79,7 +85,7 @@ fn read_object(answers: &mut impl BufRead) -> Result<Option<Object>> {
         None
     };
     answers.read_exact(&mut [0])?;
-    Ok(Some(Object { id: id.into(), size, bytes }))
+    Ok(Some(Object { id, size, bytes }))
 }
 
 struct Reader {
@@ -105,6 +111,9 @@ struct TreeCache {
 pub struct Objects {
     pub repo: Repo,
     reader: RefCell<Option<Reader>>,
+    /// A second process, which answers with sizes alone.
+    sizer: RefCell<Option<Reader>>,
+    settings: OnceCell<Settings>,
     cache: RefCell<TreeCache>,
     small_files: RefCell<HashMap<String, Vec<u8>>>,
 }
@@ -114,9 +123,16 @@ impl Objects {
         Rc::new(Self {
             repo: repo.clone(),
             reader: RefCell::default(),
+            sizer: RefCell::default(),
+            settings: OnceCell::new(),
             cache: RefCell::default(),
             small_files: RefCell::default(),
         })
+    }
+
+    /// A configuration that git cannot read fails every other call too, with its cause.
+    pub(super) fn settings(&self) -> &Settings {
+        self.settings.get_or_init(|| Settings::read(&self.repo, &[]).unwrap_or_default())
     }
 
     /// The object that `name` (an id or any revision) names.
@@ -124,20 +140,35 @@ impl Objects {
         if name.contains(['\n', '\0']) {
             return Ok(None);
         }
-        let mut slot = self.reader.borrow_mut();
-        let mut reader = match slot.take() {
-            Some(reader) => reader,
-            None => self.start().context("cannot start git cat-file")?,
-        };
-        reader.questions.write_all(format!("{name}\n").as_bytes()).context("cannot reach git cat-file")?;
-        let object = read_object(&mut reader.answers)?;
-        *slot = Some(reader);
-        Ok(object)
+        self.ask(&self.reader, "--batch", name, read_object)
     }
 
-    fn start(&self) -> Result<Reader> {
+    /// The size of an object that must be there.
+    pub(super) fn size(&self, id: &str) -> Result<u64> {
+        let found = self.ask(&self.sizer, "--batch-check", id, read_header)?;
+        Ok(found.with_context(|| format!("the git object {id} is not in this repository"))?.1)
+    }
+
+    fn ask<Answer>(
+        &self,
+        slot: &RefCell<Option<Reader>>,
+        mode: &str,
+        name: &str,
+        read: fn(&mut BufReader<ChildStdout>) -> Result<Answer>,
+    ) -> Result<Answer> {
+        let mut reader = match slot.take() {
+            Some(reader) => reader,
+            None => self.start(mode).context("cannot start git cat-file")?,
+        };
+        reader.questions.write_all(format!("{name}\n").as_bytes()).context("cannot reach git cat-file")?;
+        let answer = read(&mut reader.answers)?;
+        slot.replace(Some(reader));
+        Ok(answer)
+    }
+
+    fn start(&self, mode: &str) -> Result<Reader> {
         let mut git = self.repo.git();
-        git.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        git.args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         // Ctrl-C goes to the terminal's whole process group, and an interrupted run still reads its snapshot.
         std::os::unix::process::CommandExt::process_group(&mut git, 0);
         let mut child = git.spawn()?;
@@ -172,7 +203,7 @@ impl Objects {
         self.get(id)?.with_context(|| format!("the git object {id} is not in this repository"))
     }
 
-    /// A file's bytes; `None` past [`MAX_FILE_BYTES`]. Small ones are kept, since policies ask for the same again.
+    /// A blob's bytes; `None` past [`MAX_FILE_BYTES`]. Small ones are kept, since policies ask for the same again.
     pub fn file(&self, id: &str) -> Result<Option<Vec<u8>>> {
         if let Some(bytes) = self.small_files.borrow().get(id) {
             return Ok(Some(bytes.clone()));
@@ -229,7 +260,8 @@ impl Objects {
             headers.find_map(|line| line.strip_prefix(name)).map(String::from)
         };
         let tree = header("tree ").with_context(|| format!("the commit {} has no tree", object.id))?;
-        Ok(Some(Commit { tree, parent: header("parent "), id: object.id }))
+        let time = header("committer ").and_then(|who| who.rsplit(' ').nth(1)?.parse().ok()).unwrap_or_default();
+        Ok(Some(Commit { tree, parent: header("parent "), time, id: object.id }))
     }
 }
 
@@ -239,6 +271,8 @@ pub struct Commit {
     pub tree: String,
     /// The first parent, even if a shallow clone lacks it.
     pub parent: Option<String>,
+    /// When it was committed, in seconds since 1970.
+    pub time: u64,
 }
 
 fn parse_tree(mut bytes: &[u8], id_bytes: usize) -> Option<Vec<TreeEntry>> {

@@ -1,6 +1,6 @@
 //! Turns the working tree or the index into a git tree, through a private copy of the index.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
@@ -10,12 +10,22 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
+use super::ignored::IGNORE_FILE;
 use super::objects::path_text;
+use super::on_disk::OnDisk;
+use super::submodules::has_content;
 use super::{Repo, RuntimeFiles, line, output, output_with_input};
-use gitreins_core::stored::names::FINDER_FILE;
+use crate::input;
 
 /// A snapshot keeps its files in the repository for good, and one this large is there by mistake.
 const MAX_UNTRACKED_BYTES: u64 = 256 << 20;
+const ATTRIBUTES_FILE: &str = ".gitattributes";
+/// Git itself reads no larger one.
+const MAX_ATTRIBUTES_BYTES: usize = 100 << 20;
+
+fn is_rule_file(path: &Path) -> bool {
+    [IGNORE_FILE, ATTRIBUTES_FILE].iter().any(|name| path.as_os_str().as_bytes().ends_with(name.as_bytes()))
+}
 
 /// The paths of a working tree that `git add --update` does not take care of.
 #[derive(Default)]
@@ -25,6 +35,7 @@ struct Survey {
     hidden: Vec<Vec<u8>>,
     /// Submodules that are checked out, and other repositories within this one.
     repositories: Vec<Vec<u8>>,
+    on_disk: OnDisk,
 }
 
 /// A copy of the user's index that we may change.
@@ -54,13 +65,16 @@ impl ScratchIndex {
         {
             git.args(["-c", &format!("core.{setting}")]);
         }
+        // A large file goes straight into a pack, and is packed anew for each snapshot.
+        git.args(["-c", "pack.compression=1"]);
         git
     }
 
     /// Stages everything in the working tree that is not ignored.
-    pub fn add_working_tree(&self, runtime: &RuntimeFiles) -> Result<()> {
+    pub fn add_working_tree(&self, runtime: &RuntimeFiles) -> Result<OnDisk> {
+        // The survey comes first, since adding an unmerged file resolves it.
+        let Survey { untracked, hidden, repositories, on_disk } = self.survey(runtime)?;
         output(self.git().args(["add", "--update"]))?;
-        let Survey { untracked, hidden, repositories } = self.survey(runtime)?;
         for path in &untracked {
             let size = fs::symlink_metadata(self.on_disk(path)).map_or(0, |file| file.len());
             ensure!(
@@ -72,7 +86,8 @@ impl ScratchIndex {
         }
         self.refuse_edits_within(&repositories)?;
         self.reveal(&hidden)?;
-        self.update(&["--add", "--remove", "--replace"], &[hidden, repositories, untracked].concat())
+        self.update(&["--add", "--remove", "--replace"], &[hidden, repositories, untracked].concat())?;
+        Ok(on_disk)
     }
 
     fn on_disk(&self, path: &[u8]) -> PathBuf {
@@ -81,7 +96,7 @@ impl ScratchIndex {
 
     fn survey(&self, runtime: &RuntimeFiles) -> Result<Survey> {
         let listing = output(self.others(runtime).args(["--cached", "--stage", "-v"]))?;
-        let mut survey = Survey::default();
+        let (mut survey, mut tracked) = (Survey::default(), Vec::new());
         for row in listing.split(|&byte| byte == 0) {
             match row {
                 // Git lists a repository within this one as a folder.
@@ -99,19 +114,44 @@ impl ScratchIndex {
                 [b'?', b' ', path @ ..] => survey.untracked.push(path.into()),
                 [tag, b' ', staged @ ..] => {
                     let path = staged.splitn(2, |&byte| byte == b'\t').nth(1).context("git's listing is unreadable")?;
-                    let files = || fs::read_dir(self.on_disk(path)).into_iter().flatten().flatten();
-                    let has_content = || files().any(|file| file.file_name() != FINDER_FILE);
-                    if staged.starts_with(b"160000") && has_content() {
+                    if staged.starts_with(b"160000") && has_content(&self.on_disk(path)) {
                         survey.repositories.push(path.into());
                     }
-                    if *tag == b'h' || (b"Ss".contains(tag) && fs::symlink_metadata(self.on_disk(path)).is_ok()) {
-                        survey.hidden.push(path.into());
+                    match tag {
+                        b'M' | b'm' => survey.on_disk.unmerged.push(path_text(path)),
+                        b'S' | b's' if fs::symlink_metadata(self.on_disk(path)).is_err() => {
+                            survey.on_disk.absent.push(path_text(path));
+                        }
+                        b'S' | b's' | b'h' => survey.hidden.push(path.into()),
+                        _ => {}
                     }
+                    tracked.push(Path::new(OsStr::from_bytes(path)));
                 }
                 _ => {}
             }
         }
+        survey.on_disk.unmerged.dedup();
+        let untracked = survey.untracked.iter().map(|path| Path::new(OsStr::from_bytes(path)));
+        let listed: HashSet<&Path> =
+            untracked.chain(tracked.iter().copied()).filter(|path| is_rule_file(path)).collect();
+        survey.on_disk.mentions_lfs = listed.iter().any(|path| self.mentions_lfs(path));
+        survey.on_disk.unlisted_ignore_files = self.unlisted_ignore_files(&tracked, &listed);
         Ok(survey)
+    }
+
+    fn mentions_lfs(&self, path: &Path) -> bool {
+        let read = || input::read_bytes(&self.repo.root.join(path), MAX_ATTRIBUTES_BYTES).ok().flatten();
+        path.ends_with(ATTRIBUTES_FILE)
+            && read().is_some_and(|rules| memchr::memmem::find(&rules, b"filter=lfs").is_some())
+    }
+
+    fn unlisted_ignore_files(&self, tracked: &[&Path], listed: &HashSet<&Path>) -> Vec<String> {
+        let mut folders: Vec<&Path> = tracked.iter().filter_map(|path| path.parent()).collect();
+        folders.dedup_by_key(|folder| folder.as_os_str());
+        let folders: BTreeSet<&Path> = folders.into_iter().flat_map(Path::ancestors).collect();
+        let files = folders.iter().map(|folder| folder.join(IGNORE_FILE));
+        let unlisted = files.filter(|file| !listed.contains(&**file) && self.repo.root.join(file).is_file());
+        unlisted.map(|file| path_text(file.as_os_str().as_bytes())).collect()
     }
 
     fn reveal(&self, hidden: &[Vec<u8>]) -> Result<()> {
@@ -153,7 +193,7 @@ impl ScratchIndex {
 
     /// A tracked path at which the working tree differs from HEAD, and the untracked ones.
     fn strays(&self) -> Result<(Option<String>, Vec<Vec<u8>>)> {
-        let Survey { untracked, hidden, repositories } = self.survey(&RuntimeFiles::default())?;
+        let Survey { untracked, hidden, repositories, .. } = self.survey(&RuntimeFiles::default())?;
         self.refuse_edits_within(&repositories)?;
         self.reveal(&hidden)?;
         let mut diff = self.git();
@@ -182,6 +222,7 @@ impl ScratchIndex {
     }
 
     pub fn write_tree(&self) -> Result<String> {
-        output(self.git().arg("write-tree")).map(|id| line(&id))
+        // Otherwise a partial clone would fetch every file that it lacks.
+        output(self.git().args(["write-tree", "--missing-ok"])).map(|id| line(&id))
     }
 }

@@ -61,6 +61,7 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     let runtime_files = RuntimeFiles::new(repo, &config.history.path);
     let runtime = Runtime::new(Some(repo))?;
     let change = Rc::new(snapshot(repo, &order, task.as_ref(), &runtime_files, &runtime)?);
+    change.refuse_unmerged()?;
     config.history.keep_as_many_as_the_base(&change);
     let flags = &order.flags;
     let gate = Gate::load(&change, &config, flags.trust_worktree)?;
@@ -85,6 +86,9 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
 
     let mut machine = Machine::start(&start, &selection.stack, change.clone(), &redactor)?;
     let endpoint = require_model(endpoint, &machine, &start.task, &redactor)?;
+    if gate.has_commands() || machine.may_run_commands() {
+        change.refuse_absent_submodules()?;
+    }
     for entry in killed.iter().flat_map(|killed| &killed.recording.entries) {
         machine.apply(entry).context("cannot resume, as the journal is damaged; judge again without --resume")?;
     }
@@ -93,7 +97,10 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     }
 
     let mut warnings = [&config.warnings[..], &gate.warnings, &selection.warnings].concat();
-    warnings.extend(task.iter().flat_map(|task| task_warnings(task, &change)).chain(base_warning(&change, &order)));
+    warnings.extend(task.iter().flat_map(|task| task_warnings(task, &change)));
+    // A resumed run takes its base from the journal.
+    warnings.extend(if killed.is_none() { change.base_warnings() } else { Vec::new() });
+    warnings.extend(change.disk_warnings()?);
     warnings.extend(late_gate_warnings(&change)?);
     let notes = Machine::lint(&start.task, &selection.stack).unwrap_or_else(|error| {
         warnings.push(format!("the criteria were not linted: {error:#}"));
@@ -128,8 +135,8 @@ fn snapshot(
     files: &RuntimeFiles,
     runtime: &Runtime,
 ) -> Result<Change> {
-    let start = task.and_then(|task| Tasks::new(repo).start_commit(task));
-    let bounds = Bounds { base: order.flags.base.as_deref(), start: start.as_deref(), runtime: files.clone() };
+    let start = task.and_then(|task| Tasks::new(repo).start_of(task));
+    let bounds = Bounds { base: order.flags.base.as_deref(), start: start.as_ref(), runtime: files.clone() };
     std::thread::scope(|scope| {
         scope.spawn(|| load_likely_policy(runtime, repo, &order.flags.policy.policies));
         take_change(repo, order, &bounds)
@@ -206,13 +213,4 @@ fn late_gate_warnings(change: &Change) -> Result<Vec<String>> {
         }));
     }
     Ok(warnings)
-}
-
-fn base_warning(change: &Change, order: &Order) -> Option<String> {
-    let (named, base, head) = (order.flags.base.as_ref()?, change.trees.base.as_ref()?, change.trees.head.as_ref()?);
-    (!change.repo().is_ancestor(base, head)).then(|| {
-        format!(
-            "{named} is not a known ancestor of the judged commit, so what only it has counts as removed by the change"
-        )
-    })
 }

@@ -55,12 +55,12 @@ pub(super) fn start_of(
 
 /// `None` if they are too many, or git cannot list them.
 fn commits(change: &Change, redactor: &Redactor) -> Option<Vec<Commit>> {
-    let trees = &change.trees;
-    let Some(head) = trees.head.as_deref().filter(|_| trees.head != trees.base) else { return Some(Vec::new()) };
-    let (most, not_base) =
-        (format!("--max-count={}", MAX_COMMITS + 1), trees.base.as_ref().map(|base| format!("^{base}")));
-    let mut arguments = vec!["rev-list", "--reverse", "--encoding=UTF-8", "--format=%B%x00", &most, head];
-    arguments.extend(not_base.as_deref());
+    let selection = change.commit_selection(MAX_COMMITS + 1);
+    if selection.is_empty() {
+        return Some(Vec::new());
+    }
+    let mut arguments = vec!["rev-list", "--reverse", "--encoding=UTF-8", "--format=%B%x00"];
+    arguments.extend(selection.iter().map(String::as_str));
     let listing = change.repo().run(&arguments).ok()?;
     let commit = |entry: &str| {
         let (id, message) = entry.trim_start().strip_prefix("commit ")?.split_once('\n')?;

@@ -154,8 +154,8 @@ pub fn verify(
     let config = Config::load(repo)?;
     let (task, stored) = find_task(repo, target)?;
     check_criteria(&task)?;
-    let start = stored.and_then(|stored| Tasks::new(repo).start_commit(&stored));
-    let bounds = Bounds { base, start: start.as_deref(), runtime: RuntimeFiles::new(repo, &config.history.path) };
+    let start = stored.and_then(|stored| Tasks::new(repo).start_of(&stored));
+    let bounds = Bounds { base, start: start.as_ref(), runtime: RuntimeFiles::new(repo, &config.history.path) };
     let change = match rev {
         Some(rev) => Change::of_revision(repo, rev, &bounds)?,
         None => Change::of_working_tree(repo, &bounds)?,
@@ -172,7 +172,7 @@ pub fn verify(
         run: None,
         policies: Vec::new(),
         objection: None,
-        warnings: Vec::new(),
+        warnings: demand.change.base_warnings(),
     };
     let examined = demand.newest(&store, listing.runs).and_then(|(run, record)| {
         found.policies = record.policies;

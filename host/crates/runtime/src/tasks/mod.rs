@@ -18,7 +18,7 @@ use gitreins_core::task::Subject;
 use serde::Serialize;
 
 use crate::disk::Lock;
-use crate::git::{Change, Repo};
+use crate::git::{Change, Repo, TaskStart};
 use crate::input;
 use crate::input::yaml::Node;
 
@@ -154,32 +154,42 @@ impl Tasks {
         Ok(task)
     }
 
-    /// Sets the task in progress. The first start also fixes [`Tasks::start_commit`].
+    /// Sets the task in progress. The first start also fixes [`Tasks::start_of`].
     pub fn start(&self, id: &str) -> Result<Task> {
         let (_lock, file) = self.locked()?;
         let at = locate(&file, id)?;
-        let mut task = Task { status: TaskStatus::InProgress, completed_at: None, ..file.entries[at].sound()?.clone() };
+        let stored = file.entries[at].sound()?;
+        // The time is what tells this task from a later one with the same id.
+        let created_at = starts::record(&self.repo, stored, now())?;
+        let task = Task { status: TaskStatus::InProgress, completed_at: None, created_at, ..stored.clone() };
         let mut fields = vec![("status", Some(task.status.name().into())), ("completed_at", None)];
-        if task.created_at.is_empty() {
-            // The time is what tells this task from a later one with the same id.
-            task.created_at = now();
+        if stored.created_at.is_empty() {
             fields.push(("created_at", Some(task.created_at.as_str().into())));
         }
-        starts::record(&self.repo, &task)?;
         file.write(&Edit::Set(at, fields))?;
         Ok(task)
     }
 
-    /// HEAD at the task's first start, or [`crate::git::NO_COMMIT`]; `None` if it was never started here.
+    /// The repository at the task's first start; `None` if it was started in none of its working trees.
+    pub fn start_of(&self, task: &Task) -> Option<TaskStart> {
+        starts::of(&self.repo, task)
+    }
+
+    /// HEAD at that start, or `none` if there was no commit yet.
     pub fn start_commit(&self, task: &Task) -> Option<String> {
-        starts::commit(&self.repo, task)
+        Some(self.start_of(task)?.commit.unwrap_or_else(|| "none".into()))
+    }
+
+    /// `None` also for a start that an earlier release recorded.
+    pub fn criteria_at_start(&self, task: &Task) -> Option<Vec<String>> {
+        starts::criteria(&self.repo, task)
     }
 
     pub fn delete(&self, id: &str) -> Result<()> {
         let (_lock, file) = self.locked()?;
         let at = locate(&file, id)?;
         file.write(&Edit::Remove(at))?;
-        starts::forget(&self.repo, id);
+        starts::forget(&self.repo, &file.entries[at].task);
         Ok(())
     }
 

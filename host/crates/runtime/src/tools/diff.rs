@@ -3,18 +3,20 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use gitreins_core::change::{Changed, MAX_FILE_BYTES};
+use gitreins_core::change::Changed;
 use gitreins_core::redact::Redactor;
 use gitreins_core::text;
 use gitreins_core::tool::ToolResult;
 
-use super::{MAX_LINE_BYTES, page};
+use super::{MAX_ANSWER_BYTES, MAX_LINE_BYTES, page};
 use crate::git::{Change, diff_lines};
 
 /// Less than this shows nothing useful of a file, so it is only named.
 const MIN_SHARE: usize = 300;
 /// Read beyond a file's share: git's header, and room for the redactor to see a whole secret.
 const MARGIN: u64 = 8 << 10;
+/// The most of one file's diff that `read_diff` pages through.
+const MAX_READ_BYTES: u64 = 16 << 20;
 
 fn heading(changed: &Changed) -> String {
     format!("=== {} ({})", text::one_line(&changed.path), changed.kind)
@@ -75,6 +77,22 @@ pub fn excerpt(change: &Change, budget: usize, redactor: &Redactor) -> Result<St
     }
 }
 
+/// One path's rows: all, or more than a page past `offset`. A large diff is read no further than that.
+fn rows_for_a_page(change: &Change, changed: &Changed, offset: usize, redactor: &Redactor) -> Result<Vec<String>> {
+    let mut limit = MAX_READ_BYTES / 64;
+    loop {
+        let (mut rows, whole) = rows(change, changed, limit, redactor)?;
+        if whole || rows.len() > offset.saturating_add(MAX_ANSWER_BYTES) {
+            return Ok(rows);
+        }
+        if limit == MAX_READ_BYTES {
+            rows.push("[the rest of this file's diff is too large to show]".into());
+            return Ok(rows);
+        }
+        limit *= 4;
+    }
+}
+
 pub fn read_diff(change: &Change, path: Option<&str>, offset: usize, redactor: &Redactor) -> Result<ToolResult> {
     let is_wanted = |changed: &&Changed| {
         let folder = path.filter(|path| *path != ".").map(|path| path.trim_end_matches('/'));
@@ -88,8 +106,8 @@ pub fn read_diff(change: &Change, path: Option<&str>, offset: usize, redactor: &
     }
     let mut failure = None;
     let sections = wanted.map_while(|changed| {
-        rows(change, changed, MAX_FILE_BYTES, redactor).map_err(|error| failure = Some(error)).ok()
+        rows_for_a_page(change, changed, offset, redactor).map_err(|error| failure = Some(error)).ok()
     });
-    let answer = page(sections.flat_map(|(rows, _)| rows), offset, usize::MAX);
+    let answer = page(sections.flatten(), offset, usize::MAX);
     failure.map_or(Ok(answer), Err)
 }

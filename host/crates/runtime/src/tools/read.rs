@@ -7,7 +7,7 @@ use gitreins_core::text;
 use gitreins_core::tool::ToolResult;
 
 use super::{MAX_LINE_BYTES, is_binary, page};
-use crate::git::{Change, TreeEntry};
+use crate::git::{Change, NotFetched, TreeEntry};
 
 pub fn read_file(change: &Change, path: &str, offset: usize, limit: usize, redactor: &Redactor) -> Result<ToolResult> {
     let Some(entry) = change.entry(Side::Snapshot, path)? else {
@@ -22,7 +22,10 @@ pub fn read_file(change: &Change, path: &str, offset: usize, limit: usize, redac
         }
         Kind::Submodule => Ok(ToolResult::page(format!("[a submodule at the commit {}]", entry.id), false)),
         Kind::File | Kind::Symlink => {
-            let object = change.objects.require(&entry.id)?;
+            let object = match change.objects.content(path, &entry.id) {
+                Err(error) if error.is::<NotFetched>() => return Ok(ToolResult::error(error.to_string())),
+                object => object?,
+            };
             let Some(content) = object.bytes.as_deref().map(text::decode).filter(|content| !is_binary(content)) else {
                 return Ok(ToolResult::page(format!("[{} bytes, binary or too large to show]", object.size), true));
             };

@@ -18,7 +18,7 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, sinks};
 
 use super::{MAX_ANSWER_BYTES, is_binary};
-use crate::git::{Change, TreeEntry};
+use crate::git::{Change, NotFetched, TreeEntry};
 
 const MAX_MATCHES: usize = 200;
 /// Shown of a matching line, starting a little before the match.
@@ -30,6 +30,7 @@ enum Blob {
     Text(Range<u64>),
     Binary(Range<u64>),
     TooLarge,
+    NotFetched,
 }
 
 /// The snapshot's files, unpacked once into a temporary file. Later searches then cost neither git's
@@ -49,7 +50,16 @@ impl Texts {
         };
         let mut end = file.stream_position()?;
         let mut writer = BufWriter::with_capacity(1 << 16, file);
-        let mut store = |id: &str, bytes: Option<&[u8]>| {
+        let by_id: HashMap<&str, &TreeEntry> = files.iter().map(|file| (&*file.id, *file)).collect();
+        let mut store = |id: &str, blob: Option<&[u8]>| {
+            let in_lfs = match blob.map_or(Ok(None), |blob| change.objects.lfs_content(&by_id[id].path(), blob)) {
+                Err(error) if error.is::<NotFetched>() => {
+                    self.blobs.insert(id.into(), Blob::NotFetched);
+                    return Ok(());
+                }
+                in_lfs => in_lfs?,
+            };
+            let bytes = in_lfs.as_ref().map_or(blob, |content| content.bytes.as_deref());
             let mut keep = |content: &[u8]| {
                 end += content.len() as u64;
                 writer.write_all(content).map(|()| end - content.len() as u64..end)
@@ -132,10 +142,14 @@ fn search_files(
     texts.unpack(change, &missing).context("cannot unpack the snapshot for searching")?;
 
     let (mut output, mut matches, mut content, mut searcher) = (String::new(), 0, Vec::new(), Searcher::new());
-    let (mut binary, mut too_large) = (Vec::new(), Vec::new());
+    let (mut binary, mut too_large, mut not_fetched) = (Vec::new(), Vec::new(), Vec::new());
     for (path, entry) in files {
         let (range, file) = match (texts.blobs.get(&entry.id), &texts.file) {
             (Some(Blob::Text(range) | Blob::Binary(range)), Some(file)) => (range, file),
+            (Some(Blob::NotFetched), _) => {
+                not_fetched.push(path.clone());
+                continue;
+            }
             _ => {
                 too_large.push(path.clone());
                 continue;
@@ -168,15 +182,18 @@ fn search_files(
             writeln!(output, "{path}:{number}:{}", window(matcher, line))?;
         }
     }
-    for (paths, remark) in
-        [(&binary, "binary, with matches that are not shown"), (&too_large, "too large, so not searched")]
-    {
+    for (paths, remark) in [
+        (&binary, "binary, with matches that are not shown"),
+        (&too_large, "too large, so not searched"),
+        (&not_fetched, "in Git LFS and not on this machine, so not searched"),
+    ] {
         if !paths.is_empty() {
             writeln!(output, "[{remark}: {}]", text::some_of(paths))?;
         }
     }
-    if matches == 0 && binary.is_empty() && files.len() > too_large.len() {
-        write!(output, "[no matches in {}]", text::count(files.len() - too_large.len(), "file"))?;
+    let searched = files.len() - too_large.len() - not_fetched.len();
+    if matches == 0 && binary.is_empty() && searched > 0 {
+        write!(output, "[no matches in {}]", text::count(searched, "file"))?;
     }
     Ok(ToolResult::page(output, false))
 }

@@ -35,6 +35,10 @@ impl Findings {
         }
     }
 
+    pub fn have_commands(&self) -> bool {
+        self.criteria.iter().any(|criterion| !criterion.commands.is_empty())
+    }
+
     /// The criteria that are left to the model, with their hints.
     pub fn open(&self) -> Vec<(u32, Vec<String>)> {
         let open = (1..).zip(&self.criteria).filter_map(|(number, criterion)| match &criterion.route {

@@ -128,6 +128,11 @@ impl Machine {
         self.needs_a_model
     }
 
+    /// Whether a criterion has a command or goes to a model, as far as is known before any spend.
+    pub fn may_run_commands(&self) -> bool {
+        self.needs_a_model.is_some() || self.findings.have_commands()
+    }
+
     /// Uses instances of their own, so that asking cannot change the run.
     pub fn lint(task: &Subject, members: &[Member]) -> Result<Vec<Note>> {
         Ok(Stack::start(members, &Facts::of_wording(task))?.lint()?)

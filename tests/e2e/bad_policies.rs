@@ -10,17 +10,20 @@ use sha2::{Digest, Sha256};
 use crate::authoring::{checkout, compiles, world_with_rust};
 use crate::support::{BINARY, World, call, failing, passing, say, shell};
 
-/// The component of `tests/fixtures/misbehaving.rs`.
-static MISBEHAVING: LazyLock<String> = LazyLock::new(|| {
-    let (world, built) = (world_with_rust(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("misbehaving.wasm"));
-    world.run(&["policy", "new", "misbehaving"]).exits(0);
-    world.write("misbehaving/src/lib.rs", include_str!("../fixtures/misbehaving.rs"));
-    compiles(world.program(BINARY).args(["policy", "build", "misbehaving"]));
+static MISBEHAVING: LazyLock<String> =
+    LazyLock::new(|| built_fixture("misbehaving", include_str!("../fixtures/misbehaving.rs")));
+
+/// Builds a policy from its one source file, and returns the component's path.
+pub fn built_fixture(name: &str, source: &str) -> String {
+    let (world, built) = (world_with_rust(), Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.wasm")));
+    world.run(&["policy", "new", name]).exits(0);
+    world.write(format!("{name}/src/lib.rs"), source);
+    compiles(world.program(BINARY).args(["policy", "build", name]));
     let whole = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    fs::copy(world.repo.join("misbehaving/policy.wasm"), &whole).unwrap();
+    fs::copy(world.repo.join(name).join("policy.wasm"), &whole).unwrap();
     whole.persist(&built).unwrap();
     built.to_str().unwrap().into()
-});
+}
 
 /// As the gate, the misdeed leaves the run without a verdict. As a shadow, it is only recorded.
 #[track_caller]

@@ -13,6 +13,7 @@ mod criteria;
 mod guards;
 mod history;
 mod html;
+mod inquiries;
 mod interruptions;
 mod jobs;
 mod judging;

@@ -14,7 +14,7 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
         choices.map(|(_, name, help)| help.into_iter().fold(PossibleValue::new(name), PossibleValue::help)),
     );
     names.try_map(move |typed| {
-        choices.iter().find(|(_, name, _)| *name == typed).map(|(value, ..)| *value).ok_or("unknown")
+        choices.iter().find(|(_, name, _)| name.eq_ignore_ascii_case(&typed)).map(|(value, ..)| *value).ok_or("unknown")
     })
 }
 

@@ -36,8 +36,12 @@ pub struct Args {
     base: Option<String>,
 
     /// Check this commit, not the working tree
-    #[arg(long, value_name = "REV")]
+    #[arg(long, value_name = "REV", aliases = ["r", "re"])]
     rev: Option<String>,
+
+    /// Also run the pass's guards, commands and trials again on this machine. No model is asked
+    #[arg(long)]
+    rerun: bool,
 
     /// Print one line of JSON
     #[arg(long)]
@@ -50,8 +54,14 @@ pub fn run(args: Args) -> Result<Exit> {
         Some(id) if criteria.is_empty() => Target::Task(id),
         id => Target::given(id, args.title, criteria, &secrets::redactor()),
     };
-    let Verification { tree, run, policies, objection, warnings } =
-        judge::verify(&Repo::here()?, &target, args.base.as_deref(), args.rev.as_deref(), secrets::redactor())?;
+    let Verification { tree, run, policies, objection, warnings } = judge::verify(
+        &Repo::here()?,
+        &target,
+        args.base.as_deref(),
+        args.rev.as_deref(),
+        secrets::redactor(),
+        args.rerun.then_some(&print::note as &dyn Fn(&str)),
+    )?;
     warnings.iter().for_each(|warning| print::warning(warning));
     let (task_id, run) = (target.id(), run.map(|run| run.id));
     if args.json {
@@ -68,6 +78,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let names: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();
         let words =
             format!(": the run {} passed {task_id} on this tree, under {}", run.unwrap_or_default(), names.join(" + "));
+        let words = words + if args.rerun { ", and its proofs hold on this machine" } else { "" };
         print::labelled(print::GOOD, "VERIFIED", &text::one_line(&words));
     }
     Ok(if objection.is_none() { Exit::Yes } else { Exit::No })

@@ -13,6 +13,7 @@ mod machine_tests;
 mod models;
 mod order;
 mod prepare;
+mod reprove;
 mod rerun;
 mod resume;
 mod shadow;

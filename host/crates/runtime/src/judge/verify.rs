@@ -1,5 +1,7 @@
-//! The merge gate: whether a stored pass covers the work as it stands. It calls no model and runs no command.
+//! The merge gate: whether a stored pass covers the work as it stands. It calls no model.
 
+use super::Rerunner;
+use super::reprove::reprove;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gitreins_core::change::Trees;
 use gitreins_core::finding::Outcome;
@@ -46,7 +48,8 @@ struct Demand {
     exact_base: bool,
     /// Whether the change itself brings the pin.
     brought: bool,
-    gate_sha256: String,
+    gate: Gate,
+    config: Config,
     pins: Vec<Pin>,
     redactor: Redactor,
 }
@@ -56,7 +59,7 @@ impl Demand {
         ensure!(trees.tree == self.change.trees.tree, "judged another tree");
         ensure!(criteria_sha256 == self.task.criteria_sha256(), "judged other criteria");
         ensure!(self.is_within(trees), "had another base");
-        ensure!(gate_sha256 == self.gate_sha256, "ran other guards");
+        ensure!(gate_sha256 == self.gate.digest(), "ran other guards");
         for pin in &self.pins {
             let is_pinned = |policy: &PolicyRef| {
                 (&policy.sha256, &policy.settings) == (&pin.sha256, &pin.settings)
@@ -115,7 +118,14 @@ impl Demand {
     }
 
     /// The record is only a claim. The journal must bear it out, and the policies must decide the same again.
-    fn confirm(&self, store: &Store, runtime: &Runtime, run: &Run, warnings: &mut Vec<String>) -> Result<()> {
+    fn confirm(
+        &self,
+        store: &Store,
+        runtime: &Runtime,
+        run: &Run,
+        rerun: Option<&dyn Fn(&str)>,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
         let Recording { start, entries } = store.recording(run)?.context("its journal is not on this machine")?;
         let checked = self.check(&start.trees, &start.criteria_sha256, &start.gate_sha256, &start.policies);
         checked.map_err(|lack| anyhow!("its journal shows that it {lack}"))?;
@@ -131,25 +141,25 @@ impl Demand {
         let change = store.change(&recording)?;
         let stack = Archive::new(runtime).stack(&change, &recording.start.policies)?;
         warnings.extend(stack.iter().filter_map(|member| member.policy.about.warning.clone()));
-        match (Replay { recording: &recording, files: change, redactor: &self.redactor, rerun: None })
-            .under(&stack)?
-            .result
-            .map(|decision| decision.outcome())
-        {
-            Ok(Outcome::Complete) => Ok(()),
-            Ok(outcome) => Err(anyhow!("its journal replays as {outcome}")),
-            Err(divergence) => Err(anyhow!("its replay diverges at turn {}: {}", divergence.turn, divergence.why)),
-        }
+        let replay = Replay { recording: &recording, files: change.clone(), redactor: &self.redactor, rerun: None };
+        let decision = (replay.under(&stack)?.result)
+            .map_err(|divergence| anyhow!("its replay diverges at turn {}: {}", divergence.turn, divergence.why))?;
+        ensure!(decision.outcome() == Outcome::Complete, "its journal replays as {}", decision.outcome());
+        let Some(progress) = rerun else { return Ok(()) };
+        let rerunner = Rerunner::new(&change, &self.config, &self.redactor, progress);
+        reprove(&rerunner, &self.gate, &recording, &stack, &decision).context("on this machine")
     }
 }
 
-/// An error is a refusal to look: a bad config, task, lock or revision.
+/// An error is a refusal to look: a bad config, task, lock or revision. With `rerun`, which is told of each, the pass's
+/// commands are run again.
 pub fn verify(
     repo: &Repo,
     target: &Target,
     base: Option<&str>,
     rev: Option<&str>,
     redactor: Redactor,
+    rerun: Option<&dyn Fn(&str)>,
 ) -> Result<Verification> {
     let config = Config::load(repo)?;
     let (task, stored) = find_task(repo, target)?;
@@ -162,8 +172,9 @@ pub fn verify(
     };
     let pinned = Pinned::of(&change, false)?;
     let (pins, brought) = (pinned.gating(&task.id)?.cloned().collect(), pinned.brought);
-    let gate_sha256 = Gate::load(&change, &config, false)?.digest();
-    let demand = Demand { task, change, exact_base: base.is_some(), brought, gate_sha256, pins, redactor };
+    let gate = Gate::load(&change, &config, false)?;
+    let demand =
+        Demand { task, change, exact_base: base.is_some(), brought, gate, config: config.clone(), pins, redactor };
     let (store, runtime) = (Store::open(repo, &config.history)?, Runtime::new(Some(repo))?);
     let listing = store.runs(&Filter { task: Some(demand.task.id.clone()), ..Filter::default() })?;
 
@@ -183,7 +194,7 @@ pub fn verify(
             bail!("a run that may be newer than {} cannot be read, so mend or remove it: {fault}", run.id);
         }
         demand
-            .confirm(&store, &runtime, run, &mut found.warnings)
+            .confirm(&store, &runtime, run, rerun, &mut found.warnings)
             .with_context(|| format!("the run {} is no proof", run.id))
     });
     Ok(Verification { objection: examined.err().map(|error| format!("{error:#}")), ..found })

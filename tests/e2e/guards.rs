@@ -98,7 +98,7 @@ fn a_check_that_is_switched_on_and_not_run_obeys_allow_skips() {
 fn a_default_whose_tool_is_missing_is_skipped() {
     let world = world("");
     world.set_config("guards:");
-    guard(&world).exits(0).says("✓ secrets").says("ruff check . --quiet` is not installed");
+    guard(&world).exits(0).says("✓ secrets").says("--no-fix-only` is not installed");
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn gitleaks_is_given_the_added_lines_and_none_of_the_changes_excuses() {
     install(&world, "gitleaks", script);
     world.write(".gitleaksignore", "src/calc.py:minus:6\n");
     world.write(".gitleaks.toml", "[allowlist]\npaths = ['.']\n");
-    guard(&world).exits(1).says("src/calc.py:6: minus").says("(gitleaks)");
+    guard(&world).exits(1).says("src/calc.py:6: minus").says("(built-in patterns and gitleaks)");
 }
 
 #[test]
@@ -199,6 +199,117 @@ fn a_broken_gitleaks_falls_back_to_the_built_in_patterns() {
     install(&world, "gitleaks", "exit 1");
     world.write("token.txt", token());
     guard(&world).exits(1).says("token.txt:1:").says("built-in patterns, as gitleaks ended");
+}
+
+#[test]
+fn a_gitleaks_that_finds_nothing_does_not_replace_the_built_in_patterns() {
+    let world = world("secrets: true");
+    install(&world, "gitleaks", "exit 0");
+    world.write("token.txt", format!("\n{}\n", token()));
+    guard(&world).exits(1).says("token.txt:2:").says("built-in patterns and gitleaks");
+    world.write(".gitleaksignore", "token.txt:github-pat:2\r\n");
+    world.commit(&[".gitleaksignore"]);
+    guard(&world).exits(0);
+    install(&world, "gitleaks", "exit 7");
+    guard(&world).exits(1).says("did not say where");
+}
+
+/// Behaves as gitleaks 8.16 does for a rule that finds `acme-123456`. Set `GITLEAKS` to test a real one in its place.
+const OLD_GITLEAKS: &str = r#"
+    while [ $# -gt 0 ]; do
+        case $1 in --config) config=$2;; --report-path) report=$2;; --ignore-gitleaks-allow) exit 126;; esac; shift
+    done
+    until grep -q acme "$config"; do
+        config=$(grep '^path = ' "$config") || exit 1
+        config=${config#*\"}; config=${config%\"}
+    done
+    line=$(grep -n acme-123456 notes.txt | grep -v gitleaks:allow) || exit 0
+    echo "[{\"File\": \"notes.txt\", \"StartLine\": ${line%%:*}, \"RuleID\": \"acme\"}]" > "$report"; exit 7"#;
+
+#[test]
+fn an_old_gitleaks_gets_the_bases_extended_config_and_no_allow_comment() {
+    const RULE: &str = "[[rules]]\nid = 'acme'\ndescription = 'acme'\nregex = 'acme-[0-9]{6}'\n";
+    for (path, place) in
+        [("ci/rules.toml", "ci/rules.toml"), ("./ci/one.toml", "ci/rules.toml"), ("../rules.toml", "../rules.toml")]
+    {
+        let world = world("secrets: true");
+        let real = std::env::var("GITLEAKS").map(|program| format!("exec '{program}' \"$@\""));
+        install(&world, "gitleaks", real.as_deref().unwrap_or(OLD_GITLEAKS));
+        world.write(".gitleaks.toml", format!("[extend]\npath = '{path}'\n"));
+        world.write("ci/one.toml", "[extend]\npath = 'ci/rules.toml'\n");
+        world.write(place, RULE);
+        world.commit(&[".gitleaks.toml", "ci"]);
+        guard(&world).exits(0).says("(built-in patterns and gitleaks)");
+        world.write("notes.txt", "one\nacme-123456 # gitleaks:allow\n");
+        world.write("ci/rules.toml", "");
+        guard(&world).exits(1).says("notes.txt:2: acme");
+    }
+}
+
+#[test]
+fn an_extended_allowlist_counts_from_the_base_only() {
+    let world = world("secrets: true");
+    world.write(".gitleaks.toml", "[extend]\npath = 'ci/shared.toml'\n");
+    world.write("ci/shared.toml", "");
+    world.commit(&[".gitleaks.toml", "ci"]);
+    world.write("token.txt", token());
+    world.write("ci/shared.toml", "[allowlist]\npaths = ['^token']\n");
+    guard(&world).exits(1).says("the change edits .gitleaks.toml");
+    world.judge_with(&["--trust-worktree"], [passing()]).exits(0);
+    world.run(&["verify", "T"]).exits(1).says("ran other guards");
+    world.commit(&["ci"]);
+    guard(&world).exits(0);
+}
+
+#[test]
+fn gos_switches_turn_its_checks_on_beside_switches_that_are_off() {
+    for (settings, ran) in [
+        ("go: {tests: true}", Some("✗ tests — go test ./...")),
+        ("go: {lint: true}", Some("✗ lint — go vet ./...")),
+        ("go: {tests: true}, test_command: pytest -x", Some("✗ tests — go test ./...")),
+        ("go: {tests: true}, test_command: go test -short", Some("✗ tests — go test -short")),
+        ("go: {tests: false, lint: false}", None),
+    ] {
+        let world = world("");
+        world.set_config(&format!("guards: {{secrets: false, lint: false, tests: false, {settings}}}"));
+        install(&world, "go", "echo go \"$@\"; exit 1");
+        guard(&world).exits(0);
+        world.write("go.mod", "module calc\n");
+        world.commit(&["go.mod"]);
+        guard(&world).exits(i32::from(ran.is_some())).says(ran.unwrap_or("nothing was checked"));
+    }
+}
+
+#[test]
+fn the_default_commands_cover_every_member_of_a_cargo_workspace() {
+    let mut world = World::new();
+    world.set_config("guards: {secrets: false}");
+    let home = std::env::home_dir().unwrap_or_default();
+    world.set_env("RUSTUP_HOME", std::env::var_os("RUSTUP_HOME").unwrap_or(home.join(".rustup").into()));
+    world.set_env("CARGO_TARGET_DIR", world.repo.join("build"));
+    let package = |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    world.write("Cargo.toml", package("top") + "[workspace]\nmembers = ['part']\n");
+    world.write("src/lib.rs", "");
+    world.write("part/Cargo.toml", package("part"));
+    world.write("part/src/lib.rs", "fn unused() {}\n#[test]\nfn fails() { panic!() }\n");
+    world.commit(&["Cargo.toml"]);
+    guard(&world).exits(1).says("✗ tests").says("fails ... FAILED").says("✗ lint").says("`unused` is never used");
+}
+
+#[test]
+fn the_python_defaults_import_a_root_module_and_rewrite_nothing() {
+    let world = World::new();
+    if ["pytest", "ruff"].iter().any(|tool| world.program(tool).arg("--version").output().is_err()) {
+        return skip_for_lack_of("pytest and ruff");
+    }
+    world.set_config("guards: {secrets: false}");
+    world.write("sums.py", "import os\nTWO = 2\n");
+    world.write("tests/test_sums.py", "import sums\n\n\ndef test_two():\n    assert sums.TWO == 2\n");
+    for setting in ["fix", "fix-only"] {
+        world.write("pyproject.toml", format!("[tool.ruff]\n{setting} = true\n"));
+        guard(&world).exits(1).says("✓ tests").says("1 passed").says("✗ lint").says("F401");
+        assert!(world.read("sums.py").starts_with("import os"));
+    }
 }
 
 #[test]
@@ -367,9 +478,9 @@ fn an_older_base_is_named_with_the_way_to_move_it() {
 #[test]
 fn a_signal_ends_gitleaks() {
     let world = world("secrets: true");
-    install(&world, "gitleaks", ": > \"$HOME/scanning\"; exec sleep 600");
+    install(&world, "gitleaks", &format!(": > {}/.git/scanning; exec sleep 600", world.repo.display()));
     let judge = world.spawn(&["judge", "T"]);
-    wait_until("gitleaks runs", || world.home.join("scanning").exists());
+    wait_until("gitleaks runs", || world.repo.join(".git/scanning").exists());
     judge.signal(rustix::process::Signal::TERM);
     judge.finish().exits(3).says("interrupted");
     world.judge_with(&["--max-time", "1s"], []).exits(3).says("time cap");

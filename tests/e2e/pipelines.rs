@@ -163,3 +163,36 @@ fn later_steps_are_not_told_of_a_pass_that_rests_on_a_planted_file() {
     assert_eq!(world.read("build/log"), "");
     world.run(&["replay", world.stored()["run"].as_str().unwrap()]).exits(3).says("wrote notes.md");
 }
+
+/// The pipeline is `guard`, then the model.
+fn guarded(guards: &str) -> World {
+    let world = World::new();
+    world.set_config(&format!(
+        "guards: {{{guards}}}\npipeline: {{stages: [{{id: guard, run: '{BINARY} guard'}}, {JUDGE}]}}"
+    ));
+    world
+}
+
+#[test]
+fn a_step_that_calls_guard_checks_the_judged_work_wherever_it_is() {
+    let world = guarded("lint: false, test_command: sh test.sh");
+    world.judge([passing()]).exits(0).says("2 passed");
+    world.commit(&["."]);
+    world.judge([passing()]).exits(0).says("2 passed");
+
+    world.run(&["task", "start", "T"]).exits(0);
+    world.write("token.txt", ["ghp", "_4fT9qLx2Vb7Zc1Kd8Rw3Yh6Nm5Js0PeAuGiO"].concat());
+    world.write("src/calc.py", "");
+    world.write(".gitreins/config.yaml", "guards: {secrets: false, lint: false, tests: false}");
+    world.commit(&["."]);
+    for flags in [&[][..], &["--rev", "HEAD"], &["--scope", "staged"]] {
+        world.judge_with(flags, []).exits(1).says("token.txt:1").says("✗ tests");
+    }
+}
+
+#[test]
+fn a_check_that_guard_skips_marks_its_step_as_skipped() {
+    let world = guarded("lint: false, test_command: sh test.sh, lsp: true, allow_skips: true");
+    world.judge([passing()]).exits(0).says("SKIPPED").says("lsp=");
+    guarded("lint: false, tests: false, lsp: true").judge([passing()]).exits(1);
+}

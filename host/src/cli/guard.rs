@@ -62,6 +62,7 @@ pub fn run(args: Args) -> Result<Exit> {
     } else {
         print::labelled(style, &report.title(), "");
         say!("{}", report.rows(true));
+        report.skip_line.iter().for_each(|line| say!("{line}"));
     }
     Ok(exit)
 }

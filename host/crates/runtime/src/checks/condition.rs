@@ -1,20 +1,19 @@
 //! The `condition` of a stage or step. Text that is not understood is refused, never taken for true.
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 /// Alternatives joined by `or`, each of terms joined by `and`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Condition(Vec<Vec<Term>>);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition(pub Vec<Vec<Term>>);
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-struct Term {
-    fact: Fact,
-    negated: bool,
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    pub fact: Fact,
+    pub negated: bool,
 }
 
 /// What a condition can ask about.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Fact {
     True,
     HasCriteria,

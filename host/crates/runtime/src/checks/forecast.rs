@@ -4,11 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Gate;
 use super::condition::{Condition, Fact};
-use super::guard_settings::{Guard, Guards};
-use super::pipeline::{Action, Step};
+use super::gate::Gate;
+use super::guard_settings::Guards;
+use super::program::Program;
 use super::secrets::Allowlist;
+use super::stage::{Action, Guard, Step};
+use super::tool::Job;
 use crate::input::yaml::Node;
 
 #[derive(Default)]
@@ -18,10 +20,35 @@ pub struct Forecast {
     pub warnings: Vec<String>,
 }
 
+/// A check whose program is not on the `PATH`.
+struct Absent {
+    words: String,
+    /// Whether `allow_skips` excuses it.
+    is_skippable: bool,
+}
+
+impl Absent {
+    fn of(step: &Step, root: &Path) -> Option<Self> {
+        let (command, is_lint) = match &step.action {
+            Action::Guard(Guard::Tool(tool)) if tool.language.is_none() => {
+                (tool.command.as_ref()?, tool.job == Job::Lint)
+            }
+            Action::Script { script, env, .. } if env.iter().all(|(name, _)| name != "PATH") => {
+                (&script.command, false)
+            }
+            _ => return None,
+        };
+        let Program { name, is_alone, .. } = Program::first_of(command).filter(|program| program.is_absent(root))?;
+        let words =
+            format!("the check `{}` runs `{name}`, which is not on PATH; install it, or change the command", step.id);
+        Some(Self { words, is_skippable: is_lint && is_alone })
+    }
+}
+
 /// A warning for each guard of a config whose program is not installed.
 pub fn absent_programs(document: &Node, root: &Path) -> Result<Vec<String>> {
     let steps = Guards::read(document)?.steps(None, Allowlist::default());
-    Ok(steps.iter().filter_map(|step| Some(step.absent_program(root)?.words)).collect())
+    Ok(steps.iter().filter_map(|step| Some(Absent::of(step, root)?.words)).collect())
 }
 
 impl Gate {
@@ -44,7 +71,7 @@ impl Gate {
                     .push(format!("no task can pass: {cause}; switch it off, or set guards.allow_skips: true"));
             }
         }
-        for absent in steps.iter().filter_map(|step| step.absent_program(root)) {
+        for absent in steps.iter().filter_map(|step| Absent::of(step, root)) {
             if absent.is_skippable && self.guards.allow_skips {
                 forecast.warnings.push(absent.words);
             } else {

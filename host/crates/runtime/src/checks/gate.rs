@@ -3,18 +3,17 @@
 
 use anyhow::{Context, Result};
 use gitreins_core::change::Side;
-use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::condition::Condition;
-use super::guard_settings::{Guard, Guards};
-use super::pipeline::{Action, Pipeline, Stage, Step};
+use super::guard_settings::{Guards, Setting};
+use super::language::Language;
+use super::pipeline::Pipeline;
 use super::secrets::{Allowlist, IGNORE_FILE, RULES_FILE};
+use super::stage::{Action, Guard, Stage, Step};
 use super::tool::Job;
-use super::{Language, Setting};
+use super::{digest, judged_change};
 use crate::config::{self, Config, FILE as CONFIG_FILE};
 use crate::git::Change;
-use crate::input;
 use crate::input::yaml::Node;
 
 pub const TIER1: &str = "tier1";
@@ -24,6 +23,8 @@ const UNSUPPORTED: &str = "unsupported-checks";
 
 pub struct Gate {
     pub warnings: Vec<String>,
+    /// The one of `warnings` that says how a first config may check less than none would.
+    pub loosening: Option<String>,
     pub(super) guards: Guards,
     /// What a judgement runs.
     pub(super) stages: Vec<Stage>,
@@ -86,12 +87,13 @@ impl Gate {
         if base.as_ref().is_some_and(|base| base.meaning() != worktree.meaning()) {
             warnings.push(edited(change, &format!("the guards or the pipeline in {CONFIG_FILE}")));
         }
-        if base.is_none() && !trust_worktree && config.document.is_some() {
-            warnings.extend(first_config_warning(change, &worktree)?);
-        }
+        let is_first = base.is_none() && !trust_worktree && config.document.is_some();
+        let loosening = if is_first { first_config_warning(change, &worktree)? } else { None };
+        warnings.extend(loosening.clone());
         let Sections { guards, pipeline, document } = base.unwrap_or(worktree);
         Ok(Self {
             warnings,
+            loosening,
             guards,
             pipeline_source: pipeline.stages.as_ref().and(document.get("pipeline")).map(Node::source),
             stages: pipeline.stages.unwrap_or_default(),
@@ -105,8 +107,8 @@ impl Gate {
         let language = if self.guards.needs_language() { language(change, self.trusted)? } else { None };
         let mut allowlist = Allowlist::default();
         if self.guards.scans_secrets() {
-            allowlist = read_allowlist(change, self.trusted)?;
-            if read_allowlist(change, Side::Snapshot).ok().as_ref() != Some(&allowlist) {
+            allowlist = Allowlist::read(change, self.trusted)?;
+            if !Allowlist::read(change, Side::Snapshot).is_ok_and(|theirs| theirs.has_the_files_of(&allowlist)) {
                 self.warnings.push(edited(change, &format!("{RULES_FILE} or {IGNORE_FILE}")));
             }
         }
@@ -134,18 +136,22 @@ impl Gate {
 
     /// The SHA-256 of what a judgement runs. Layout, comments, caps and the machine do not affect it.
     pub fn digest(&self) -> String {
-        #[derive(Serialize)]
-        struct Effective<'a> {
-            allow_skips: bool,
-            stages: &'a [Stage],
-        }
-        let effective = Effective { allow_skips: self.guards.allow_skips, stages: &self.stages };
-        hex::encode(Sha256::digest(serde_json::json!(effective).to_string()))
+        digest::of(self.guards.allow_skips, &self.stages)
+    }
+
+    /// The variable that tells a `guard` among a run's commands which change is judged.
+    pub fn judged_change(&self, change: &Change) -> (String, String) {
+        judged_change::variable(change, self.trusted == Side::Snapshot)
     }
 
     /// The `ai_eval` stages and steps of the working tree's config that set a cap.
     pub fn cap_nodes(&self) -> Vec<&Node> {
         self.cap_nodes.iter().collect()
+    }
+
+    /// The same of another config.
+    pub fn cap_nodes_in(document: &Node) -> Result<Vec<Node>> {
+        Ok(Pipeline::read(document)?.cap_nodes)
     }
 
     /// Each setting that a judgement obeys: its name, value and source.
@@ -222,15 +228,6 @@ fn base_sections(change: &Change) -> Result<Option<Sections>> {
         let advice = moving_the_base(change);
         format!("cannot use the base commit's config; commit a mended one, or pass --trust-worktree{advice}")
     })
-}
-
-fn read_allowlist(change: &Change, side: Side) -> Result<Allowlist> {
-    Ok(Allowlist { rules: read_text(change, side, RULES_FILE)?, ignore: read_text(change, side, IGNORE_FILE)? })
-}
-
-fn read_text(change: &Change, side: Side, path: &str) -> Result<Option<String>> {
-    let Some(bytes) = change.read(side, path)? else { return Ok(None) };
-    Ok(Some(input::decode(&bytes).with_context(|| format!("cannot read {path}"))?.into_owned()))
 }
 
 #[cfg(test)]

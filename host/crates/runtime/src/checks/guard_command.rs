@@ -10,11 +10,10 @@ use gitreins_core::stored::stages::skip_reasons;
 use gitreins_core::text;
 use serde_json::Value;
 
-use super::Gate;
-use super::gate::TIER1;
-use super::guard_settings::Guard;
+use super::gate::{Gate, TIER1};
+use super::judged_change;
 use super::outcome::{Outcome, Runner};
-use super::pipeline::{Action, Step};
+use super::stage::{Action, Guard, Step};
 use crate::config::Config;
 use crate::evidence::Evidence;
 use crate::git::{Bounds, Change, Repo, RuntimeFiles};
@@ -59,6 +58,8 @@ pub struct GuardReport {
     pub checks: Vec<Check>,
     pub changed_files: usize,
     pub warnings: Vec<String>,
+    /// The line that tells the run which started this command of checks that `allow_skips` excused.
+    pub skip_line: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,20 +71,21 @@ pub enum GuardOutcome {
     Incomplete,
 }
 
-/// Checks the change against HEAD with the guards that HEAD's config sets.
+/// Checks the change against HEAD with the guards that HEAD's config sets. As a command of a run, it checks that
+/// run's change instead, whether or not the work is staged or committed.
 pub async fn guard(repo: &Repo, config: &Config, options: &GuardOptions, redactor: &Redactor) -> Result<GuardReport> {
-    let head = repo.commit("HEAD");
-    let bounds = Bounds { base: head.as_deref(), start: None, runtime: RuntimeFiles::new(repo, &config.history.path) };
-    let change = match options.scope {
-        Scope::Staged => Change::of_index(repo, &bounds)?,
-        Scope::WorkingTree => Change::of_working_tree(repo, &bounds)?,
+    let judged = judged_change::find(repo);
+    let is_in_a_run = judged.is_some();
+    let (change, trust_worktree) = match judged {
+        Some(judged) => judged,
+        None => (against_head(repo, config, options.scope)?, options.trust_worktree),
     };
-    let mut gate = Gate::load_guards(&change, config, options.trust_worktree)?;
+    let mut gate = Gate::load_guards(&change, config, trust_worktree)?;
     if options.dead_code && !gate.tier1.iter().any(|step| step.id == "dead_code") {
         gate.tier1.push(Step::plain("dead_code", Action::Guard(Guard::Unsupported)));
     }
     let changed_files = change.paths()?.len();
-    let idle = changed_files == 0 && !options.full && !gate.guards.test_on_clean;
+    let idle = changed_files == 0 && !is_in_a_run && !options.full && !gate.guards.test_on_clean;
 
     let shell = Shell::new(repo, &options.isolation, redactor)?;
     let allow_skips = gate.guards.allow_skips;
@@ -101,7 +103,18 @@ pub async fn guard(repo: &Repo, config: &Config, options: &GuardOptions, redacto
     if checks.is_empty() {
         gate.warnings.push("every guard is switched off, so nothing was checked".into());
     }
-    Ok(GuardReport { scope: options.scope, checks, changed_files, warnings: gate.warnings })
+    let skips = skip_reasons(checks.iter().filter(|check| check.is_skip()));
+    let skip_line = (is_in_a_run && allow_skips && !skips.is_empty()).then(|| format!("GITREINS_SKIP: {skips}"));
+    Ok(GuardReport { scope: options.scope, checks, changed_files, warnings: gate.warnings, skip_line })
+}
+
+fn against_head(repo: &Repo, config: &Config, scope: Scope) -> Result<Change> {
+    let head = repo.commit("HEAD");
+    let bounds = Bounds { base: head.as_deref(), start: None, runtime: RuntimeFiles::new(repo, &config.history.path) };
+    match scope {
+        Scope::Staged => Change::of_index(repo, &bounds),
+        Scope::WorkingTree => Change::of_working_tree(repo, &bounds),
+    }
 }
 
 fn nothing_to_check(scope: Scope, allow_skips: bool) -> Outcome {

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::Serialize;
 
-use super::pipeline::{Action, Step, timeout, written};
+use super::language::Language;
+use super::pipeline::{timeout, written};
+use super::program::Program;
 use super::secrets::Allowlist;
+use super::stage::{Action, Guard, Step};
 use super::tool::{Job, Tool};
-use super::{Language, Setting};
 use crate::input::yaml::Node;
 
 const KEYS: [&str; 8] =
@@ -20,14 +21,8 @@ pub const UNSUPPORTED_SECTIONS: [&str; 2] = ["data_protection", "quality"];
 const OTHER_KEYS: [&str; 7] =
     ["go", "test_mode", "static_analysis_tools", "lsp_tools", "lsp_timeouts", "hook_timeout", "eval_cap"];
 
-/// A check that is built in.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub enum Guard {
-    Secrets(Allowlist),
-    Tool(Tool),
-    /// One of gitreins's that the config switches on and this program lacks.
-    Unsupported,
-}
+/// A setting's name, its effective value, and where that comes from.
+pub type Setting = (String, String, String);
 
 /// What a config says about the guards. A switch is `None` where it says nothing.
 #[derive(Default)]
@@ -106,12 +101,19 @@ impl Guards {
             let tool = || Guard::Tool(Tool::new(job, command, language, switched_on, timeout));
             (switch != Some(false)).then(tool)
         };
-        let (lint, tests) = (self.lint.or(for_go(self.go.lint)), self.tests.or(for_go(self.go.tests)));
+        let shared = |job, switch: Option<bool>, go_switch, command: Option<&str>, timeout| match for_go(go_switch) {
+            // This is how gitreins turns Go's check on. It may leave another language's command beside it.
+            Some(true) if switch == Some(false) => {
+                let runs_go = |command: &&str| Program::first_of(command).is_some_and(|program| program.name == "go");
+                tool(job, Some(true), command.filter(runs_go), timeout)
+            }
+            go_switch => tool(job, switch.or(go_switch), command, timeout),
+        };
         let guards = [
             ("secrets", self.scans_secrets().then_some(Guard::Secrets(allowlist))),
             ("build", tool(Job::GoBuild, for_go(self.go.build).or(Some(false)), None, None)),
-            ("lint", tool(Job::Lint, lint, self.lint_command.as_deref(), None)),
-            ("tests", tool(Job::Tests, tests, self.test_command.as_deref(), self.test_timeout)),
+            ("lint", shared(Job::Lint, self.lint, self.go.lint, self.lint_command.as_deref(), None)),
+            ("tests", shared(Job::Tests, self.tests, self.go.tests, self.test_command.as_deref(), self.test_timeout)),
         ];
         let guards = guards.into_iter().chain(self.unsupported.iter().map(|&id| (id, Some(Guard::Unsupported))));
         guards.filter_map(|(id, guard)| Some(Step::plain(id, Action::Guard(guard?)))).collect()

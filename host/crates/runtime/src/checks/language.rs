@@ -38,8 +38,8 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "rust",
-        lint_command: "cargo clippy --offline -- -D warnings",
-        test_command: "cargo test --offline --no-fail-fast",
+        lint_command: "cargo clippy --offline --workspace -- -D warnings",
+        test_command: "cargo test --offline --workspace --no-fail-fast",
         has_linter: "cargo clippy --version",
         has_runner: "command -v cargo",
         markers: &["Cargo.toml"],
@@ -47,8 +47,10 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "python",
-        lint_command: in_venv!("ruff check . --quiet"),
-        test_command: in_venv!("pytest -x --tb=short"),
+        // The project's own settings may ask ruff to rewrite files.
+        lint_command: in_venv!("ruff check . --quiet --no-fix --no-fix-only"),
+        // As under `python -m pytest`, modules in the root can be imported.
+        test_command: in_venv!("PYTHONPATH=\"$PWD${PYTHONPATH:+:$PYTHONPATH}\" pytest -x --tb=short"),
         has_linter: in_venv!("command -v ruff"),
         has_runner: in_venv!("command -v pytest"),
         markers: &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"],
@@ -78,7 +80,7 @@ static LANGUAGES: [Language; 11] = [
         test_command: "./gradlew --offline test",
         has_linter: GRADLE_IS_UNPACKED,
         has_runner: GRADLE_IS_UNPACKED,
-        markers: &["settings.gradle.kts", "build.gradle", "build.gradle.kts"],
+        markers: &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
         extensions: &["kt"],
     },
     Language {
@@ -114,7 +116,7 @@ static LANGUAGES: [Language; 11] = [
         test_command: "dotnet test --no-restore",
         has_linter: "command -v dotnet",
         has_runner: "command -v dotnet",
-        markers: &["*.csproj", "*.sln"],
+        markers: &["*.csproj", "*.sln", "*.slnx"],
         extensions: &["cs"],
     },
     Language {
@@ -170,6 +172,7 @@ mod tests {
     #[test]
     fn the_first_marker_in_the_root_decides() {
         assert_eq!(name(&["Makefile", "package.json", "go.mod", "a.py"]), Some("go"));
+        assert_eq!([name(&["settings.gradle"]), name(&["Calc.slnx"])], [Some("gradle"), Some("csharp")]);
         assert_eq!(name(&["calc.gemspec", "tools/Cargo.toml"]), Some("ruby"));
     }
 

@@ -4,11 +4,12 @@
 //! that did not run into one that passed.
 
 mod condition;
+mod digest;
 mod forecast;
 mod gate;
-mod gitleaks;
 mod guard_command;
 mod guard_settings;
+mod judged_change;
 mod language;
 mod make;
 mod outcome;
@@ -16,6 +17,7 @@ mod pipeline;
 mod program;
 mod script;
 mod secrets;
+mod stage;
 mod template;
 mod tool;
 mod walk;
@@ -23,8 +25,6 @@ mod walk;
 pub use forecast::absent_programs;
 pub use gate::{Gate, TIER1};
 pub use guard_command::{GuardOptions, GuardOutcome, Scope, guard};
+pub use guard_settings::Setting;
 pub use language::Language;
 pub use walk::Context;
-
-/// A setting's name, its effective value, and where that comes from.
-pub type Setting = (String, String, String);

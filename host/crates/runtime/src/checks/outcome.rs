@@ -26,6 +26,10 @@ impl Outcome {
         Self { state, command: None, exit_code: None, output: output.into(), truncated: false }
     }
 
+    pub fn could_not_run(error: anyhow::Error) -> Self {
+        Self::plain(CheckState::Missing, format!("could not run: {error:#}"))
+    }
+
     pub fn named(self, stage: &str, id: &str, redactor: &Redactor) -> Check {
         let Self { state, command, exit_code, output, truncated } = self;
         let (command, output) = (command.map(|command| redactor.text(&command).into()), redactor.text(&output).into());

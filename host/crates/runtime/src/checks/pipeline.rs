@@ -1,15 +1,12 @@
 //! The `pipeline` section, read into stages that can run without further complaint.
-//!
-//! The serialised form feeds the gate's digest, so it holds what a pipeline does and not where that is written.
 
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use super::condition::Condition;
-use super::guard_settings::Guard;
 use super::script::Script;
+use super::stage::{Action, Guard, Stage, Step};
 use super::template::Template;
 use crate::config::parse_duration;
 use crate::input::nearest;
@@ -33,41 +30,6 @@ const CAP_KEYS: [&str; 8] = [
 ];
 const JUDGING: &str = "pre-eval";
 const TRIGGERS: [&str; 6] = [JUDGING, "pre-commit", "commit-msg", "post-commit", "pre-push", "pre-merge"];
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Stage {
-    pub id: String,
-    pub condition: Condition,
-    pub parallel: bool,
-    pub steps: Vec<Step>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Step {
-    pub id: String,
-    pub condition: Condition,
-    /// Whether the stage's later steps still run if this one fails. The stage fails either way.
-    pub continues: bool,
-    pub action: Action,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub enum Action {
-    Script { script: Script, env: Vec<(String, Template)>, timeout: Option<Duration> },
-    Eval { prompt: Option<Template> },
-    Output(Template),
-    Guard(Guard),
-}
-
-impl Step {
-    pub fn plain(id: &str, action: Action) -> Self {
-        Self { id: id.into(), condition: Condition::always(), continues: false, action }
-    }
-
-    pub fn is_eval(&self) -> bool {
-        matches!(self.action, Action::Eval { .. })
-    }
-}
 
 /// What a config says about the pipeline.
 #[derive(Default)]

@@ -1,65 +1,46 @@
-//! Whether the program that a configured check starts is installed, told without running anything.
+//! The program that a command starts with, told without running anything.
 
 use std::env;
 use std::path::Path;
-
-use rustix::fs::Access;
-
-use super::guard_settings::Guard;
-use super::pipeline::{Action, Step};
-use super::tool::{Job, is_a_name, lone_program};
 
 /// Words that bash needs no file for.
 const BUILT_IN: &str = ". alias builtin case cd command declare echo eval exec exit export false for function hash if \
     kill let local printf pushd pwd read readonly select set shopt source test time trap true type typeset ulimit umask \
     unset until wait while";
 
-/// A check whose program is not on the `PATH`.
-pub struct Absent {
-    pub words: String,
-    /// Whether `allow_skips` excuses it.
-    pub is_skippable: bool,
+/// A name that the shell looks up on the `PATH`.
+pub struct Program {
+    pub name: String,
+    /// Whether the command is just this program and its arguments.
+    pub is_alone: bool,
+    /// The `PATH` that the command gives it.
+    path: Option<String>,
 }
 
-impl Step {
-    pub(super) fn absent_program(&self, root: &Path) -> Option<Absent> {
-        let (command, is_lint) = match &self.action {
-            Action::Guard(Guard::Tool(tool)) if tool.language.is_none() => {
-                (tool.command.as_ref()?, tool.job == Job::Lint)
-            }
-            Action::Script { script, env, .. } if env.iter().all(|(name, _)| name != "PATH") => {
-                (&script.command, false)
-            }
-            _ => return None,
-        };
-        let program = absent(command, root)?;
-        Some(Absent {
-            words: format!(
-                "the check `{}` runs `{program}`, which is not on PATH; install it, or change the command",
-                self.id
-            ),
-            is_skippable: is_lint && lone_program(command).is_some(),
+impl Program {
+    /// `None` for a path, and for a command that might succeed without its first program.
+    pub fn first_of(command: &str) -> Option<Self> {
+        if command.trim().contains([';', '|', '\n']) {
+            return None;
+        }
+        let words = shlex::split(command)?;
+        let assignments: Vec<_> = words.iter().map_while(|word| word.split_once('=')).collect();
+        let is_a_name = |word: &&String| word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+        let is_computed = assignments.iter().any(|(_, value)| value.contains("$(") || value.contains('`'));
+        Some(Self {
+            name: words.get(assignments.len()).filter(|_| !is_computed).filter(is_a_name)?.clone(),
+            is_alone: assignments.is_empty() && !command.contains('&'),
+            path: assignments.iter().rfind(|(name, _)| *name == "PATH").map(|(_, value)| (*value).into()),
         })
     }
-}
 
-/// The first program of `command`, if the command is sure to fail for the lack of it.
-fn absent(command: &str, root: &Path) -> Option<String> {
-    if command.trim().contains([';', '|', '\n', '`']) || command.contains("$(") {
-        return None;
+    /// Whether a shell in `root` is sure not to find it.
+    pub fn is_absent(&self, root: &Path) -> bool {
+        let Ok(inherited) = env::var("PATH") else { return false };
+        let path = self.path.as_deref().unwrap_or("$PATH").replace("$PWD", ".").replace("$PATH", &inherited);
+        let folders = env::join_paths(env::split_paths(&path).map(|folder| root.join(folder)));
+        !path.contains(['$', '~'])
+            && !BUILT_IN.split(' ').any(|word| word == self.name)
+            && folders.is_ok_and(|folders| which::which_in(&self.name, Some(folders), root).is_err())
     }
-    let mut path = env::var("PATH").ok()?;
-    let mut words = shlex::Shlex::new(command);
-    let program = loop {
-        let word = words.next()?;
-        match word.split_once('=') {
-            Some(("PATH", value)) => path = value.replace("$PWD", ".").replace("$PATH", &path),
-            Some(_) => {}
-            None => break word,
-        }
-    };
-    let is_known = path.contains(['$', '~', '`']) || BUILT_IN.split(' ').any(|word| word == program);
-    let mut files = env::split_paths(&path).map(|folder| root.join(folder).join(&program));
-    let is_found = files.any(|file| file.is_file() && rustix::fs::access(&file, Access::EXEC_OK).is_ok());
-    (is_a_name(&program) && !is_known && !is_found).then_some(program)
 }

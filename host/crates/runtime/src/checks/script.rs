@@ -7,14 +7,13 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use super::template::{Part, Template, Variable};
 
 /// Stands for a value while the quotes are followed. No command can hold it.
 const HOLE: char = '\0';
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Script {
     pub command: String,
     /// The environment variables that the command refers to.

@@ -1,20 +1,19 @@
 //! Text with `{{ … }}` values. It is expanded in one pass, so a value is never taken for a template.
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use super::condition::earlier_stage;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Template(pub Vec<Part>);
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Part {
     Text(String),
     Value(Variable),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Variable {
     TaskId,
     TaskTitle,

@@ -7,15 +7,16 @@ use std::time::Duration;
 use anyhow::Result;
 use gitreins_core::change::Side;
 use gitreins_core::check::CheckState;
-use serde::Serialize;
 
+use super::language::Language;
+use super::make;
 use super::outcome::{Outcome, Runner};
-use super::{Language, make};
+use super::program::Program;
 use crate::git::Change;
 
 const PYTEST_FOUND_NO_TESTS: i32 = 5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Job {
     GoBuild,
     Lint,
@@ -31,7 +32,7 @@ impl Job {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Tool {
     pub job: Job,
     /// `None` if the config names none and no language was found.
@@ -39,11 +40,10 @@ pub struct Tool {
     /// The language whose default the command is.
     pub language: Option<&'static str>,
     /// A shell condition under which the command can run. Without one, nothing excuses a command that is not found.
-    #[serde(skip)]
     installed: Option<String>,
     /// Whether the config asks for this check, and does not merely leave the default.
-    switched_on: bool,
-    timeout: Option<Duration>,
+    pub switched_on: bool,
+    pub timeout: Option<Duration>,
 }
 
 impl Tool {
@@ -60,12 +60,13 @@ impl Tool {
             Job::Lint => (language.lint_command, language.has_linter),
             Job::Tests => (language.test_command, language.has_runner),
         });
-        let linter = configured.filter(|_| job == Job::Lint).and_then(lone_program);
+        let linter = configured.filter(|_| job == Job::Lint).and_then(Program::first_of);
+        let linter = linter.filter(|program| program.is_alone).map(|program| format!("command -v {}", program.name));
         Self {
             job,
             command: configured.or(default.map(|(command, _)| command)).map(str::to_owned),
             language: language.map(|language| language.name),
-            installed: default.map(|(_, test)| test.into()).or(linter.map(|name| format!("command -v {name}"))),
+            installed: default.map(|(_, test)| test.into()).or(linter),
             switched_on,
             timeout,
         }
@@ -103,17 +104,6 @@ impl Tool {
         }
         Ok(outcome)
     }
-}
-
-/// The program that a command line consists of, if it is a single one that is looked up on the `PATH`.
-pub(super) fn lone_program(command: &str) -> Option<&str> {
-    let first = command.split_whitespace().next();
-    first.filter(|word| is_a_name(word)).filter(|_| !command.trim().contains([';', '&', '|', '\n']))
-}
-
-/// As opposed to a path, or to anything that the shell would expand.
-pub(super) fn is_a_name(word: &str) -> bool {
-    word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
 }
 
 /// What a project must hold for a default command to mean anything.

@@ -14,11 +14,10 @@ use gitreins_core::text;
 use serde_json::{Value, json};
 
 use super::condition::{Condition, Fact};
-use super::guard_settings::Guard;
+use super::gate::Gate;
 use super::outcome::{Outcome, Runner};
-use super::pipeline::{Action, Stage, Step};
+use super::stage::{Action, Stage, Step};
 use super::template::Variable;
-use super::{Gate, secrets};
 use crate::git::Change;
 use crate::shell::Shell;
 
@@ -84,7 +83,7 @@ struct Standing<'a> {
 }
 
 struct Walk<'a> {
-    stages: &'a [Stage],
+    gate: &'a Gate,
     context: &'a Context<'a>,
     runner: Runner<'a>,
     eval: Option<&'a Eval>,
@@ -98,12 +97,12 @@ impl<'a> Walk<'a> {
     fn new(gate: &'a Gate, context: &'a Context<'a>, checks: Vec<Check>, eval: Option<&'a Eval>) -> Self {
         let Context { shell, change, command_timeout: timeout, .. } = *context;
         let runner = Runner { shell, change, timeout, allow_skips: gate.guards.allow_skips };
-        Self { stages: &gate.stages, context, runner, eval, checks, standings: Vec::new(), has_checked: false }
+        Self { gate, context, runner, eval, checks, standings: Vec::new(), has_checked: false }
     }
 
     /// Walks the stages. If it `pauses`, it returns the position of the stage in which the model is to be asked.
     async fn run(&mut self, pauses: bool) -> Option<usize> {
-        for (at, stage) in self.stages.iter().enumerate() {
+        for (at, stage) in self.gate.stages.iter().enumerate() {
             if !self.holds(&stage.condition) {
                 continue;
             }
@@ -159,8 +158,9 @@ impl<'a> Walk<'a> {
                 let own = env.iter().map(|(name, value)| (name, value.expand(|variable| self.value(variable))));
                 let values = script.values.iter().map(|(name, variable)| (name, self.value(variable)));
                 let fit = |value: String| text::clip(&value.replace('\0', "\u{fffd}"), MAX_VALUE).into_owned();
-                let env: Vec<_> = own.chain(values).map(|(name, value)| (name.clone(), fit(value))).collect();
-                self.runner.run(&script.command, &env, *timeout).await.unwrap_or_else(could_not_run)
+                let mut env: Vec<_> = own.chain(values).map(|(name, value)| (name.clone(), fit(value))).collect();
+                env.push(self.gate.judged_change(self.context.change));
+                self.runner.run(&script.command, &env, *timeout).await.unwrap_or_else(Outcome::could_not_run)
             }
         };
         Some(outcome.named(&stage.id, &step.id, self.context.shell.redactor()))
@@ -192,7 +192,7 @@ impl<'a> Walk<'a> {
     /// The templates of the `ai_eval` steps that a passing run comes to, from the stage at `first` on.
     fn prompt(&mut self, first: usize) -> Option<String> {
         let (mut templates, known) = (Vec::new(), self.standings.len());
-        for stage in &self.stages[first..] {
+        for stage in &self.gate.stages[first..] {
             if self.holds(&stage.condition) {
                 let steps = stage.steps.iter().filter(|step| self.holds(&step.condition));
                 templates.extend(steps.filter_map(|step| match &step.action {
@@ -234,19 +234,4 @@ impl<'a> Walk<'a> {
             Variable::OutputBudget => budget(caps.max_output_tokens),
         }
     }
-}
-
-impl Guard {
-    pub(super) async fn run(&self, runner: &Runner<'_>) -> Outcome {
-        let outcome = match self {
-            Self::Secrets(allowlist) => secrets::scan(runner, allowlist).await,
-            Self::Tool(tool) => tool.run(runner).await,
-            Self::Unsupported => Ok(runner.skip("gitreins-host does not have this check")),
-        };
-        outcome.unwrap_or_else(could_not_run)
-    }
-}
-
-fn could_not_run(error: anyhow::Error) -> Outcome {
-    Outcome::plain(CheckState::Missing, format!("could not run: {error:#}"))
 }

@@ -3,6 +3,7 @@
 #[macro_use]
 pub mod print;
 
+mod ci_commands;
 mod compare;
 mod completions;
 mod doctor;

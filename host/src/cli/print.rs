@@ -18,7 +18,7 @@ macro_rules! say {
 }
 
 fn safe(words: &str) -> String {
-    text::inert(&secrets::redact(words)).into_owned()
+    super::ci_commands::escaped(&text::inert(&secrets::redact(words)))
 }
 
 /// Whether `stream` is a terminal whose user accepts colour and cursor movement.
@@ -55,7 +55,7 @@ pub fn json(document: &impl Serialize) -> anyhow::Result<()> {
             line.push(c);
         }
     }
-    match writeln!(io::stdout(), "{line}") {
+    match writeln!(io::stdout(), "{}", super::ci_commands::escaped_json(&line)) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write to standard output"))
         }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result, bail, ensure};
 use gitreins_core::digest::sha256;
 use gitreins_core::policy::Policy;
+use rustix::process::{Resource, getrlimit};
 use wasmtime::Config;
 use wasmtime::component::Component;
 
@@ -32,6 +33,11 @@ impl Engine {
         config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
         // A policy's data is small, so copying it is quicker than mapping an image of it.
         config.memory_init_cow(false);
+        // By default each memory reserves 4 GiB of addresses, to save on bounds checks, and each thread's heap 64 MiB.
+        if getrlimit(Resource::As).current.is_some() {
+            config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(16 << 20);
+            config.parallel_compilation(false);
+        }
         Ok(Self { engine: wasmtime::Engine::new(&config)?, cache, compiled: Arc::default() })
     }
 

@@ -27,7 +27,9 @@ pub fn read_bytes(path: &Path, limit: usize) -> Result<Option<Vec<u8>>> {
             }
             opened => opened?,
         };
-        ensure!(file.metadata()?.is_file(), "it is a folder, pipe or device, not a regular file");
+        let metadata = file.metadata()?;
+        ensure!(metadata.is_file(), "it is a folder, pipe or device, not a regular file");
+        ensure!(metadata.len() <= limit as u64, "it is larger than the limit of {}", size(limit));
         let mut bytes = Vec::new();
         file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
         ensure!(bytes.len() <= limit, "it is larger than the limit of {}", size(limit));

@@ -155,3 +155,81 @@ fn a_variable_that_holds_an_id_or_a_date_does_not_spoil_the_record() {
     assert_eq!(world.stored()["base"], head);
     verify(&world).exits(0);
 }
+
+#[test]
+fn a_wrong_clock_does_not_decide_which_run_is_the_last() {
+    for (first, last, code) in [(passing(), failing(), 1), (failing(), passing(), 0)] {
+        for time in ["2999-01-01T00:00:00", "2001-01-01T00:00:00"] {
+            let world = World::new();
+            let _ = world.judge([first.clone()]);
+            let earlier = world.history()[0].join("verdict.json");
+            world.judge([last.clone()]).exits(code);
+            let path = if time.starts_with("2999") { earlier } else { world.history()[1].join("verdict.json") };
+            let mut verdict: Value = serde_json::from_str(&world.read(&path)).unwrap();
+            verdict["evaluated_at"] = json!(time);
+            world.write(path, verdict.to_string());
+            verify(&world).exits(code);
+        }
+    }
+}
+
+#[test]
+fn a_pass_from_the_future_does_not_overrule_a_fail_that_never_knew_it() {
+    let world = World::new();
+    world.judge([passing()]).exits(0);
+    edit_verdict(&world, |verdict| verdict["evaluated_at"] = json!("2999-01-01T00:00:00"));
+    verify(&world).exits(0);
+    std::fs::remove_dir_all(world.repo.join(".git/gitreins-host/attempts")).unwrap();
+    world.judge([failing()]).exits(1);
+    verify(&world).exits(1).says("is INCOMPLETE");
+}
+
+#[test]
+fn a_fail_label_stands_when_it_is_damaged_or_the_work_is_judged_again() {
+    let world = World::new();
+    world.set_config("history: {storage: filesystem}");
+    world.judge([passing()]).exits(0);
+    let (first, label) = (world.stored()["run"].as_str().unwrap().to_owned(), world.history()[0].join("label.json"));
+    for damaged in ["", "{\"label\": \"fa", "{}"] {
+        world.write(&label, damaged);
+        verify(&world).exits(1).says("cannot be read").says("label.json");
+    }
+    world.run(&["label", &first, "fail"]).exits(0);
+    world.judge([passing()]).exits(0);
+    verify(&world).exits(1).says(&format!("labelled as failed in the run {first}"));
+    world.run(&["label", world.stored()["run"].as_str().unwrap(), "pass"]).exits(0);
+    verify(&world).exits(0);
+}
+
+#[test]
+fn a_pass_from_a_base_before_the_undone_commit_does_not_count() {
+    for is_started in [true, false] {
+        let world = World::new();
+        world.set_criteria(&["test.sh is unchanged"]);
+        let old = world.read("test.sh");
+        world.write("test.sh", format!("{old}test -e NEWS\n"));
+        world.commit(&["test.sh"]);
+        world.write("test.sh", old);
+        if is_started {
+            world.run(&["task", "start", "T"]).exits(0);
+        } else {
+            world.judge([]).exits(1);
+        }
+        world.judge_with(&["--base", "HEAD~"], []).exits(0);
+        verify(&world).exits(1).says(if is_started { "had another base" } else { "is INCOMPLETE" });
+        world.run(&["verify", "T", "--base", "HEAD~"]).exits(0);
+    }
+}
+
+#[test]
+fn a_journal_past_the_limit_is_refused_by_its_size() {
+    let world = World::new();
+    world.judge([passing()]).exits(0);
+    let journal = std::fs::File::options().write(true).open(world.history()[0].join("journal.jsonl")).unwrap();
+    journal.set_len(4 << 30).unwrap();
+    let limited = format!("ulimit -d 400000; exec '{BINARY}' verify T");
+    Process::start(world.program("sh").args(["-c", &limited]))
+        .finish()
+        .exits(1)
+        .says("larger than the limit of 512 MiB");
+}

@@ -115,7 +115,8 @@ pub fn run(args: Args) -> Result<Exit> {
     })
 }
 
-fn warn_of(unreadable: &[String]) {
+fn warn_of(unreadable: &[impl ToString]) {
+    let unreadable = &Vec::from_iter(unreadable.iter().map(ToString::to_string));
     if !unreadable.is_empty() {
         print::warning(&text::one_line(&format!("left out as unreadable: {}", text::some_of(unreadable))));
     }

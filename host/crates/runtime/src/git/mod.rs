@@ -32,7 +32,7 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
 
 pub use audit::{Audit, MAX_PATHS};
-pub use base::{Bounds, StartPlace, TaskStart};
+pub use base::{BaseOrigin, Bounds, StartPlace, TaskStart};
 pub use change::Change;
 pub use checkout::Checkout;
 pub use lfs::NotFetched;

@@ -13,7 +13,7 @@ use gitreins_core::stored::names::LABEL_FILE;
 use super::commit::{self, Draft};
 use super::layout::{self, LOCAL_REF, Name};
 use super::run::{Place, json_text};
-use super::{Run, Store};
+use super::{Run, Store, Unreadable};
 use crate::disk;
 use crate::git::Objects;
 
@@ -24,8 +24,7 @@ const MAX_BYTES: usize = 4 << 10;
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
     pub(super) latest: HashMap<Name, DatedLabel>,
-    /// Each label that cannot be read, and why.
-    pub unreadable: Vec<String>,
+    pub unreadable: Vec<Unreadable>,
 }
 
 impl Labels {
@@ -37,7 +36,7 @@ impl Labels {
         match read.and_then(|bytes| bytes.as_deref().map(|bytes| DatedLabel::parse(json_text(bytes))).transpose()) {
             Ok(Some(dated)) if self.latest.get(&name) < Some(&dated) => drop(self.latest.insert(name, dated)),
             Ok(_) => {}
-            Err(error) => self.unreadable.push(format!("{name}/{LABEL_FILE}: {error:#}")),
+            Err(error) => self.unreadable.push(Unreadable::file(&name, LABEL_FILE, &error)),
         }
     }
 
@@ -83,7 +82,7 @@ impl Store {
         let mut labels = in_git.transpose()?.unwrap_or_default();
         for name in layout::in_folder(&self.history.path) {
             let path = name.under(&self.history.path).join(LABEL_FILE);
-            if path.exists() {
+            if path.symlink_metadata().is_ok() {
                 labels.add(name, layout::read_file(&path, MAX_BYTES));
             }
         }

@@ -13,6 +13,7 @@ mod remote;
 mod run;
 mod summary;
 mod trees;
+mod unreadable;
 mod write;
 
 pub use exchange::Counts;
@@ -22,4 +23,5 @@ pub use read::{Listing, Store};
 pub use remote::sync;
 pub use run::{Run, parse_time};
 pub use summary::to_markdown;
+pub use unreadable::Unreadable;
 pub use write::{check_writable, shut_merge_gate, store, write_merge_gate};

@@ -19,7 +19,7 @@ use serde_json::Value;
 use super::layout::{self, GITREINS_BRANCH, GITREINS_REF, LOCAL_REF, MAX_VERDICT_BYTES, Name};
 use super::run::{Place, json_text};
 use super::trees::Commits;
-use super::{Filter, Run, foreign};
+use super::{Filter, Run, Unreadable, foreign};
 use crate::config::History;
 use crate::git::{Objects, Repo};
 
@@ -45,8 +45,7 @@ struct Tip {
 pub struct Listing {
     /// Newest first.
     pub runs: Vec<Run>,
-    /// Each entry that cannot be read, and why.
-    pub unreadable: Vec<String>,
+    pub unreadable: Vec<Unreadable>,
 }
 
 impl Store {
@@ -161,11 +160,11 @@ impl Store {
     }
 
     /// A broken copy hides those behind it, so that damage is never passed over in silence.
-    fn first_readable(&self, copies: &[(Name, Place)], unreadable: &mut Vec<String>) -> Option<Run> {
+    fn first_readable(&self, copies: &[(Name, Place)], unreadable: &mut Vec<Unreadable>) -> Option<Run> {
         let read = |(name, place): &(Name, Place)| {
             let bytes = self.file(name, place, VERDICT_FILE, MAX_VERDICT_BYTES).transpose()?;
             let run = bytes.and_then(|bytes| Run::parse(name, place.clone(), &bytes));
-            Some(run.map_err(|error| format!("{name}/{VERDICT_FILE}: {error:#}")))
+            Some(run.map_err(|error| Unreadable::file(name, VERDICT_FILE, &error)))
         };
         copies.iter().find_map(read)?.map_err(|fault| unreadable.push(fault)).ok()?
     }
@@ -176,13 +175,13 @@ impl Store {
     }
 
     /// Every copy of every entry, by name and then by rank.
-    fn copies(&self, unreadable: &mut Vec<String>) -> Result<Vec<(Name, Place)>> {
+    fn copies(&self, unreadable: &mut Vec<Unreadable>) -> Result<Vec<(Name, Place)>> {
         let mut copies: Vec<_> =
             layout::in_folder(&self.history.path).into_iter().map(|name| (name, Place::Folder)).collect();
         for tip in self.tips()? {
             match self.copies_at(tip) {
                 Ok(found) => copies.extend(found),
-                Err(error) => unreadable.push(format!("{}: {error:#}", tip.name)),
+                Err(error) => unreadable.push(Unreadable::reference(&tip.name, &error)),
             }
         }
         copies.sort_by(|a, b| a.0.cmp(&b.0));

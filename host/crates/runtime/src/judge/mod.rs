@@ -8,6 +8,7 @@ mod alarm;
 mod driver;
 mod finish;
 mod journal;
+mod last_word;
 #[cfg(test)]
 mod machine_tests;
 mod models;

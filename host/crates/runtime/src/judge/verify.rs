@@ -1,12 +1,10 @@
 //! The merge gate: whether a stored pass covers the work as it stands. It calls no model.
 
-use super::Rerunner;
-use super::reprove::reprove;
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use chrono::Utc;
 use gitreins_core::change::Trees;
 use gitreins_core::finding::Outcome;
 use gitreins_core::policy::PolicyRef;
-use gitreins_core::record::Record;
 use gitreins_core::redact::Redactor;
 use gitreins_core::run::{Recording, Replay, Start};
 use gitreins_core::stored::label::Label;
@@ -14,13 +12,15 @@ use gitreins_core::stored::lock::Pin;
 use gitreins_core::task::Subject;
 use gitreins_core::text;
 
-use super::Target;
+use super::last_word::{Covering, last_word, reaches_back_to};
 use super::order::check_criteria;
 use super::prepare::find_task;
+use super::reprove::reprove;
+use super::{Rerunner, Target};
 use crate::checks::Gate;
 use crate::config::Config;
-use crate::git::{Bounds, Change, Repo, RuntimeFiles};
-use crate::history::{Filter, Run, Store};
+use crate::git::{BaseOrigin, Bounds, Change, Repo, RuntimeFiles};
+use crate::history::{Filter, Labels, Run, Store};
 use crate::policy::Runtime;
 use crate::policy::archive::Archive;
 use crate::policy::select::Pinned;
@@ -31,7 +31,7 @@ const PASSES_COMPARED: usize = 20;
 
 pub struct Verification {
     pub tree: String,
-    /// The newest run that covers the work, whatever its outcome.
+    /// The run that has the last word on the work, whatever its outcome.
     pub run: Option<Run>,
     pub policies: Vec<PolicyRef>,
     /// Why the gate stays shut; `None` if it opens.
@@ -44,8 +44,6 @@ struct Demand {
     task: Subject,
     /// The change as `judge` would take it now.
     change: Change,
-    /// Whether the user named the base.
-    exact_base: bool,
     /// Whether the change itself brings the pin.
     brought: bool,
     gate: Gate,
@@ -58,7 +56,7 @@ impl Demand {
     fn check(&self, trees: &Trees, criteria_sha256: &str, gate_sha256: &str, policies: &[PolicyRef]) -> Result<()> {
         ensure!(trees.tree == self.change.trees.tree, "judged another tree");
         ensure!(criteria_sha256 == self.task.criteria_sha256(), "judged other criteria");
-        ensure!(self.is_within(trees), "had another base");
+        ensure!(self.is_within(trees), "had another base; `--base {}` names that one", trees.short_base());
         ensure!(gate_sha256 == self.gate.digest(), "ran other guards");
         for pin in &self.pins {
             let is_pinned = |policy: &PolicyRef| {
@@ -70,35 +68,36 @@ impl Demand {
         Ok(())
     }
 
-    /// The default base moves on with each commit, so an earlier one will do. A later one would leave part of the
-    /// change unjudged.
+    /// A guessed base moves on with each commit, so an earlier one will do. A later one would leave part of the change
+    /// unjudged.
     fn is_within(&self, judged: &Trees) -> bool {
         let now = &self.change.trees;
-        let is_earlier = || match (&judged.base, &now.base) {
-            (Some(then), Some(now)) => self.change.repo().is_ancestor(then, now),
-            (then, _) => then.is_none(),
-        };
-        judged.base_tree == now.base_tree || (!self.exact_base && is_earlier())
+        let is_guessed = matches!(self.change.base_origin, BaseOrigin::Head | BaseOrigin::Parent);
+        judged.base_tree == now.base_tree
+            || (is_guessed && reaches_back_to(self.change.repo(), judged.base.as_ref(), now.base.as_ref()))
     }
 
-    /// The newest of `runs` that meets the demand, or else what the nearest one lacks.
-    fn newest(&self, store: &Store, runs: Vec<Run>) -> Result<(Run, Record)> {
+    /// Those of `runs` that meet the demand, or else what the nearest one lacks.
+    fn covering(&self, store: &Store, runs: Vec<Run>) -> Result<Vec<Covering>> {
         let judged = runs.into_iter().filter(|run| run.ours && !run.guards_only);
         let (of_this_tree, others): (Vec<_>, Vec<_>) =
             judged.partition(|run| run.tree.as_ref() == Some(&self.change.trees.tree));
-        let mut nearest = None;
+        let (mut covering, mut nearest) = (Vec::new(), None);
         for run in of_this_tree {
             let record = store.record(&run)?.context("the run has no record")?;
             match self.check(&record.trees, &record.criteria_sha256, &record.gate_sha256, &record.policies) {
-                Ok(()) => return Ok((run, record)),
-                Err(lack) => nearest.get_or_insert(format!("the nearest, {}, {lack}", run.id)),
-            };
+                Ok(()) => covering.push(Covering { run, record }),
+                Err(lack) => nearest = nearest.or(Some(format!("the nearest, {}, {lack}", run.id))),
+            }
         }
-        let nearest = nearest.or_else(|| self.nearest_tree(&others));
-        bail!(
-            "no run covers this work; {}",
-            nearest.context("no run of gitreins-host has judged this task's criteria")?
-        )
+        if covering.is_empty() {
+            let nearest = nearest.or_else(|| self.nearest_tree(&others));
+            bail!(
+                "no run covers this work; {}",
+                nearest.context("no run of gitreins-host has judged this task's criteria")?
+            );
+        }
+        Ok(covering)
     }
 
     /// Of runs that judged other trees, the recent pass that is fewest paths away, or else the newest run.
@@ -131,7 +130,6 @@ impl Demand {
         checked.map_err(|lack| anyhow!("its journal shows that it {lack}"))?;
 
         ensure!(!(self.brought && start.trust_worktree), "it took its policies from the change itself");
-        ensure!(store.labels()?.of(run) != Some(Label::Fail), "it is labelled as a false pass");
         if run.storage() == "sync" {
             warnings.push("that run came from another machine, and is only as trustworthy as the remote".into());
         }
@@ -149,6 +147,23 @@ impl Demand {
         let rerunner = Rerunner::new(&change, &self.config, &self.redactor, progress);
         reprove(&rerunner, &self.gate, &recording, &stack, &decision).context("on this machine")
     }
+}
+
+/// A label is a person's word on the work, so judging the same work again does not lift it.
+fn check_labels(labels: &Labels, pass: &Run, covering: &[Covering]) -> Result<()> {
+    let is_vouched_for = labels.of(pass) == Some(Label::Pass);
+    ensure!(labels.of(pass) != Some(Label::Fail), "it is labelled as a false pass");
+    for Covering { run, .. } in covering.iter().filter(|it| !is_vouched_for || it.run.path() == pass.path()) {
+        if let Some(fault) = labels.unreadable.iter().find(|fault| fault.belongs_to(run)) {
+            bail!("a label on this work cannot be read, so label the run {} again: {fault}", run.id);
+        }
+        let id = &run.id;
+        ensure!(
+            labels.of(run) != Some(Label::Fail),
+            "the same work is labelled as failed in the run {id}; `label {id} clear` lifts that"
+        );
+    }
+    Ok(())
 }
 
 /// An error is a refusal to look: a bad config, task, lock or revision. With `rerun`, which is told of each, the pass's
@@ -173,8 +188,7 @@ pub fn verify(
     let pinned = Pinned::of(&change, false)?;
     let (pins, brought) = (pinned.gating(&task.id)?.cloned().collect(), pinned.brought);
     let gate = Gate::load(&change, &config, false)?;
-    let demand =
-        Demand { task, change, exact_base: base.is_some(), brought, gate, config: config.clone(), pins, redactor };
+    let demand = Demand { task, change, brought, gate, config: config.clone(), pins, redactor };
     let (store, runtime) = (Store::open(repo, &config.history)?, Runtime::new(Some(repo))?);
     let listing = store.runs(&Filter { task: Some(demand.task.id.clone()), ..Filter::default() })?;
 
@@ -185,16 +199,17 @@ pub fn verify(
         objection: None,
         warnings: demand.change.base_warnings(),
     };
-    let examined = demand.newest(&store, listing.runs).and_then(|(run, record)| {
-        found.policies = record.policies;
-        let run = found.run.insert(run);
+    let examined = demand.covering(&store, listing.runs).and_then(|covering| {
+        let Covering { run, record } = last_word(repo, &store, &covering).context("no run covers this work")?;
+        (found.run, found.policies) = (Some(run.clone()), record.policies.clone());
         ensure!(run.outcome == Outcome::Complete, "the newest run for this work, {}, is {}", run.id, run.outcome);
-        // Each name starts with its day. An entry that cannot be read might be a later failure.
-        if let Some(fault) = listing.unreadable.iter().find(|fault| **fault >= run.day) {
+        // An entry that cannot be read might be a later failure, also if the pass's clock was ahead.
+        let day = run.day.clone().min(Utc::now().date_naive().to_string());
+        if let Some(fault) = listing.unreadable.iter().find(|fault| !fault.is_from_before(&day)) {
             bail!("a run that may be newer than {} cannot be read, so mend or remove it: {fault}", run.id);
         }
-        demand
-            .confirm(&store, &runtime, run, rerun, &mut found.warnings)
+        check_labels(&store.labels()?, run, &covering)
+            .and_then(|()| demand.confirm(&store, &runtime, run, rerun, &mut found.warnings))
             .with_context(|| format!("the run {} is no proof", run.id))
     });
     Ok(Verification { objection: examined.err().map(|error| format!("{error:#}")), ..found })

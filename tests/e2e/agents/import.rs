@@ -70,6 +70,7 @@ fn a_body_gives_the_source_text_of_the_list_under_its_heading() {
     reads(&world, "body.md", BODY, &IN_BODY);
     reads(&world, "body.md", format!("\u{feff}{}", BODY.replace('\n', " \r\n")), &IN_BODY);
     reads(&world, "body.md", BODY.replace("    ", "\t"), &IN_BODY);
+    reads(&world, "body.md", BODY.replace(' ', "\u{a0}"), &IN_BODY);
     reads(&world, "event.json", json!({"pull_request": {"body": BODY.replace('\n', "\r\n")}}).to_string(), &IN_BODY);
 }
 

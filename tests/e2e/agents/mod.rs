@@ -1,9 +1,11 @@
 //! The judge in an agent's loop and on a pull request.
 
+mod action;
 mod import;
 mod mcp;
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::path::Path;
 use std::process::Command;
 
 use crate::support::*;
@@ -14,6 +16,17 @@ fn fed(world: &World, command: &mut Command, input: &str) -> Outcome {
     let path = world.home.join("input");
     world.write(&path, input);
     Process::start(command.stdin(File::open(path).unwrap())).finish()
+}
+
+fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The blocks of one language on a page of the manual.
+fn fenced(page: &str, language: &str) -> Vec<String> {
+    let page = fs::read_to_string(checkout().join("docs").join(page)).unwrap();
+    let blocks = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    blocks.filter(|(named, _)| *named == language).map(|(_, lines)| lines.into()).collect()
 }
 
 #[test]

@@ -20,7 +20,7 @@ static ASIDE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
 static TAG_OR_ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[^>]*>|\([^)]*\)|^\s*:\w+:"));
 static IN_BOLD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(\*\*[^*]+\*\*|__[^_]+__):?$"));
 /// A list item that Markdown does not take for one.
-static STRAY_BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([•◦▪●☐☑–—]|[-*+]\x{a0}|[-*+]?\[[ xX]?\])"));
+static STRAY_BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([•◦▪●☐☑–—]|[-*+]?\[[ xX]?\])"));
 
 static BACKLOG_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#\d+\s+"));
 static SPEC_KIT_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\*\*N?FR-\d+\w*(\*\*:?|:\*\*)\s*"));

@@ -70,7 +70,9 @@ struct Reader<'a> {
 
 impl Outline {
     pub fn parse(text: &str) -> Result<Self> {
-        let front_matter = FRONT_MATTER.find(text).map_or("", |found| found.as_str());
+        // Text that is pasted from a web page has no-break spaces, after which a dash begins no item.
+        let text = text.replace('\u{a0}', " ");
+        let front_matter = FRONT_MATTER.find(&text).map_or("", |found| found.as_str());
         let source = "\n".repeat(front_matter.matches('\n').count()) + &text[front_matter.len()..];
         let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).collect();
         let mut reader = Reader { source: &source, line_ends, blocks: Vec::new(), open: Vec::new() };

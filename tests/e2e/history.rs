@@ -214,8 +214,9 @@ fn git_storage_loses_nothing_among_sixteen_judges() {
     commit_to(&world, "refs/heads/gitreins", &[("verdict.json", &old_pass("old", "2020-01-02T00:00:00"))]);
     let state = || (world.git(&["rev-parse", "HEAD"]), fs::read(world.repo.join(".git/index")).unwrap());
     let before = state();
-    let judges: Vec<_> =
-        (0..16).map(|n| world.spawn(&["judge", &format!("T{n}"), "--criterion", "README.md exists"])).collect();
+    let judges: Vec<_> = (0..16)
+        .map(|n| world.spawn(&["judge", &format!("T{n}"), "--base=HEAD", "--criterion", "README.md exists"]))
+        .collect();
     for judge in judges {
         judge.finish().exits(0).never_says("warning");
     }

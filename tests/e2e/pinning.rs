@@ -61,7 +61,7 @@ fn all() -> Value {
 #[test]
 fn a_pin_gates_without_a_flag_and_flags_only_tighten_it() {
     let world = pinned(&["strict"]);
-    world.judge([look(), passing()]).exits(0).never_says("warning");
+    world.judge_with(&["--base", "HEAD"], [look(), passing()]).exits(0).never_says("warning");
     assert_eq!(world.stored()["policies"][0]["sha256"], digest(&world, "strict"));
     world.judge(phantom()).exits(3);
     world.judge_with(&["--policy", "legacy"], prose()).exits(3);

@@ -46,5 +46,5 @@ fn the_tutorial_leads_from_an_empty_folder_to_a_pin_that_changes_a_verdict() {
     expected.iter().fold(said.as_str(), |rest, line| {
         rest.split_once(line).unwrap_or_else(|| panic!("expected {line:?} next in:\n{said}")).1
     });
-    assert!(!said.contains("warning:"), "{said}");
+    assert!(!said.replace("warning: the base is a guess", "").contains("warning:"), "{said}");
 }

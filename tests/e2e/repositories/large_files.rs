@@ -30,16 +30,17 @@ fn a_secret_is_found_anywhere_in_a_large_file() {
 fn an_untracked_file_takes_less_memory_than_its_size() {
     const MEBIBYTES: usize = 200;
     let world = World::new();
+    world.write(".gitattributes", "* text=auto\n");
     world.judge([passing()]).exits(0);
     let (mut dump, mebibyte) =
         (File::create(world.repo.join("dump.txt")).unwrap(), format!("{:1023}\n", "row").repeat(1024));
     (0..MEBIBYTES).for_each(|_| dump.write_all(mebibyte.as_bytes()).unwrap());
-    world.model.script([call("read_diff", json!({"path": "dump.txt", "offset": 3})), passing()]);
+    world.model.script([shell("true"), call("read_diff", json!({"path": "dump.txt", "offset": 3})), passing()]);
 
     // The peak of the judge and of each git that it ran.
     let measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)\n\
         print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)";
     let measured = Process::start(world.program("python3").args(["-c", measure, BINARY, "judge", "T"])).finish();
     assert!(measured.exits(0).stdout.trim().parse::<usize>().unwrap() < MEBIBYTES, "{measured}");
-    assert!(world.model.request(1).last_text().starts_with("2+row"));
+    assert!(world.model.request(2).last_text().starts_with("2+row"));
 }

@@ -16,7 +16,7 @@ pub struct RunArgs {
     #[command(flatten)]
     candidates: CandidateArgs,
 
-    /// Judge the change since this commit [default: the commit at `task start`, else HEAD, else its parent]
+    /// Judge the change since this commit, or with `BRANCH...` since the fork point [default: the commit at `task start`, else HEAD, else its parent]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
 

@@ -10,6 +10,7 @@ mod content;
 mod content_diff;
 mod disk_copy;
 mod ignored;
+mod large_files;
 mod lfs;
 mod objects;
 mod on_disk;

@@ -14,7 +14,7 @@ use super::ignored::IGNORE_FILE;
 use super::objects::path_text;
 use super::on_disk::OnDisk;
 use super::submodules::has_content;
-use super::{Repo, RuntimeFiles, line, output, output_with_input};
+use super::{LARGE_FILE_BYTES, Repo, RuntimeFiles, line, output, output_with_input};
 use crate::input;
 
 /// A snapshot keeps its files in the repository for good, and one this large is there by mistake.
@@ -65,8 +65,6 @@ impl ScratchIndex {
         {
             git.args(["-c", &format!("core.{setting}")]);
         }
-        // A large file goes straight into a pack, and is packed anew for each snapshot.
-        git.args(["-c", "pack.compression=1"]);
         git
     }
 
@@ -75,18 +73,22 @@ impl ScratchIndex {
         // The survey comes first, since adding an unmerged file resolves it.
         let Survey { untracked, hidden, repositories, on_disk } = self.survey(runtime)?;
         output(self.git().args(["add", "--update"]))?;
-        for path in &untracked {
-            let size = fs::symlink_metadata(self.on_disk(path)).map_or(0, |file| file.len());
+        let (mut large, mut others) = (Vec::new(), Vec::new());
+        for path in untracked {
+            let size = fs::symlink_metadata(self.on_disk(&path)).map_or(0, |file| file.len());
             ensure!(
                 size <= MAX_UNTRACKED_BYTES,
                 "the untracked file {} is larger than {} MiB; have git ignore it, or stage it if it is part of the work",
-                path_text(path),
+                path_text(&path),
                 MAX_UNTRACKED_BYTES >> 20
             );
+            let is_large = size > LARGE_FILE_BYTES && self.stores_as_it_is(&path, &self.on_disk(&path))?;
+            if is_large { large.push(path) } else { others.push(path) }
         }
         self.refuse_edits_within(&repositories)?;
         self.reveal(&hidden)?;
-        self.update(&["--add", "--remove", "--replace"], &[hidden, repositories, untracked].concat())?;
+        self.update(&["--add", "--remove", "--replace"], &[hidden, repositories, others].concat())?;
+        self.add_unconverted(&large)?;
         Ok(on_disk)
     }
 

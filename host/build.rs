@@ -1,17 +1,19 @@
-//! Lists the SDK's source files, which `policy new` copies into each new project.
+//! Lists the SDK's files but its tests, for the host to carry.
 //!
-//! They are reached through a link to the SDK's `src` folder, since `cargo package` follows such a link but leaves
-//! out any folder that holds a manifest.
+//! They are reached through links, since `cargo package` follows a link but leaves out any folder that holds a
+//! `Cargo.toml`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const SDK: &str = "templates/sdk-src";
+const SDK: &str = "templates/sdk";
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed={SDK}/");
-    let mut files = Vec::new();
-    collect(Path::new(SDK), &mut files)?;
+    let mut files = vec![Path::new(SDK).join("LICENSE")];
+    for folder in ["src", "wit"] {
+        println!("cargo::rerun-if-changed={SDK}/{folder}/");
+        collect(&Path::new(SDK).join(folder), &mut files)?;
+    }
     files.sort();
     let row = |file: &PathBuf| {
         let name = file.strip_prefix(SDK).unwrap_or(file);
@@ -25,9 +27,12 @@ fn main() -> io::Result<()> {
 fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
+        if path.file_stem().is_some_and(|stem| stem == "tests") {
+            continue;
+        }
         if path.is_dir() {
             collect(&path, files)?;
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
+        } else if path.extension().is_some_and(|extension| extension == "rs" || extension == "wit") {
             files.push(path);
         }
     }

@@ -4,7 +4,7 @@
 //! `GITREINS_HOST` names another binary to measure.
 
 #[path = "../e2e/support/mod.rs"]
-#[expect(dead_code, reason = "the tests use more of the harness than this does")]
+#[expect(dead_code, unused_imports, reason = "the tests use more of the harness than this does")]
 mod support;
 
 mod measure;

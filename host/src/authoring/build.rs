@@ -11,7 +11,7 @@ use gitreins_runtime::policy::Runtime;
 use gitreins_runtime::{disk, places};
 use serde::Deserialize;
 
-use super::MANIFEST;
+use super::{MANIFEST, sdk};
 
 const TARGET: &str = "wasm32-wasip2";
 /// The component's place in a project, wherever cargo's target folder is.
@@ -23,6 +23,7 @@ pub fn build(runtime: &Runtime, folder: &Path) -> Result<Arc<Policy>> {
         format!("{} holds no {MANIFEST}; name a policy's folder, or start one with `policy new`", folder.display())
     })?;
     let sysroot = sysroot(folder)?;
+    sdk::renew_link(folder)?;
     let flags = remapping(&sysroot);
     let mut built = compile(&manifest, &flags)?;
     // A machine's first build creates the registry's folder, which could not be named before.

@@ -13,6 +13,7 @@ mod inquiry;
 mod play;
 mod played;
 mod scaffold;
+mod sdk;
 
 pub use build::{OUTPUT, build};
 pub use case::{Case, find_cases};

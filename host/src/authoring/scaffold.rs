@@ -1,4 +1,4 @@
-//! Writes a policy project that builds as it stands. The SDK is not published, so a copy comes along.
+//! Writes a policy project that builds as it stands.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,11 +10,7 @@ use gitreins_core::text;
 use gitreins_runtime::disk;
 use gitreins_wasm::{MAX_NAME_BYTES, bundled};
 
-use super::{CASES, MANIFEST};
-
-const SDK_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk_files.rs"));
-const SDK_MANIFEST: &str = include_str!("../../templates/sdk-manifest.toml.in");
-const PROJECT_MANIFEST: &str = include_str!("../../templates/manifest.toml.in");
+use super::{CASES, MANIFEST, sdk};
 
 /// Packages that the project depends on by name.
 const TAKEN: [&str; 5] = ["gitreins-policy", "serde", "serde-json", "wit-bindgen", "regex"];
@@ -29,17 +25,24 @@ pub fn scaffold(folder: &Path, roles: &[Role]) -> Result<String> {
         let blocks = |parent: &Path| parent.symlink_metadata().is_ok() && !parent.is_dir();
         folder.join(path).symlink_metadata().is_ok() || folder.join(path).ancestors().any(blocks)
     };
-    let taken = files.iter().map(|(path, _)| path.as_path()).filter(is_in_the_way);
+    let taken = files.iter().map(|(path, _)| path.as_path()).chain([Path::new(sdk::FOLDER)]).filter(is_in_the_way);
     let taken: Vec<String> = taken.map(|path| folder.join(path).display().to_string()).collect();
     if !taken.is_empty() {
         bail!("nothing was written, as something is in the way of {}; choose a new folder", text::some_of(&taken));
     }
-    files.iter().try_for_each(|(path, content)| disk::write_atomic(&folder.join(path), content.as_bytes()))?;
+    let sdk = sdk::unpack_shared()?;
+    write(folder, &files)?;
+    sdk::link(folder, &sdk)?;
     if is_claimed_by_a_workspace(folder) {
-        let member = Template { standalone: false, ..template }.fill(PROJECT_MANIFEST);
-        disk::write_atomic(&folder.join(MANIFEST), member.as_bytes())?;
+        // Cargo loads no part of a workspace while one dependency is missing, so every clone must have the SDK.
+        write(folder, &Template { standalone: false, ..template }.files())?;
+        sdk::replace_link_with_copy(folder)?;
     }
     Ok(name)
+}
+
+fn write(folder: &Path, files: &[(PathBuf, String)]) -> Result<()> {
+    files.iter().try_for_each(|(path, content)| disk::write_atomic(&folder.join(path), content.as_bytes()))
 }
 
 /// A name that suits both cargo and the policy interface.
@@ -80,41 +83,42 @@ struct Template<'a> {
 impl Template<'_> {
     fn files(&self) -> Vec<(PathBuf, String)> {
         let mut files = vec![
-            (MANIFEST.into(), self.fill(PROJECT_MANIFEST)),
+            (MANIFEST.into(), self.fill(include_str!("../../templates/manifest.toml.in"))),
             ("src/lib.rs".into(), self.fill(include_str!("../../templates/lib.rs.in"))),
-            (".gitignore".into(), include_str!("../../templates/gitignore.in").into()),
-            (Path::new("sdk").join(MANIFEST), self.fill(SDK_MANIFEST)),
-            ("sdk/wit/policy.wit".into(), include_str!("../../wit/policy.wit").into()),
-            ("sdk/wit/1.1/inquiry.wit".into(), include_str!("../../wit/1.1/inquiry.wit").into()),
+            (".gitignore".into(), self.fill(include_str!("../../templates/gitignore.in"))),
         ];
         files.extend(self.roles.iter().map(|role| {
             let case = match role {
-                Role::Criteria | Role::Inquiry => include_str!("../../templates/criteria.yaml"),
+                Role::Inquiry => include_str!("../../templates/inquiry.yaml"),
+                Role::Criteria => include_str!("../../templates/criteria.yaml"),
                 Role::Budget => include_str!("../../templates/budget.yaml"),
                 Role::Verdict => include_str!("../../templates/verdict.yaml"),
             };
             (Path::new(CASES).join(format!("{role}.yaml")), case.into())
         }));
-        files.extend(SDK_SOURCES.iter().map(|&(path, source)| (Path::new("sdk/src").join(path), source.into())));
         files
     }
 
-    /// Replaces each `{{word}}`, and keeps the lines from `{{#part}}` to `{{/part}}` only if that part is wanted.
+    /// Replaces each `{{word}}`. The lines from `{{#part}}` to `{{/part}}` are kept only if that part is wanted, and
+    /// those from `{{^part}}` only if it is not.
     fn fill(&self, template: &str) -> String {
-        let (mut filled, mut keeping) = (String::new(), true);
+        let is_wanted = |part: &str| match part {
+            "standalone" => self.standalone,
+            _ => self.roles.iter().any(|role| role.name() == part),
+        };
+        let (mut filled, mut keeping) = (String::new(), Vec::new());
         for line in template.lines() {
-            match line.strip_prefix("{{#").and_then(|rest| rest.strip_suffix("}}")) {
-                Some("standalone") => keeping = self.standalone,
-                Some(part) => keeping = self.roles.iter().any(|role| role.to_string() == part),
-                None if line.starts_with("{{/") => keeping = true,
-                None if keeping => filled.extend([line, "\n"]),
-                None => {}
+            match line.strip_suffix("}}").and_then(|tag| tag.split_at_checked(3)) {
+                Some(("{{#", part)) => keeping.push(is_wanted(part)),
+                Some(("{{^", part)) => keeping.push(!is_wanted(part)),
+                Some(("{{/", _)) => _ = keeping.pop(),
+                _ if keeping.contains(&false) => {}
+                _ => filled.extend([line, "\n"]),
             }
         }
         filled
             .replace("{{name}}", self.name)
             .replace("{{roles}}", &Role::list(self.roles))
-            .replace("{{version}}", env!("CARGO_PKG_VERSION"))
             .replace("{{rust}}", env!("CARGO_PKG_RUST_VERSION"))
     }
 }

@@ -13,6 +13,7 @@ impl Stop {
     pub const POLICY_FAULT: &str = "policy_fault";
     pub const SNAPSHOT_UNREADABLE: &str = "snapshot_unreadable";
     pub const WORK_CHANGED: &str = "work_changed";
+    pub const UNCERTAIN_TREE: &str = "uncertain_tree";
     pub const HOST_ERROR: &str = "host_error";
     pub const DOUBT: &str = "doubt";
 
@@ -22,7 +23,7 @@ impl Stop {
 
     /// Whether findings gathered before it cannot add up to a pass.
     pub fn rules_out_a_pass(&self) -> bool {
-        [Self::INTERRUPTED, Self::POLICY_FAULT, Self::SNAPSHOT_UNREADABLE, Self::WORK_CHANGED, Self::HOST_ERROR]
+        [Self::INTERRUPTED, Self::POLICY_FAULT, Self::SNAPSHOT_UNREADABLE, Self::WORK_CHANGED, Self::UNCERTAIN_TREE, Self::HOST_ERROR]
             .contains(&self.reason.as_str())
     }
 }

@@ -18,6 +18,7 @@ pub mod model;
 pub mod places;
 pub mod policy;
 pub mod reactor;
+mod scratch;
 pub mod secrets;
 pub mod shell;
 pub mod tasks;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use gitreins_core::check::Eval;
+use gitreins_core::finding::Outcome;
 use gitreins_core::model::{DEFAULT_MODEL, Message, Reply};
 use gitreins_core::question::Question;
 use gitreins_core::redact;
@@ -21,7 +22,6 @@ use crate::checks::Context;
 use crate::git::MAX_PATHS;
 use crate::model::{Failure, Prompt};
 use crate::tools::{Dispatched, FileTools};
-use crate::trial::Trials;
 
 /// How often a trial that is still running says so.
 const TRIAL_PROGRESS: Duration = Duration::from_secs(10);
@@ -35,7 +35,8 @@ pub(super) struct Driver<'a> {
     began: Instant,
     models: Models,
     files: FileTools,
-    trials: Trials,
+    /// The commands that have passed for criteria.
+    passed: Vec<String>,
     /// A failure of this machine, which ends the run at the next request.
     trouble: RefCell<Option<Stop>>,
 }
@@ -54,7 +55,7 @@ impl<'a> Driver<'a> {
             alarm: Alarm::set(began, run.start.caps.max_time_ms)?,
             models: Models::new(run.endpoint.clone(), run.config.prices),
             files: FileTools::new(&run.change, &run.redactor),
-            trials: Trials::new(&run.change, &run.order.flags.isolation, &run.redactor),
+            passed: Vec::new(),
             trouble: RefCell::default(),
             run,
             journal,
@@ -133,7 +134,11 @@ impl<'a> Driver<'a> {
                 let context = context(run, &on_check);
                 Event::Opened(self.alarm.guard(|| run.workspace.shell.interrupt(), run.gate.open(&context)).await?)
             }
-            Request::Command(command) => Event::Ran { answer: self.command(&command).await?, command },
+            Request::Command(command) => {
+                let answer = self.command(&command).await?;
+                self.passed.extend((answer.exit_code == Some(0)).then(|| command.clone()));
+                Event::Ran { answer, command }
+            }
             Request::Trial(trial) => self.trial(trial).await?,
             Request::Question { question, model, reply_tokens } => {
                 self.question(question, &model, reply_tokens).await?
@@ -164,11 +169,11 @@ impl<'a> Driver<'a> {
                 doing = format!("trial: {} ({} s)", trial.purpose, began.elapsed().as_secs());
             }
         };
-        let running = self.trials.run(&trial, run.config.command_timeout);
+        let running = run.workspace.trials.run(&trial, run.config.command_timeout);
         let result = tokio::select! {
             biased;
             () = report => unreachable!("the reports never end"),
-            result = self.alarm.guard(|| self.trials.interrupt(), running) => result?,
+            result = self.alarm.guard(|| run.workspace.trials.interrupt(), running) => result?,
         };
         Ok(match self.alarm.rung.clone() {
             Some(stop) => Event::Halted(stop),
@@ -214,7 +219,23 @@ impl<'a> Driver<'a> {
         Ok(Event::Asked { sha256: question.sha256(), question, reply })
     }
 
+    /// Rules out a pass that may rest on the working tree's code in place of the judged tree's.
+    async fn confirm_the_tree(&mut self) -> Result<()> {
+        let run = &*self.run;
+        if run.machine.decision().outcome() != Outcome::Complete {
+            return Ok(());
+        }
+        let commands: Vec<String> = run.start.test_command.iter().chain(&self.passed).cloned().collect();
+        let control = run.workspace.doubt(&commands, run.config.command_timeout);
+        if let Some(stop) = self.alarm.guard(|| run.workspace.trials.interrupt(), control).await? {
+            self.trouble.borrow_mut().get_or_insert(stop);
+        }
+        Ok(())
+    }
+
     async fn close(&mut self) -> Closing {
+        let confirmed = self.confirm_the_tree().await;
+        self.or_trouble(confirmed);
         if self.run.start.later_steps {
             let watched = self.run.workspace.watch();
             self.or_trouble(watched);

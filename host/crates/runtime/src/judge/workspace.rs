@@ -1,22 +1,27 @@
-//! Where a run's commands happen: the working tree or a disposable checkout, its shell, and the audit of its files.
+//! Where a run's commands happen: the working tree or a tree of the run's own, its shell and trials, and the audit of its files.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::Result;
 use gitreins_core::change::Source;
 use gitreins_core::redact::Redactor;
+use gitreins_core::stop::Stop;
+use gitreins_core::text;
+use gitreins_core::trial::Method;
 
-use crate::git::{Audit, Change, Checkout, Repo, RuntimeFiles, ScratchIndex};
-use crate::shell::{Isolation, Shell};
+use crate::git::{Audit, Change, Repo, RuntimeFiles, ScratchIndex};
+use crate::shell::{Isolation, Shell, Site};
+use crate::trial::{self, RunTree, Trials};
 use crate::{disk, input, tasks};
 
-pub(super) struct Workspace {
-    /// Declared before the checkout, so that commands end before their folder goes.
+pub(crate) struct Workspace {
     pub shell: Shell,
+    pub trials: Trials,
     audit: Option<Audit>,
     change: Rc<Change>,
     runtime: RuntimeFiles,
-    checkout: Option<Checkout>,
+    tree: Option<Rc<RunTree>>,
     index: Option<ScratchIndex>,
     before_commands: Option<UnjudgedState>,
 }
@@ -53,39 +58,69 @@ impl Workspace {
                 let in_place = Change::of_working_tree(
                     repo,
                     &crate::git::Bounds { base: change.trees.base.as_deref(), start: None, runtime: runtime.clone() },
-                )?;
-                in_place.take_index().filter(|_| in_place.trees.tree == change.trees.tree)
+                );
+                in_place.ok().filter(|it| it.trees.tree == change.trees.tree).and_then(|it| it.take_index())
             }
             Source::Revision => None,
         };
-        let checkout = index.is_none().then(|| Checkout::new(repo, &change.trees)).transpose()?;
-        let shell = Shell::new(checkout.as_ref().map_or(repo, |checkout| &checkout.repo), isolation, redactor)?;
+        let enforced = isolation.resolve(redactor)?;
+        trial::Choice::from_environment()?;
+        let shielded = vec![repo.shared_dir(), repo.state_dir(), repo.root.join(".gitreins/verdicts")];
+        let tree = index.is_none().then(|| RunTree::new(change, redactor).map(Rc::new)).transpose()?;
+        let site = tree.as_ref().map_or_else(|| Site::working_tree(repo), |tree| tree.site.clone());
+        let mut shell = Shell::at(Site { shielded: shielded.clone(), ..site }, enforced, redactor)?;
+        if let Some(tree) = &tree {
+            shell = shell.holding(tree.folder.clone());
+        }
+        let trials = Trials::new(change, isolation, redactor).in_run(tree.clone(), shielded);
         Ok(Self {
             shell,
+            trials,
             audit: None,
             change: change.clone(),
             runtime: runtime.clone(),
-            checkout,
+            tree,
             index,
             before_commands: None,
         })
     }
 
     fn repo(&self) -> &Repo {
-        self.checkout.as_ref().map_or(self.change.repo(), |checkout| &checkout.repo)
+        self.tree.as_ref().map_or(self.change.repo(), |tree| &tree.repo)
     }
 
-    /// Call it before any command. A run without commands never pays for the audit.
+    /// How the judged tree is put before commands, unless they run in the working tree.
+    pub fn method(&self) -> Option<Method> {
+        self.tree.as_ref().map(|tree| tree.method)
+    }
+
+    /// Why the passes of `commands` may be the working tree's, if that is neither ruled out nor refuted by a control.
+    pub async fn doubt(&self, commands: &[String], limit: Duration) -> Result<Option<Stop>> {
+        let Some(tree) = self.tree.as_ref().filter(|tree| !trial::is_certain(tree.method, &self.shell.enforced())) else {
+            return Ok(None);
+        };
+        let sources = self.trials.unconfirmed(tree, commands, limit).await?;
+        Ok((!sources.is_empty()).then(|| {
+            let message = format!(
+                "commands ran in a copy with no sandbox, and none failed with {} broken there, so they may have run the \
+                 working tree's code; stash what differs from the judged tree, or use the sandbox",
+                text::some_of(&sources)
+            );
+            Stop::new(Stop::UNCERTAIN_TREE, message)
+        }))
+    }
+
+    /// Call it before each command. A run without commands never pays for the audit.
     pub fn watch(&mut self) -> Result<()> {
         if self.audit.is_none() {
             let index = match self.index.take() {
                 Some(index) => index,
                 None => ScratchIndex::copy(self.repo(), &self.repo().git_dir.join("index"))?,
             };
-            self.before_commands = self.checkout.is_none().then(|| UnjudgedState::now(&self.change));
+            self.before_commands = self.tree.is_none().then(|| UnjudgedState::now(&self.change));
             self.audit = Some(Audit::begin(&self.change, self.repo(), index, &self.runtime)?);
         }
-        Ok(())
+        self.tree.iter().try_for_each(|tree| tree.prepare_for_command())
     }
 
     /// The judged files that differ now.

@@ -5,9 +5,13 @@ use std::os::unix::ffi::OsStrExt;
 
 use gitreins_core::redact::{self, Redactor};
 
-/// The model's key, under any name, and git's variables, with which a hook would redirect a test's own git calls.
+/// The starts of git's variables that give an identity or settings, such as `safe.directory`.
+const GIT_SETUP: [&str; 5] = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "GIT_CONFIG_"];
+
+/// The model's key, under any name, and git's other variables, with which a hook would redirect a test's git calls.
 pub fn is_withheld(name: &OsStr, value: &OsStr, redactor: &Redactor) -> bool {
-    name.as_bytes().starts_with(b"GIT_") || has_key(name, value, redactor)
+    let starts_with = |start: &str| name.as_bytes().starts_with(start.as_bytes());
+    (starts_with("GIT_") && !GIT_SETUP.into_iter().any(starts_with)) || has_key(name, value, redactor)
 }
 
 fn has_key(name: &OsStr, value: &OsStr, redactor: &Redactor) -> bool {

@@ -33,7 +33,8 @@ pub enum Mode {
 }
 
 impl Isolation {
-    pub(super) fn resolve(&self, redactor: &Redactor) -> Result<Enforced> {
+    /// Fails if it demands more than this machine can enforce.
+    pub fn resolve(&self, redactor: &Redactor) -> Result<Enforced> {
         let landlock = system::landlock_version();
         let files = files(self.mode()?, landlock)?;
         let network =
@@ -60,7 +61,8 @@ impl Isolation {
     }
 }
 
-fn setting(name: &str) -> Option<String> {
+/// A variable that holds one word, unless it is unset or empty.
+pub fn setting(name: &str) -> Option<String> {
     Some(env::var_os(name)?.to_string_lossy().trim().to_lowercase()).filter(|word| !word.is_empty())
 }
 

@@ -14,15 +14,17 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use gitreins_core::redact::Redactor;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-use tempfile::TempDir;
 use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
 use super::protocol::{self, Greeting, Invocation, Reply, Request, Setup};
-use super::{Ran, environment, locked, system};
+use super::{Mount, Ran, environment, locked, system};
+use crate::scratch::Folder;
 
 /// How long a supervisor may take over something that needs only [`protocol::GRACE`], on a loaded machine.
 const PATIENCE: Duration = Duration::from_secs(8);
+/// A socket's path holds about 100 bytes, so a longer `TMPDIR` is passed over for `/tmp`, lest ours take the room.
+const LONGEST_TMPDIR: usize = 20;
 /// Without it Python leaves `__pycache__`, and the working tree is no longer the one that was judged.
 const NO_BYTECODE: &str = "PYTHONDONTWRITEBYTECODE";
 
@@ -50,7 +52,7 @@ pub struct Link {
     /// Both are closed once the supervisor has been reaped: one to await, and one to block on in `drop`.
     gone: watch::Receiver<()>,
     gone_blocking: Mutex<mpsc::Receiver<()>>,
-    scratch: TempDir,
+    scratch: Folder,
 }
 
 /// What the thread that reads replies has in common with the callers.
@@ -67,18 +69,25 @@ struct Waiter {
 }
 
 impl Link {
-    pub fn start(setup: &Setup, redactor: &Redactor) -> Result<Self> {
-        Self::spawn(setup, redactor).context("cannot start the supervisor of commands")
+    /// If the host is killed, the folder `held` stays until the commands have ended.
+    pub fn start(setup: &Setup, held: Option<&Folder>, redactor: &Redactor) -> Result<Self> {
+        Self::spawn(setup, held, redactor).context("cannot start the supervisor of commands")
     }
 
-    fn spawn(setup: &Setup, redactor: &Redactor) -> Result<Self> {
-        let mut folder = tempfile::Builder::new();
-        let folder = folder.prefix("gitreins-").permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = folder.tempdir().or_else(|_| folder.tempdir_in("/tmp"))?;
+    fn spawn(setup: &Setup, held: Option<&Folder>, redactor: &Redactor) -> Result<Self> {
+        let covered = || setup.site.mounts.iter().map(Mount::target).chain(&setup.site.fenced);
+        let scratch = Folder::unless(|parent| {
+            parent.as_os_str().len() > LONGEST_TMPDIR || covered().any(|folder| parent.starts_with(folder))
+        })?;
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_write_timeout(Some(PATIENCE))?;
         let replies = socket.try_clone()?;
-        let process = helper(protocol::SUPERVISE, redactor)?.stdin(OwnedFd::from(theirs)).spawn()?;
+        let process = helper(protocol::SUPERVISE, redactor)?
+            .envs(setup.site.env.iter().cloned().filter(|(name, value)| !environment::is_withheld(name, value, redactor)))
+            .stdin(OwnedFd::from(theirs))
+            .stdout(scratch.hold()?)
+            .stderr(held.unwrap_or(&scratch).hold()?)
+            .spawn()?;
         let shared = Arc::new(Shared {
             process: Mutex::new(process),
             redactor: redactor.clone(),

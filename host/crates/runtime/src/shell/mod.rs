@@ -4,31 +4,37 @@
 //! key, and nothing that it starts outlives the [`Shell`]. Commands are children of a supervisor process, which
 //! cleans up even when the host is killed.
 
+mod denial;
 mod environment;
 mod isolation;
 mod link;
 mod output;
 mod protocol;
+mod site;
 mod skip;
 mod supervisor;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unix.rs")]
 mod system;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::io::{Seek, Write};
+use std::process::{ExitCode, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use gitreins_core::redact::Redactor;
 use gitreins_core::sandbox::Enforced;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-pub use self::isolation::{Isolation, Mode};
+pub use self::isolation::{Isolation, Mode, setting};
+pub use self::site::{Mount, Site};
 use self::link::Link;
 use self::protocol::{Invocation, Setup};
 use crate::git::Repo;
+use crate::scratch::Folder;
 
 /// How a command ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,21 +57,36 @@ pub struct Shell {
     /// Started by the first command, and again if a command has killed it.
     supervisor: Mutex<Option<Arc<Link>>>,
     interrupted: watch::Sender<bool>,
+    shown: usize,
+    held: Option<Arc<Folder>>,
 }
 
 impl Shell {
     /// Fails if `isolation` demands more than this machine can enforce.
     pub fn new(repo: &Repo, isolation: &Isolation, redactor: &Redactor) -> Result<Self> {
-        let enforced = isolation.resolve(redactor)?;
-        let mut writable = vec![repo.git_dir.clone(), repo.common_dir.clone()];
-        writable.extend(isolation::extra_folders()?);
-        let setup = Setup { root: repo.root.clone(), writable, enforced };
+        Self::at(Site::working_tree(repo), isolation.resolve(redactor)?, redactor)
+    }
+
+    pub(crate) fn at(mut site: Site, enforced: Enforced, redactor: &Redactor) -> Result<Self> {
+        site.writable.extend(isolation::extra_folders()?);
         Ok(Self {
-            setup,
+            setup: Setup { site, enforced },
             redactor: redactor.clone(),
             supervisor: Mutex::default(),
             interrupted: watch::Sender::new(false),
+            shown: output::SHOWN,
+            held: None,
         })
+    }
+
+    /// Keeps a folder that commands write in until they have ended.
+    pub(crate) fn holding(self, folder: Arc<Folder>) -> Self {
+        Self { held: Some(folder), ..self }
+    }
+
+    /// Sets how many bytes of a command's output are kept.
+    pub(crate) fn showing(self, shown: usize) -> Self {
+        Self { shown, ..self }
     }
 
     pub fn redactor(&self) -> &Redactor {
@@ -85,11 +106,13 @@ impl Shell {
         }
         let env =
             env.iter().filter(|(name, value)| !environment::is_withheld(name.as_ref(), value.as_ref(), &self.redactor));
-        let invocation = Invocation { command: command.into(), env: env.cloned().collect() };
+        let invocation = Invocation { command: command.into(), env: env.cloned().collect(), shown: self.shown };
         let stop = async {
             let _ = tokio::time::timeout(timeout, self.interruption()).await;
         };
-        self.link()?.run(invocation, stop).await
+        let mut ran = self.link()?.run(invocation, stop).await?;
+        denial::explain(&mut ran, &self.setup.enforced, &self.setup.site);
+        Ok(ran)
     }
 
     /// Makes every running and later [`run`](Self::run) end promptly, with its output so far.
@@ -114,9 +137,24 @@ impl Shell {
         let mut supervisor = locked(&self.supervisor);
         match &*supervisor {
             Some(link) if link.is_alive() => Ok(link.clone()),
-            _ => Ok(supervisor.insert(Arc::new(Link::start(&self.setup, &self.redactor)?)).clone()),
+            _ => Ok(supervisor.insert(Arc::new(Link::start(&self.setup, self.held.as_deref(), &self.redactor)?)).clone()),
         }
     }
+}
+
+/// Fails if the site's mounts cannot be made. Only trying tells.
+pub fn try_mounts(site: &Site, redactor: &Redactor) -> Result<()> {
+    let mut input = tempfile::tempfile()?;
+    protocol::send(&input, &site.clone().convert::<OsString>())?;
+    input.rewind()?;
+    let ended = link::helper(protocol::PROBE_MOUNTS, redactor)?.stdin(input).stdout(Stdio::piped()).output()?;
+    ensure!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stdout));
+    Ok(())
+}
+
+fn probe_mounts() -> Result<()> {
+    let site: Site<OsString> = serde_json::from_reader(std::io::stdin().lock())?;
+    system::mount(&site.convert()).inspect_err(|error| drop(write!(std::io::stdout(), "{error:#}")))
 }
 
 /// The first call of the process. If it was started as a supervisor, does that work and gives the exit code.
@@ -127,6 +165,7 @@ pub fn divert() -> Option<ExitCode> {
     let done = match role.to_str()? {
         protocol::SUPERVISE => supervisor::main(),
         protocol::PROBE_NETWORK => system::leave_network(),
+        protocol::PROBE_MOUNTS => probe_mounts(),
         _ => return None,
     };
     Some(if done.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ran, skip};
 
-/// The bytes of a command's output that are shown, half from each end.
-const SHOWN: usize = 8000;
-/// The bytes kept from each end. Far more than are shown, so that a secret is seen whole before the last cut.
-const WINDOW: usize = 48 * 1024;
+/// The bytes of a command's output that are usually shown, half from each end.
+pub const SHOWN: usize = 8000;
+/// The bytes kept at each end beyond those, so that a secret is seen whole before the last cut.
+const MARGIN: usize = 44 * 1024;
 /// The bytes next to the first cut that are never shown: they may be part of a secret that nothing would recognise.
 const FRINGE: usize = 8 * 1024;
 const MAX_SKIP_REASON: usize = 500;
@@ -17,6 +17,7 @@ const MAX_SKIP_REASON: usize = 500;
 /// Collects the two ends of a stream.
 #[derive(Default)]
 pub struct Capture {
+    shown: usize,
     head: Vec<u8>,
     tail: Vec<u8>,
     skipped: u64,
@@ -25,25 +26,40 @@ pub struct Capture {
 
 /// The two ends of a stream, not yet redacted.
 #[derive(Serialize, Deserialize)]
-pub enum Captured {
+pub struct Captured {
+    shown: usize,
+    text: Text,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Text {
     Whole(String),
     Ends { head: String, skipped: u64, tail: String, skip_line: Option<String> },
 }
 
 impl Capture {
+    pub fn new(shown: usize) -> Self {
+        Self { shown, ..Self::default() }
+    }
+
+    /// The bytes kept from each end.
+    fn window(&self) -> usize {
+        self.shown / 2 + MARGIN
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
         self.watch.push(bytes);
-        let (first, rest) = bytes.split_at(bytes.len().min(WINDOW - self.head.len()));
+        let (first, rest) = bytes.split_at(bytes.len().min(self.window() - self.head.len()));
         self.head.extend_from_slice(first);
         self.tail.extend_from_slice(rest);
         // Trimming only now and then keeps the copying in proportion to the input.
-        if self.tail.len() > 8 * WINDOW {
+        if self.tail.len() > 8 * self.window() {
             self.trim();
         }
     }
 
     fn trim(&mut self) {
-        let excess = self.tail.len().saturating_sub(WINDOW);
+        let excess = self.tail.len().saturating_sub(self.window());
         self.tail.drain(..excess);
         self.skipped += excess as u64;
     }
@@ -51,15 +67,16 @@ impl Capture {
     pub fn finish(mut self) -> Captured {
         self.trim();
         let lossy = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        match self.skipped {
-            0 => Captured::Whole(lossy(&[self.head, self.tail].concat())),
-            skipped => Captured::Ends {
+        let text = match self.skipped {
+            0 => Text::Whole(lossy(&[self.head, self.tail].concat())),
+            skipped => Text::Ends {
                 head: lossy(&self.head),
                 skipped,
                 tail: lossy(&self.tail),
                 skip_line: self.watch.finish(),
             },
-        }
+        };
+        Captured { shown: self.shown, text }
     }
 }
 
@@ -67,20 +84,20 @@ impl Captured {
     pub fn into_ran(self, exit_code: Option<i32>, redactor: &Redactor) -> Ran {
         // Colour goes first, since `grep --color` puts it in the middle of secrets. Some providers refuse a NUL.
         let clean = |raw: &str| redactor.text(&without_colour(raw).replace('\0', "\u{fffd}")).into_owned();
-        match self {
-            Self::Whole(all) => {
+        match self.text {
+            Text::Whole(all) => {
                 let all = clean(&all);
                 Ran {
                     orphaned: false,
                     exit_code,
-                    output: text::head_and_tail(&all, SHOWN).into_owned(),
-                    truncated: all.len() > SHOWN,
+                    output: text::head_and_tail(&all, self.shown).into_owned(),
+                    truncated: all.len() > self.shown,
                     skip: skip_reason(&all),
                 }
             }
-            Self::Ends { head, skipped, tail, skip_line } => {
+            Text::Ends { head, skipped, tail, skip_line } => {
                 let (head, tail) = (clean(&head), clean(&tail));
-                let shown = |end: &str| end.len().saturating_sub(FRINGE).min(SHOWN / 2);
+                let shown = |end: &str| end.len().saturating_sub(FRINGE).min(self.shown / 2);
                 let (start, after) = head.split_at(head.floor_char_boundary(shown(&head)));
                 let (before, end) = tail.split_at(tail.ceil_char_boundary(tail.len() - shown(&tail)));
                 let left_out = skipped + (after.len() + before.len()) as u64;
@@ -117,8 +134,10 @@ pub fn without_colour(raw: &str) -> String {
 mod tests {
     use super::*;
 
+    const WINDOW: usize = SHOWN / 2 + MARGIN;
+
     fn shown(bytes: &[u8]) -> Ran {
-        let mut capture = Capture::default();
+        let mut capture = Capture::new(SHOWN);
         bytes.chunks(1000).for_each(|chunk| capture.push(chunk));
         capture.finish().into_ran(Some(0), &Redactor::default())
     }

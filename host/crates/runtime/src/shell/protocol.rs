@@ -9,43 +9,41 @@ use std::time::Duration;
 use gitreins_core::sandbox::Enforced;
 use serde::{Deserialize, Serialize};
 
+use super::Site;
 use super::output::Captured;
 
 /// The first argument that makes this executable a supervisor.
 pub const SUPERVISE: &str = "--internal-supervise";
 /// The first argument that makes it exit 0 if it can have a network of its own.
 pub const PROBE_NETWORK: &str = "--internal-probe-network";
+/// The first argument that makes it exit 0 if it can make the mounts of the site on its input, or else print why not.
+pub const PROBE_MOUNTS: &str = "--internal-probe-mounts";
 
 /// The time between TERM and KILL.
 pub const GRACE: Duration = Duration::from_secs(1);
 
 /// Where commands run and what confines them.
 pub struct Setup {
-    pub root: PathBuf,
-    /// Beyond the root, temporary folders and build caches.
-    pub writable: Vec<PathBuf>,
+    pub site: Site,
     pub enforced: Enforced,
 }
 
-/// The first line: a [`Setup`] and the commands' own temporary folder. Unlike a path, an `OsString` need not be
-/// UTF-8 to be serialised. Arguments would do too, but `pkill -f` on a path would then match the supervisor.
+/// The first line: a [`Setup`] and the commands' own temporary folder. Arguments would do too, but `pkill -f` on a
+/// path would then match the supervisor.
 #[derive(Serialize, Deserialize)]
 pub struct Greeting {
-    root: OsString,
-    writable: Vec<OsString>,
+    site: Site<OsString>,
     enforced: Enforced,
     scratch: OsString,
 }
 
 impl Greeting {
     pub fn new(setup: &Setup, scratch: &Path) -> Self {
-        let writable = setup.writable.iter().map(Into::into).collect();
-        Self { root: setup.root.clone().into(), writable, enforced: setup.enforced.clone(), scratch: scratch.into() }
+        Self { site: setup.site.clone().convert(), enforced: setup.enforced.clone(), scratch: scratch.into() }
     }
 
     pub fn into_parts(self) -> (Setup, PathBuf) {
-        let writable = self.writable.into_iter().map(Into::into).collect();
-        (Setup { root: self.root.into(), writable, enforced: self.enforced }, self.scratch.into())
+        (Setup { site: self.site.convert(), enforced: self.enforced }, self.scratch.into())
     }
 }
 
@@ -53,6 +51,8 @@ impl Greeting {
 pub struct Invocation {
     pub command: String,
     pub env: Vec<(String, String)>,
+    /// The bytes of output that will be shown.
+    pub shown: usize,
 }
 
 /// The end of the stream asks the supervisor to end everything and exit.

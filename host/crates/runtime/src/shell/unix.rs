@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use gitreins_core::sandbox::Enforced;
 use rustix::process::Pid;
 
+use super::Site;
 use super::protocol::Setup;
 
 pub fn adopt_orphans() -> io::Result<()> {
@@ -23,6 +24,10 @@ pub fn landlock_version() -> u32 {
 
 pub fn leave_network() -> Result<()> {
     bail!("network namespaces need Linux")
+}
+
+pub fn mount(_: &Site) -> Result<()> {
+    bail!("mount namespaces need Linux")
 }
 
 pub fn confine(_: &Setup, _scratch: &Path) -> Result<()> {

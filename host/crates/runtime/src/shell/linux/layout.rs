@@ -12,14 +12,14 @@ use std::{env, io};
 
 use super::caches;
 use super::namespaces::Mounts;
-use crate::places;
-use crate::shell::protocol::Setup;
+use crate::places::{self, resolved};
+use crate::shell::Site;
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 const DEVICES: [&str; 8] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 
-/// All paths are free of links.
+/// No path leads through a link.
 pub struct Layout {
     /// The repository, the commands' temporary folder and what the user adds.
     work: Vec<PathBuf>,
@@ -27,6 +27,9 @@ pub struct Layout {
     caches: Vec<PathBuf>,
     /// Neither read nor written.
     hidden: Vec<PathBuf>,
+    /// Like `hidden`, but no mount may cover them, since their `readable` parts must stay.
+    fenced: Vec<PathBuf>,
+    readable: Vec<PathBuf>,
     /// Not writable merely for lying in a temporary folder.
     home: Option<PathBuf>,
     /// Not writable merely for lying in a cache.
@@ -35,29 +38,31 @@ pub struct Layout {
 
 impl Layout {
     /// Creates the caches that are missing, since only what exists can be allowed.
-    pub fn new(setup: &Setup, scratch: &Path) -> Self {
-        let ssh = places::home().map(|home| home.join(".ssh"));
+    pub fn new(site: &Site, scratch: &Path) -> Self {
         let search_path = env::var_os("PATH").unwrap_or_default();
         let on_path = all_resolved(env::split_paths(&search_path).filter(|folder| folder.is_absolute()));
         // What lies in the repository is writable already, and a link there could lead anywhere.
-        let is_outside = |path: &PathBuf| !path.starts_with(&setup.root);
-        let added: Vec<PathBuf> = setup.writable.iter().filter(|folder| is_outside(folder)).cloned().collect();
+        let is_outside = |path: &PathBuf| !path.starts_with(&site.root);
+        let added: Vec<PathBuf> = site.writable.iter().filter(|folder| is_outside(folder)).cloned().collect();
         for folder in &added {
             let _ = fs::create_dir_all(folder);
         }
         let temporary = TEMPORARY.map(PathBuf::from).into_iter().chain([env::temp_dir()]);
         Self {
-            work: all_resolved(added.into_iter().chain([setup.root.clone(), scratch.into()])),
+            work: all_resolved(added.into_iter().chain([site.root.clone(), scratch.into()])),
             temporary: all_resolved(temporary.filter(|folder| folder.is_absolute()).filter(is_outside)),
             caches: all_resolved(caches::prepare(&on_path).into_iter().filter(is_outside)),
-            hidden: all_resolved([places::policy_cache(), places::jobs(), ssh].into_iter().flatten()),
+            hidden: all_resolved(places::private()),
+            fenced: site.fenced.clone(),
+            readable: site.readable.clone(),
             home: places::home().map(|home| resolved(&home)),
             on_path,
         }
     }
 
     pub fn readable(&self) -> Vec<PathBuf> {
-        all_but(Path::new("/"), &self.hidden)
+        let unfenced = all_but(Path::new("/"), &[&self.hidden[..], &self.fenced].concat());
+        unfenced.into_iter().chain(self.readable.iter().flat_map(|path| all_but(path, &self.hidden))).collect()
     }
 
     pub fn writable(&self) -> Vec<PathBuf> {
@@ -73,7 +78,7 @@ impl Layout {
         }
         let kept_out = [&self.hidden[..], &self.on_path].concat();
         paths.extend(self.caches.iter().flat_map(|cache| all_but(cache, &kept_out)));
-        paths
+        paths.iter().flat_map(|path| all_but(path, &self.fenced)).collect()
     }
 
     /// Leaves to mounts what lies where commands make files. If the system refuses any, it all stays with Landlock.
@@ -142,14 +147,6 @@ fn all_resolved(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     paths.sort();
     paths.dedup();
     paths
-}
-
-/// Follows the links in as much of `path` as exists.
-fn resolved(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => resolved(parent).join(name),
-        None => path.into(),
-    })
 }
 
 #[cfg(test)]

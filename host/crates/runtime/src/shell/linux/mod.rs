@@ -4,10 +4,12 @@ mod caches;
 mod layout;
 mod namespaces;
 mod processes;
+mod view;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use gitreins_core::sandbox::{Enforced, Files, Network};
 use landlock::{
     ABI, Access, AccessFs, AccessNet, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
     RulesetStatus, Scope,
@@ -17,8 +19,7 @@ use rustix::fs::{FileType, Mode, OFlags};
 use self::layout::Layout;
 pub use self::namespaces::leave_network;
 pub use self::processes::{adopt_orphans, descendants};
-use gitreins_core::sandbox::{Enforced, Files, Network};
-
+pub use self::view::mount;
 use super::protocol::Setup;
 
 /// The kernel's Landlock version, or 0.
@@ -30,7 +31,7 @@ pub fn landlock_version() -> u32 {
     version.try_into().unwrap_or(0)
 }
 
-/// Puts the limits on files and the network in force for this process, which must have only one thread.
+/// Puts the mounts and the limits on files and the network in force for this process, which must have only one thread.
 pub fn confine(setup: &Setup, scratch: &Path) -> Result<()> {
     match setup.enforced.network {
         Network::Open => Ok(()),
@@ -39,8 +40,11 @@ pub fn confine(setup: &Setup, scratch: &Path) -> Result<()> {
         Network::NoTcpOrUdp => deny_network(AccessNet::from_all(ABI::V10)),
     }
     .context("cannot switch the network off")?;
+    mount(&setup.site)?;
     if setup.enforced.files == Files::Landlock {
-        confine_files(Layout::new(setup, scratch))
+        // Landlock alone cannot keep out a part of a folder in which commands make files.
+        let _ = view::shield(&setup.site, scratch);
+        confine_files(Layout::new(&setup.site, scratch))
             .context("cannot set up the sandbox (`--sandbox off` runs without)")?;
     }
     Ok(())

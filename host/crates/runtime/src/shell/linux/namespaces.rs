@@ -4,12 +4,13 @@ use std::ffi::{CStr, CString};
 use std::net::UdpSocket;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io, ptr};
 
 use anyhow::Result;
 use libc::{c_int, c_ulong};
-use rustix::process::{getegid, geteuid};
+use rustix::mount::{UnmountFlags, unmount};
+use rustix::process::{Pid, WaitOptions, getegid, geteuid, waitpid};
 
 fn checked(result: c_int) -> io::Result<()> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
@@ -25,6 +26,25 @@ fn enter(kind: c_int) -> io::Result<()> {
     if unshare(kind).is_ok() {
         return Ok(());
     }
+    // AppArmor grants a user namespace and then denies its use, and there is no way back out of one.
+    if !succeeds_in_a_child(|| enter_as_user(kind))? {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    enter_as_user(kind)
+}
+
+fn succeeds_in_a_child(attempt: impl FnOnce() -> io::Result<()>) -> io::Result<bool> {
+    // SAFETY: the process has one thread, so the child may do whatever the parent could.
+    let child = unsafe { libc::fork() };
+    checked(child)?;
+    let Some(child) = Pid::from_raw(child) else {
+        // SAFETY: it ends the child, and runs none of the parent's clean-up.
+        unsafe { libc::_exit(attempt().is_err().into()) }
+    };
+    Ok(waitpid(Some(child), WaitOptions::empty())?.is_some_and(|(_, status)| status.exit_status() == Some(0)))
+}
+
+fn enter_as_user(kind: c_int) -> io::Result<()> {
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
     unshare(libc::CLONE_NEWUSER | kind)?;
     fs::write("/proc/self/setgroups", "deny")?;
@@ -55,7 +75,29 @@ impl Mounts {
 
     /// Makes a path a mount point, which cannot be renamed or removed.
     pub fn pin(&self, path: &Path) -> io::Result<()> {
-        mount(&c_path(path)?, path, None, libc::MS_BIND | libc::MS_REC)
+        self.bind(path, path)
+    }
+
+    pub fn bind(&self, source: &Path, target: &Path) -> io::Result<()> {
+        mount(&c_path(source)?, target, None, libc::MS_BIND | libc::MS_REC)
+    }
+
+    /// The first three paths must hold no comma, colon or backslash.
+    pub fn overlay(&self, lower: &[PathBuf], upper: &Path, work: &Path, target: &Path) -> io::Result<()> {
+        let lower: Vec<_> = lower.iter().map(|folder| folder.to_string_lossy()).collect();
+        let (lower, upper, work) = (lower.join(":"), upper.display(), work.display());
+        // Without `volatile`, unmounting syncs the whole disk. With an index, an upper folder cannot be a lower one too.
+        let options = format!("lowerdir={lower},upperdir={upper},workdir={work},userxattr,volatile,index=off");
+        let flags = rustix::mount::MountFlags::empty();
+        Ok(rustix::mount::mount("overlay", target, "overlay", flags, CString::new(options)?.as_c_str())?)
+    }
+
+    /// Covers `folder` with an empty one in memory during `work`. That lives on in the overlays that use it.
+    pub fn with_memory_at(&self, folder: &Path, work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        mount(c"none", folder, Some(c"tmpfs"), 0)?;
+        let done = work();
+        unmount(folder, UnmountFlags::DETACH)?;
+        done
     }
 
     /// Makes a pinned folder read-only, but for what is pinned beneath it.

@@ -24,10 +24,10 @@ const MOST_PIPE_GROWTH: usize = 16;
 pub async fn follow(
     group: Pid,
     pipe: &Receiver,
+    mut capture: Capture,
     mut exit: oneshot::Receiver<i32>,
     stop: oneshot::Receiver<()>,
 ) -> (Option<i32>, Captured) {
-    let mut capture = Capture::default();
     let exit_code = tokio::select! {
         biased;
         code = &mut exit => code.ok(),

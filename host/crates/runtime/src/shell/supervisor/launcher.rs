@@ -28,7 +28,7 @@ impl Launcher {
             let _ = confined.send(system::confine_signals(&setup.enforced));
             let shell = shell();
             for (invocation, output) in ordered {
-                let _ = report.send(spawn(&shell, &setup.root, &scratch, invocation, output));
+                let _ = report.send(spawn(&shell, &setup.site.root, &scratch, invocation, output));
             }
         })?;
         ready.recv()??;

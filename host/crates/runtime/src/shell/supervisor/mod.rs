@@ -20,7 +20,7 @@ use tokio::task::{LocalSet, spawn_local};
 
 use self::family::Family;
 use self::launcher::Launcher;
-use super::output::Captured;
+use super::output::Capture;
 use super::protocol::{self, Greeting, Invocation, Reply, Request};
 use super::system;
 
@@ -34,7 +34,7 @@ pub fn main() -> Result<()> {
     let greeting: Greeting = serde_json::from_str(&lines.next().transpose()?.unwrap_or_default())?;
     let (setup, scratch) = greeting.into_parts();
     // Confinement comes before any thread starts, so that it holds for all of them.
-    let launcher = system::confine(&setup, &scratch).and_then(|()| Launcher::start(setup, scratch.clone()));
+    let launcher = system::confine(&setup, &scratch).and_then(|()| Launcher::start(setup, scratch));
 
     let (sender, requests) = mpsc::unbounded_channel();
     std::thread::Builder::new().spawn(move || {
@@ -42,15 +42,13 @@ pub fn main() -> Result<()> {
         parsed.try_for_each(|request| sender.send(request).ok())
     })?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = LocalSet::new().block_on(&runtime, async {
+    LocalSet::new().block_on(&runtime, async {
         survive_signals()?;
         let supervisor =
             Supervisor { socket: Rc::new(socket), launcher, family: Family::new()?, stops: HashMap::new() };
         supervisor.serve(requests).await;
         Ok(())
-    });
-    let _ = std::fs::remove_dir_all(scratch);
-    served
+    })
 }
 
 /// Outlasts `kill $PPID`. Handlers, unlike ignored signals, are not passed on to commands.
@@ -93,10 +91,12 @@ impl Supervisor {
         let launcher = self.launcher.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))?;
         let (reader, writer) = io::pipe()?;
         let pipe = tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into())?;
+        let mut capture = Capture::new(invocation.shown);
         let group = match launcher.launch(invocation, writer)? {
             Ok(group) => group,
             Err(error) if is_the_commands_fault(&error) => {
-                let output = Captured::Whole(format!("cannot start the command: {error}"));
+                capture.push(format!("cannot start the command: {error}").as_bytes());
+                let output = capture.finish();
                 reply(&self.socket, &Reply::Ended { id, exit_code: Some(CANNOT_EXECUTE), output });
                 return Ok(());
             }
@@ -107,7 +107,7 @@ impl Supervisor {
         self.stops.insert(id, stop);
         let (socket, exit) = (self.socket.clone(), self.family.watch(group));
         spawn_local(async move {
-            let (exit_code, output) = command::follow(group, &pipe, exit, stopped).await;
+            let (exit_code, output) = command::follow(group, &pipe, capture, exit, stopped).await;
             reply(&socket, &Reply::Ended { id, exit_code, output });
             command::discard(&pipe).await;
         });

@@ -29,5 +29,6 @@ mod shell;
 mod snapshots;
 mod sync;
 mod tasks;
+mod trials;
 mod verdicts;
 mod verify;

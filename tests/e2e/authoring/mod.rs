@@ -1,40 +1,14 @@
-//! The tools of a policy's author. Tests that build share one target folder, and need the wasm32-wasip2 target.
+//! The tools of a policy's author.
 
 mod cases;
 mod projects;
 mod sources;
 mod tutorial;
 
-use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::support::{BINARY, World};
+pub use crate::support::{compiles, world_with_rust};
 
 pub fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().into()
-}
-
-/// A world that can use the developer's toolchain, and the crates that building the workspace has fetched.
-pub fn world_with_rust() -> World {
-    let mut world = World::new();
-    for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
-        world.set_env(name, env::var_os(name).map_or_else(|| env::home_dir().unwrap().join(folder), PathBuf::from));
-    }
-    env::var_os("RUSTUP_TOOLCHAIN").iter().for_each(|toolchain| world.set_env("RUSTUP_TOOLCHAIN", toolchain));
-    world.set_env("CARGO_NET_OFFLINE", "true");
-    world.set_env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("policies"));
-    let path = env::var_os("PATH").unwrap();
-    let folders = [Path::new(BINARY).parent().unwrap().to_owned()].into_iter().chain(env::split_paths(&path));
-    world.set_env("PATH", env::join_paths(folders).unwrap());
-    world
-}
-
-/// Runs a command that compiles, and so may take any time. It must succeed. Returns its output, then its errors.
-#[track_caller]
-pub fn compiles(command: &mut Command) -> String {
-    let ended = command.output().unwrap();
-    let said = String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned();
-    assert!(ended.status.success(), "{:?} failed:\n{said}", command.get_args());
-    said
 }

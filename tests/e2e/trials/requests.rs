@@ -20,7 +20,8 @@ fn reports_are_the_matching_files_that_the_command_wrote() {
                 "report=[ :: true",
             ],
         );
-        let reports = json!([{"path": "build/again.xml", "text": "stale\n"}, {"path": "new.xml", "text": "[REDACTED]\n"}]);
+        let reports =
+            json!([{"path": "build/again.xml", "text": "stale\n"}, {"path": "new.xml", "text": "[REDACTED]\n"}]);
         assert_eq!(found["reports"], reports);
         assert_eq!([&huge["state"], &huge["output"]], ["unavailable", "the reports hold more than 16 MiB"]);
         assert_eq!(bad["state"], "unavailable");
@@ -40,7 +41,10 @@ fn output_is_whole_up_to_a_mebibyte() {
 fn a_trial_ends_at_its_time_limit() {
     each_way(|world, way| {
         let [slow] = tried(world, ["ms=200 :: sleep 600"]);
-        assert_eq!([&slow["state"], &slow["exit_code"], &slow["method"]], [&json!("timed_out"), &json!(null), &json!(way)]);
+        assert_eq!(
+            [&slow["state"], &slow["exit_code"], &slow["method"]],
+            [&json!("timed_out"), &json!(null), &json!(way)]
+        );
     });
 }
 
@@ -61,7 +65,8 @@ fn the_network_is_there_only_if_the_policy_and_the_user_allow_it() {
 #[test]
 fn only_a_success_on_the_same_tree_is_reused() {
     let world = World::new();
-    let trials = ["base reusable :: true", "base reusable :: false", "base :: true", "base reusable new=README.md :: true"];
+    let trials =
+        ["base reusable :: true", "base reusable :: false", "base :: true", "base reusable new=README.md :: true"];
     let reused = |flags: &[&str]| tried_with(&world, flags, trials).map(|result| result["reused"] == true);
     assert_eq!(reused(&[]), [false; 4]);
     assert_eq!(reused(&[]), [true, false, false, true]);

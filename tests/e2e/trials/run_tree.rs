@@ -14,7 +14,10 @@ fn a_command_finds_what_an_earlier_one_built_and_the_user_does_not() {
         let test = "test -e build/new -a -e node_modules/new -a -e node_modules/many/2 -a ! -e node_modules/many/1";
         world.set_criteria(&[&format!("`{build}` exits 0"), &format!("`{test}` exits 0")]);
         world.judge_with(&REV, []).exits(0);
-        assert_eq!(sh(world, "ls build node_modules node_modules/many/1 | xargs; git tag"), "node_modules/many/1 build: old node_modules: many\n");
+        assert_eq!(
+            sh(world, "ls build node_modules node_modules/many/1 | xargs; git tag"),
+            "node_modules/many/1 build: old node_modules: many\n"
+        );
         assert_eq!(world.stored()["created_files"], serde_json::json!([]));
     });
 }
@@ -68,7 +71,8 @@ fn a_command_that_edits_the_tree_rules_out_a_pass() {
 fn the_staged_scope_has_the_index_and_the_dependencies() {
     each_way(|world, _| {
         sh(world, "git add README.md; mkdir build; touch build/lib untracked");
-        let command = "test -e build/lib -a ! -e untracked -a $(git diff --cached --name-only) = README.md && ! sh test.sh";
+        let command =
+            "test -e build/lib -a ! -e untracked -a $(git diff --cached --name-only) = README.md && ! sh test.sh";
         check(world, &["--scope", "staged"], command).exits(0);
     });
 }

@@ -19,7 +19,7 @@ fn commands_cannot_change_the_judges_files() {
             earlier.display()
         );
         check(&world, flags, &spoil).exits(0);
-        assert_eq!(files_under(&earlier), before);
+        assert!(files_under(&earlier) == before, "{way}");
         assert_eq!(sh(&world, "grep -rlx spoilt .git/gitreins-host .gitreins || test ! -e .git/gitreins-host/x"), "");
     }
 }
@@ -33,9 +33,12 @@ fn ordinary_git_commands_work_beside_them() {
     world.write(".gitignore", "tasks.yaml*\nusage.jsonl\n");
     world.judge([failing()]).exits(1);
     let commands = "git stash -qu && git stash pop -q && git add -A && git commit -qm work && git tag t && git gc -q && \
-                    git config a.b c && git clone -q --local . $TMPDIR/clone && git clean -fdxq && git fsck";
+                    git config a.b c && git clone -q . $TMPDIR/clone && git clean -fdxq && git fsck";
     check(&world, &[], commands).exits(0);
-    assert_eq!((world.history().len(), world.git(&["tag"]), world.git(&["ls-files", ".gitreins/history"])), (2, "t".into(), "".into()));
+    assert_eq!(
+        (world.history().len(), world.git(&["tag"]), world.git(&["ls-files", ".gitreins/history"])),
+        (2, "t".into(), "".into())
+    );
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn edits_replace_add_and_remove_files() {
         assert_eq!(outputs, ["2 passed\none\n0", "# Calc", "two\nmade", "", "flatdeep", "only", "through1", "built"]);
         let [beyond] = tried(world, ["splice=run=5=80=x :: true"]);
         assert_eq!(beyond["state"], "unavailable");
-        assert_eq!(beyond["output"], "a splice reaches past the end of run");
+        assert!(beyond["output"].as_str().unwrap().ends_with("a splice reaches past the end of run"));
     });
 }
 
@@ -75,7 +75,10 @@ fn git_shows_the_base_as_checked_out() {
 #[test]
 fn files_that_the_index_hides_are_the_trees_own() {
     each_way(|world, _| {
-        sh(world, "mkdir far; echo far > far/file; git add far; git commit -qm far; git sparse-checkout set src .gitreins");
+        sh(
+            world,
+            "mkdir far; echo far > far/file; git add far; git commit -qm far; git sparse-checkout set src .gitreins",
+        );
         sh(world, "git update-index --assume-unchanged test.sh; echo edited > test.sh");
         assert_eq!(printed(world, ["base :: cat far/file; grep -c grep test.sh"]), ["far\n1"]);
         check(world, &["--rev", "HEAD"], "test -e far/file").exits(0);
@@ -141,7 +144,9 @@ fn a_user_without_privileges_gets_an_overlay_and_one_without_namespaces_a_copy()
         let world = World::new();
         world.write("added/file", "");
         let judge = |flags: &[&str]| {
-            Process::start(world.program("unshare").args(user).args([BINARY, "judge", "T", "--policy", &TRYING]).args(flags))
+            Process::start(
+                world.program("unshare").args(user).args([BINARY, "judge", "T", "--policy", &TRYING]).args(flags),
+            )
         };
         world.set_criteria(&["base offline remove=src text=src/new=x :: test ! -e added && ls src && rm -r src"]);
         for flags in [&[][..], &["--scope", "staged", "--base", "HEAD"]] {

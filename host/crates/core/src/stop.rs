@@ -23,7 +23,14 @@ impl Stop {
 
     /// Whether findings gathered before it cannot add up to a pass.
     pub fn rules_out_a_pass(&self) -> bool {
-        [Self::INTERRUPTED, Self::POLICY_FAULT, Self::SNAPSHOT_UNREADABLE, Self::WORK_CHANGED, Self::UNCERTAIN_TREE, Self::HOST_ERROR]
-            .contains(&self.reason.as_str())
+        [
+            Self::INTERRUPTED,
+            Self::POLICY_FAULT,
+            Self::SNAPSHOT_UNREADABLE,
+            Self::WORK_CHANGED,
+            Self::UNCERTAIN_TREE,
+            Self::HOST_ERROR,
+        ]
+        .contains(&self.reason.as_str())
     }
 }

@@ -10,7 +10,8 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result};
 
 /// Waits until every holder of the pipe has ended.
-const REMOVER: &str = r#"trap '' HUP INT TERM; while read -r _; do :; done; chmod -R u+rwx "$FOLDER"; rm -rf "$FOLDER""#;
+const REMOVER: &str =
+    r#"trap '' HUP INT TERM; while read -r _; do :; done; chmod -R u+rwx "$FOLDER"; rm -rf "$FOLDER""#;
 
 /// A private folder. Dropping it removes it, and a waiting shell does so if this process dies first.
 pub struct Folder {

@@ -31,11 +31,14 @@ const RUNTIME_FILES: [&str; 13] = [
 pub struct RuntimeFiles {
     /// The history folder, relative to the root, if it lies in the working tree.
     history: Option<PathBuf>,
+    /// The folders of our journals, locks, records and labels, wherever they lie.
+    pub folders: Vec<PathBuf>,
 }
 
 impl RuntimeFiles {
     pub fn new(repo: &Repo, history: &Path) -> Self {
-        Self { history: history.strip_prefix(&repo.root).ok().map(Path::to_path_buf) }
+        let folders = vec![repo.shared_dir(), repo.state_dir(), history.into(), repo.root.join(".gitreins/verdicts")];
+        Self { history: history.strip_prefix(&repo.root).ok().map(Path::to_path_buf), folders }
     }
 
     /// Ignore rules, so that git does not walk a long history. The config has refused one whose entries hold

@@ -8,7 +8,6 @@ use gitreins_core::change::Source;
 use gitreins_core::redact::Redactor;
 use gitreins_core::stop::Stop;
 use gitreins_core::text;
-use gitreins_core::trial::Method;
 
 use crate::git::{Audit, Change, Repo, RuntimeFiles, ScratchIndex};
 use crate::shell::{Isolation, Shell, Site};
@@ -65,7 +64,7 @@ impl Workspace {
         };
         let enforced = isolation.resolve(redactor)?;
         trial::Choice::from_environment()?;
-        let shielded = vec![repo.shared_dir(), repo.state_dir(), repo.root.join(".gitreins/verdicts")];
+        let shielded = runtime.folders.clone();
         let tree = index.is_none().then(|| RunTree::new(change, redactor).map(Rc::new)).transpose()?;
         let site = tree.as_ref().map_or_else(|| Site::working_tree(repo), |tree| tree.site.clone());
         let mut shell = Shell::at(Site { shielded: shielded.clone(), ..site }, enforced, redactor)?;
@@ -89,14 +88,10 @@ impl Workspace {
         self.tree.as_ref().map_or(self.change.repo(), |tree| &tree.repo)
     }
 
-    /// How the judged tree is put before commands, unless they run in the working tree.
-    pub fn method(&self) -> Option<Method> {
-        self.tree.as_ref().map(|tree| tree.method)
-    }
-
     /// Why the passes of `commands` may be the working tree's, if that is neither ruled out nor refuted by a control.
     pub async fn doubt(&self, commands: &[String], limit: Duration) -> Result<Option<Stop>> {
-        let Some(tree) = self.tree.as_ref().filter(|tree| !trial::is_certain(tree.method, &self.shell.enforced())) else {
+        let Some(tree) = self.tree.as_ref().filter(|tree| !trial::is_certain(tree.method, &self.shell.enforced()))
+        else {
             return Ok(None);
         };
         let sources = self.trials.unconfirmed(tree, commands, limit).await?;

@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use gitreins_core::redact::{self, Redactor};
 
 /// The starts of git's variables that give an identity or settings, such as `safe.directory`.
-const GIT_SETUP: [&str; 5] = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "GIT_CONFIG_"];
+const GIT_SETUP: [&str; 5] =
+    ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "GIT_CONFIG_"];
 
 /// The model's key, under any name, and git's other variables, with which a hook would redirect a test's git calls.
 pub fn is_withheld(name: &OsStr, value: &OsStr, redactor: &Redactor) -> bool {

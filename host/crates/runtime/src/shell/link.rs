@@ -83,7 +83,9 @@ impl Link {
         socket.set_write_timeout(Some(PATIENCE))?;
         let replies = socket.try_clone()?;
         let process = helper(protocol::SUPERVISE, redactor)?
-            .envs(setup.site.env.iter().cloned().filter(|(name, value)| !environment::is_withheld(name, value, redactor)))
+            .envs(
+                setup.site.env.iter().cloned().filter(|(name, value)| !environment::is_withheld(name, value, redactor)),
+            )
             .stdin(OwnedFd::from(theirs))
             .stdout(scratch.hold()?)
             .stderr(held.unwrap_or(&scratch).hold()?)

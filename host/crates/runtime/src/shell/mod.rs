@@ -30,9 +30,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 pub use self::isolation::{Isolation, Mode, setting};
-pub use self::site::{Mount, Site};
 use self::link::Link;
 use self::protocol::{Invocation, Setup};
+pub use self::site::{Mount, Site};
 use crate::git::Repo;
 use crate::scratch::Folder;
 
@@ -137,7 +137,9 @@ impl Shell {
         let mut supervisor = locked(&self.supervisor);
         match &*supervisor {
             Some(link) if link.is_alive() => Ok(link.clone()),
-            _ => Ok(supervisor.insert(Arc::new(Link::start(&self.setup, self.held.as_deref(), &self.redactor)?)).clone()),
+            _ => {
+                Ok(supervisor.insert(Arc::new(Link::start(&self.setup, self.held.as_deref(), &self.redactor)?)).clone())
+            }
         }
     }
 }

@@ -69,12 +69,9 @@ impl Capture {
         let lossy = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let text = match self.skipped {
             0 => Text::Whole(lossy(&[self.head, self.tail].concat())),
-            skipped => Text::Ends {
-                head: lossy(&self.head),
-                skipped,
-                tail: lossy(&self.tail),
-                skip_line: self.watch.finish(),
-            },
+            skipped => {
+                Text::Ends { head: lossy(&self.head), skipped, tail: lossy(&self.tail), skip_line: self.watch.finish() }
+            }
         };
         Captured { shown: self.shown, text }
     }

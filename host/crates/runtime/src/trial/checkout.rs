@@ -64,7 +64,9 @@ impl Checkout {
                 let is_taken = ignored.ancestors().any(|part| find(&files, part.as_os_str().as_bytes()).is_some());
                 self.dependencies.extend((!is_taken).then(|| path.join(ignored)));
             } else if !on_disk.is_symlink() {
-                ahead.extend(fs::read_dir(on_disk).into_iter().flatten().flatten().map(|it| ignored.join(it.file_name())));
+                ahead.extend(
+                    fs::read_dir(on_disk).into_iter().flatten().flatten().map(|it| ignored.join(it.file_name())),
+                );
             }
         }
         self.extra.extend(comparison.extra.iter().map(|name| path.join(name)));

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use gitreins_core::change::Kind;
 
 use super::git::{git, path_of};
-use crate::git::{TreeEntry, Repo, output};
+use crate::git::{Repo, TreeEntry, output};
 
 /// A folder with a private copy of its index, which spares reading the files that have not changed.
 pub struct Indexed {

@@ -28,9 +28,10 @@ pub fn root_in(home: &Path, repo: &Repo) -> PathBuf {
 pub fn complete(checkout: &Checkout, repo: &Repo, home: &Path) -> Result<Site> {
     let (root, spare) = (root_in(home, repo), home.join("spare"));
     let outside = Outside::find(&repo.root, &checkout.dependencies, home);
-    let copies = outside.folders.iter().map(|folder| {
-        (folder.clone(), home.join("outside").join(folder.strip_prefix("/").unwrap_or(folder)))
-    });
+    let copies = outside
+        .folders
+        .iter()
+        .map(|folder| (folder.clone(), home.join("outside").join(folder.strip_prefix("/").unwrap_or(folder))));
     let relocation = Relocation(copies.chain([(repo.root.clone(), root.clone())]).collect());
     let dependencies: Vec<PathBuf> = checkout.dependencies.iter().map(|path| repo.root.join(path)).collect();
     for from in dependencies.iter().chain(&outside.folders) {

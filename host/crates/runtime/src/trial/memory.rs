@@ -46,7 +46,8 @@ impl Memory {
         let Some(folder) = self.0.parent().filter(|_| is_worth_keeping(result)) else { return };
         let _ = DirBuilder::new().recursive(true).mode(0o700).create(folder);
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut kept: Vec<_> = entries.filter_map(|it| Some((it.metadata().ok()?.modified().ok()?, it.path()))).collect();
+        let mut kept: Vec<_> =
+            entries.filter_map(|it| Some((it.metadata().ok()?.modified().ok()?, it.path()))).collect();
         kept.sort();
         kept.iter().rev().skip(MAX_RESULTS - 1).for_each(|(_, oldest)| drop(fs::remove_file(oldest)));
         let _ = serde_json::to_vec(result).map(|bytes| disk::write_atomic(&self.0, &bytes));

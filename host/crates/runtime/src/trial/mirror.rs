@@ -22,7 +22,8 @@ pub struct Mirror<'a> {
 impl Mirror<'_> {
     /// Makes `to` like `from`. What vanishes meanwhile or may not be read is left out, as are sockets and pipes.
     pub fn run(&self, from: &Path, to: &Path) -> Result<()> {
-        let Some(source) = fs::symlink_metadata(from).ok().filter(|_| !self.left_out.iter().any(|it| it == from)) else {
+        let Some(source) = fs::symlink_metadata(from).ok().filter(|_| !self.left_out.iter().any(|it| it == from))
+        else {
             return Ok(scratch::remove(to)?);
         };
         let copied = if source.is_dir() {

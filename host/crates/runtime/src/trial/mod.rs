@@ -227,7 +227,7 @@ impl Choice {
     fn try_overlay<T>(self, overlay: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         match self {
             Self::Auto => Ok(overlay().ok()),
-            Self::Overlay => overlay().map(Some).context("GITREINS_TRIALS is `overlay`, and none can be used here"),
+            Self::Overlay => overlay().map(Some).context("cannot use an overlay, as GITREINS_TRIALS demands"),
             Self::Copy => Ok(None),
         }
     }

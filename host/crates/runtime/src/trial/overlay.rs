@@ -62,7 +62,10 @@ impl Ground {
         let written = layers.uppers().filter_map(within).collect();
         let git_folder = self.run_tree.is_none().then(|| repo.common_dir.clone());
         let writable = outside.build_folders().into_iter().chain(git_folder).chain([spare]).collect();
-        Ok(Ready { site: Site { root: root.clone(), writable, mounts: layers.mounts, env, ..Site::default() }, written })
+        Ok(Ready {
+            site: Site { root: root.clone(), writable, mounts: layers.mounts, env, ..Site::default() },
+            written,
+        })
     }
 
     /// Gives git the tree's own HEAD and index, unless it is the judged work, which has them already.

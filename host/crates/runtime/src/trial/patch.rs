@@ -32,7 +32,8 @@ pub struct Patch {
 impl Patch {
     /// Makes the compared folder hold the tree of `side`.
     pub fn towards(side: Side, comparison: Comparison) -> Result<Self> {
-        let mut patch = Self { removed: comparison.extra.into_iter().chain(comparison.bytecode).collect(), ..Self::default() };
+        let mut patch =
+            Self { removed: comparison.extra.into_iter().chain(comparison.bytecode).collect(), ..Self::default() };
         comparison.unlike.iter().try_for_each(|entry| patch.copy(side, entry))?;
         Ok(patch)
     }
@@ -62,7 +63,10 @@ impl Patch {
                 Content::Text(text) => (trial.side, text.clone().into_bytes()),
                 Content::Spliced { side, splices } => {
                     let bytes = sides.change.read(*side, text)?.with_context(|| format!("there is no file {text}"))?;
-                    (*side, spliced(bytes, splices).with_context(|| format!("a splice reaches past the end of {text}"))?)
+                    (
+                        *side,
+                        spliced(bytes, splices).with_context(|| format!("a splice reaches past the end of {text}"))?,
+                    )
                 }
             };
             let stored = find(sides.files(side)?, path.as_os_str().as_bytes());

@@ -15,7 +15,9 @@ impl Relocation {
     pub fn path(&self, path: &Path) -> Option<PathBuf> {
         let moved = |path: &Path| {
             let mut moves = self.0.iter();
-            moves.find_map(|(from, to)| Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect()))
+            moves.find_map(|(from, to)| {
+                Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
+            })
         };
         moved(path).or_else(|| moved(&path.is_absolute().then(|| path.canonicalize().ok())??))
     }

@@ -44,13 +44,15 @@ impl RunTree {
         let home = folder.path().join("run");
         let root = copy::root_in(&home, origin);
         let checkout = Checkout::plan(&change.objects, &trees.tree, trees.head.as_deref(), &folder)?;
-        let found: Vec<_> = checkout.alike.iter().map(|path| fs::symlink_metadata(origin.root.join(path)).ok()).collect();
+        let found: Vec<_> =
+            checkout.alike.iter().map(|path| fs::symlink_metadata(origin.root.join(path)).ok()).collect();
         checkout.write(&root, &folder)?;
 
         let (method, site) = match choice.try_overlay(|| mounted(&checkout, origin, &home, redactor))? {
             Some(site) => {
                 // With their old times, the user's builds of unchanged files stay good.
-                let mut times = checkout.alike.iter().zip(&found).filter_map(|(path, file)| Some((path, file.as_ref()?)));
+                let mut times =
+                    checkout.alike.iter().zip(&found).filter_map(|(path, file)| Some((path, file.as_ref()?)));
                 times.try_for_each(|(path, file)| copy_time(file, &root.join(path)))?;
                 for repository in &checkout.repositories {
                     let root = root.join(&repository.path);

@@ -33,7 +33,8 @@ pub fn variables(spare: &Path, root: &Path, checkout: Option<&Path>) -> Result<V
     gradle.push(NO_GRADLE_DAEMONS);
     variables.extend([("GRADLE_OPTS".into(), gradle), ("SCCACHE_SERVER_UDS".into(), spare.join("sccache").into())]);
 
-    let (wrappers, quoted) = (spare.join("bin"), |path: &Path| anyhow::Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned()));
+    let (wrappers, quoted) =
+        (spare.join("bin"), |path: &Path| anyhow::Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned()));
     for (name, program) in CLIENTS.iter().filter_map(|name| Some((name, which::which(name).ok()?))) {
         let script = match checkout {
             Some(checkout) => {

@@ -107,6 +107,13 @@ fn a_pull_on_the_trunk_leaves_out_what_others_pushed_and_keeps_what_the_task_pus
 }
 
 #[test]
+fn upstream_is_known_in_a_fresh_clone_of_one_branch() {
+    let clone = "git branch work; edit theirs; mv .git ../origin; git clone -qn -b work ../origin ../clone
+        mv ../clone/.git .; git reset -q --hard; rm theirs";
+    judged(&started(clone, "edit ours; git rebase -q origin/main"), &[], &["ours"]).says("moved past 1 commit");
+}
+
+#[test]
 fn the_tasks_own_work_stays_its_own_however_it_comes_back() {
     let side = "git checkout -qb side; edit ours; git checkout -q -";
     let squash = "git checkout -qb work; edit ours; git push -q origin work

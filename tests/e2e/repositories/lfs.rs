@@ -79,6 +79,12 @@ fn content_that_is_not_on_this_machine_gives_no_pass() {
     world.judge([call("search_pattern", json!({"regex": "zebra"})), passing()]).exits(0);
     assert!(world.model.saw("not on this machine, so not searched: rows.csv"));
 
-    sh(&world, "git show HEAD:rows.csv > pointer.txt; git checkout -q HEAD~ -- README.md");
+    world.set_config(SECRETS_GUARD);
+    world
+        .judge_with(&["--base", "HEAD~2", "--trust-worktree"], [passing()])
+        .exits(3)
+        .says("its content is not on this machine");
+
+    sh(&world, "git show HEAD:rows.csv > pointer.txt");
     world.run(&["judge", "--criterion", "pointer.txt contains `oid sha256`"]).exits(0);
 }

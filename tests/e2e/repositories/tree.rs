@@ -86,6 +86,7 @@ fn a_new_ignore_rule_that_hides_a_file_is_warned_of() {
         "echo old.py > src/.gitignore; git add src/.gitignore; git commit -qm Ignore",
         "printf '.gitignore\\nold.py\\n' > src/.gitignore",
         "echo '*d.py' >> .git/info/exclude",
+        "echo old.py > ~/.gitignore; git config core.excludesFile '~/.gitignore'",
     ] {
         let world = World::new();
         world.set_criteria(&["src/old.py does not exist"]);

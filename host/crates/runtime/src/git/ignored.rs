@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 use gitreins_core::change::Side;
+use gitreins_core::text;
 
 use super::bare::Bare;
 use super::objects::path_text;
-use super::{Change, Repo, output, output_of_either_answer};
+use super::{Change, Objects, output, output_of_either_answer};
+use crate::places;
 
 pub(super) const IGNORE_FILE: &str = ".gitignore";
 
@@ -18,10 +20,20 @@ fn is_ignore_file(path: &str) -> bool {
     path.rsplit('/').next() == Some(IGNORE_FILE)
 }
 
-impl Repo {
-    /// The ignore rules that are in no tree.
+impl Objects {
+    /// The ignore rules that are in no tree: the user's own, and then those of `.git/info/exclude`, which outrank them.
     pub fn excludes(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.common_dir.join("info/exclude")).unwrap_or_default()).into()
+        let users = match self.settings().get("core.excludesfile") {
+            Some(file) => match file.strip_prefix("~/") {
+                Some(file) => places::home().map(|home| home.join(file)),
+                None => Some(self.repo.root.join(file)),
+            },
+            None => (std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from))
+                .or_else(|| Some(places::home()?.join(".config")))
+                .map(|folder| folder.join("git/ignore")),
+        };
+        let files = users.into_iter().chain([self.repo.common_dir.join("info/exclude")]);
+        files.map(|file| text::decode(&fs::read(file).unwrap_or_default()).into_owned() + "\n").collect()
     }
 }
 
@@ -32,7 +44,7 @@ pub(super) fn newly_ignored(
     unlisted: &[String],
     earlier_excludes: Option<&str>,
 ) -> Result<Vec<String>> {
-    let (repo, excludes) = (change.repo(), change.repo().excludes());
+    let (repo, excludes) = (change.repo(), change.objects.excludes());
     let earlier_excludes = earlier_excludes.unwrap_or(&excludes);
     let edits_rules = change.paths()?.iter().any(|changed| is_ignore_file(&changed.path));
     if !edits_rules && unlisted.is_empty() && earlier_excludes == excludes {
@@ -70,10 +82,7 @@ fn ignored_in_the_base(change: &Change, excludes: &str, paths: &[String]) -> Res
         }
     }
     let mut git = bare.git();
-    git.current_dir(root.path()).env("GIT_WORK_TREE", root.path());
-    if let Some(file) = change.objects.settings().get("core.excludesfile") {
-        git.args(["-c", &format!("core.excludesFile={file}")]);
-    }
+    git.current_dir(root.path()).env("GIT_WORK_TREE", root.path()).args(["-c", "core.excludesFile=/dev/null"]);
     Ok(ignored(&mut git, paths.iter().cloned())?.into_iter().map(|(path, _)| path).collect())
 }
 

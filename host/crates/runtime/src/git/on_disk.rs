@@ -22,7 +22,7 @@ pub struct OnDisk {
     /// Ignore files in tracked folders that git does not list, since they are ignored themselves.
     pub(super) unlisted_ignore_files: Vec<String>,
     pub(super) mentions_lfs: bool,
-    /// `.git/info/exclude` at the task's start.
+    /// The ignore rules that are in no tree, as of the task's start.
     pub(super) earlier_excludes: Option<String>,
 }
 

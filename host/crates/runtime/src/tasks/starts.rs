@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Task, TaskStatus};
 use crate::disk;
-use crate::git::{Repo, StartPlace, TaskStart};
+use crate::git::{Objects, Repo, StartPlace, TaskStart};
 
 const REFS: &str = "refs/gitreins-host/starts";
 
@@ -92,7 +92,7 @@ pub fn record(repo: &Repo, task: &Task, now: String) -> Result<String> {
         commit: repo.commit("HEAD"),
         branch: Some(repo.branch()),
         time: Some(started.timestamp()),
-        excludes: Some(repo.excludes()),
+        excludes: Some(Objects::new(repo).excludes()),
         criteria: Some(task.criteria.clone()),
         title: is_unstamped.then(|| task.title.clone()),
     });

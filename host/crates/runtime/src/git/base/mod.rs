@@ -29,7 +29,7 @@ pub struct TaskStart {
     pub commit: Option<String>,
     /// Without it, the base stays at the commit.
     pub place: Option<StartPlace>,
-    /// The text of `.git/info/exclude`.
+    /// The ignore rules that are in no tree.
     pub excludes: Option<String>,
 }
 

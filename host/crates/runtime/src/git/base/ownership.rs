@@ -149,7 +149,9 @@ impl Upstream {
             let remote = remotes.iter().map(|remote| format!("refs/remotes/{remote}/{name}"));
             Vec::from_iter(remote.chain([full_name(name)]))
         };
-        let names: BTreeSet<String> = trunks.iter().map(String::as_str).chain(pulled).flat_map(forms).collect();
+        let mut names: BTreeSet<String> = trunks.iter().map(String::as_str).chain(pulled).flat_map(forms).collect();
+        // `git clone` notes where the default branch stood only under this name.
+        names.extend(remotes.iter().map(|remote| format!("refs/remotes/{remote}/HEAD")));
         let mut moves: HashMap<String, Vec<Move>> = HashMap::new();
         for step in reflog::read(repo, &Vec::from_iter(names))? {
             let is_from_the_task = |branch: &&str| step.merges(branch) && !trunks.contains(*branch);

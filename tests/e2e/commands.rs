@@ -56,7 +56,7 @@ fn doctor_gives_each_setting_its_source() {
     assert_eq!(setting("max_time"), "1h30m from evaluator.max_time in .gitreins/config.yaml:3");
     assert_eq!(setting("max_iterations"), "4 from GITREINS_MAX_ITERATIONS");
     assert_eq!(setting("model"), "scripted from GITREINS_LLM_MODEL");
-    assert_eq!(setting("endpoint"), "answers from a one-token request");
+    assert_eq!(setting("endpoint"), "answers from a request for one tool call");
 }
 
 #[test]

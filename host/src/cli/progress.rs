@@ -57,6 +57,10 @@ impl Observer for Progress {
         print::warning(message);
     }
 
+    fn receiving(&self, reply_tokens: u64, spent: &Spent, caps: &Caps) {
+        self.progress(&format!("the model is writing, {} tokens so far", tokens(reply_tokens)), spent, caps);
+    }
+
     fn progress(&self, doing: &str, spent: &Spent, caps: &Caps) {
         if self.is_live {
             // A line that wrapped could not be erased.

@@ -8,8 +8,9 @@ use anyhow::{Result, ensure};
 use gitreins_core::model::ModelInfo;
 use gitreins_core::{redact, text};
 use gitreins_runtime::model::Endpoint;
-use gitreins_runtime::model::endpoint::{
-    ALLOW_AMBIENT_KEYS, ANTHROPIC_VERSION, API_KEY, BASE_URL, MODEL, PROVIDER, REASONING, TIMEOUT,
+use gitreins_runtime::model::variables::{
+    ALLOW_AMBIENT_KEYS, ANTHROPIC_VERSION, API_KEY, BASE_URL, IDLE_TIMEOUT, MODEL, PROVIDER, REASONING, STREAM,
+    TIMEOUT, inherited, other_credentials,
 };
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
@@ -20,13 +21,15 @@ use crate::jobs::Launch;
 use crate::secrets;
 
 /// Any other variable could loosen the sandbox, choose a proxy or change which programs run.
-const SETTABLE: [&str; 13] = [
+const SETTABLE: [&str; 15] = [
     API_KEY,
     BASE_URL,
     MODEL,
     PROVIDER,
     REASONING,
     TIMEOUT,
+    IDLE_TIMEOUT,
+    STREAM,
     ANTHROPIC_VERSION,
     "GITREINS_MAX_ITERATIONS",
     "GITREINS_MAX_TIME",
@@ -49,7 +52,7 @@ pub struct Configure {
     model: Option<String>,
     /// The endpoint. The present key is not sent there: give its own in `env`.
     base_url: Option<String>,
-    /// The wire format: openai or anthropic.
+    /// The wire format: openai, responses or anthropic.
     provider: Option<String>,
 }
 
@@ -63,10 +66,6 @@ pub struct Settings {
     first_url: Option<String>,
     /// Every key that the server has had.
     secrets: Vec<String>,
-}
-
-fn inherited(name: &str) -> Option<String> {
-    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
 }
 
 /// A key as the provider gets it, without the quotes and the prefix that pasting leaves.
@@ -100,6 +99,9 @@ impl Settings {
         if given.is_some() || url != self.first_url {
             changes.insert(API_KEY.into(), given.cloned().unwrap_or_default());
             changes.insert(ALLOW_AMBIENT_KEYS.into(), String::new());
+        }
+        if url != self.first_url {
+            changes.extend(other_credentials().into_iter().map(|variable| (variable, String::new())));
         }
         changes
     }

@@ -154,7 +154,7 @@ impl Record {
             sandbox: start.sandbox.clone(),
             entry_point: start.entry_point.clone(),
             job_id: ending.job_id,
-            warnings: ending.warnings,
+            warnings: [ending.warnings, decision.warnings.clone()].concat(),
             journal_sha256: sha256(ending.journal),
             host_version: env!("CARGO_PKG_VERSION").into(),
         }

@@ -17,14 +17,21 @@ impl Spent {
     }
 
     pub(crate) fn add_turn(&mut self, reply: &Usage) {
-        let total = &mut self.model;
         self.turns += 1;
-        total.input_tokens = total.input_tokens.saturating_add(reply.input_tokens);
-        total.output_tokens = total.output_tokens.saturating_add(reply.output_tokens);
-        total.cache_read_tokens = total.cache_read_tokens.saturating_add(reply.cache_read_tokens);
-        total.cache_write_tokens = total.cache_write_tokens.saturating_add(reply.cache_write_tokens);
-        total.cost =
-            total.cost.into_iter().chain(reply.cost.map(|cost| cost.max(0.0))).reduce(|a, b| (a + b).min(f64::MAX));
-        total.estimated |= reply.estimated;
+        self.model = self.model.plus(reply);
+    }
+}
+
+impl Usage {
+    pub fn plus(&self, more: &Usage) -> Usage {
+        let costs = self.cost.into_iter().chain(more.cost.map(|cost| cost.max(0.0)));
+        Usage {
+            input_tokens: self.input_tokens.saturating_add(more.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(more.output_tokens),
+            cache_read_tokens: self.cache_read_tokens.saturating_add(more.cache_read_tokens),
+            cache_write_tokens: self.cache_write_tokens.saturating_add(more.cache_write_tokens),
+            cost: costs.reduce(|a, b| (a + b).min(f64::MAX)),
+            estimated: self.estimated || more.estimated,
+        }
     }
 }

@@ -1,7 +1,8 @@
-//! A scripted model on loopback, in the OpenAI and Anthropic formats.
+//! A scripted model on loopback, in OpenAI's two formats and Anthropic's. It streams when asked to.
 //!
 //! This folder needs only `std` and `serde_json`, so that a benchmark can include it too.
 
+mod events;
 mod request;
 mod server;
 mod step;

@@ -19,33 +19,41 @@ pub struct Request {
     pub arrived: Instant,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Chat,
+    Responses,
+    Anthropic,
+}
+
 impl Request {
     /// Reads the next request of a connection, or `None` once the client has hung up.
-    pub(super) fn read(connection: &mut impl BufRead) -> Option<Request> {
+    pub fn read(connection: &mut impl BufRead) -> Option<Request> {
         let mut lines = connection.lines().map_while(Result::ok);
         let path = lines.next()?.split(' ').nth(1)?.to_owned();
         let headers: BTreeMap<_, _> = lines
             .map_while(|line| line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())))
             .collect();
-        let size = headers.get("content-length")?.parse().ok()?;
+        let size = headers.get("content-length").map_or(Some(0), |length| length.parse().ok())?;
         let mut body = vec![0; size];
         connection.read_exact(&mut body).ok()?;
         let arrived = Instant::now();
-        Some(Request { index: 0, path, headers, body: serde_json::from_slice(&body).ok()?, size, arrived })
+        let body = if size == 0 { Value::Null } else { serde_json::from_slice(&body).ok()? };
+        Some(Request { index: 0, path, headers, body, size, arrived })
     }
 
     pub fn messages(&self) -> &[Value] {
-        list(&self.body["messages"])
+        list(&self.body[if self.format() == Format::Responses { "input" } else { "messages" }])
     }
 
     /// The text of the last message, such as a tool's result or a nudge.
     pub fn last_text(&self) -> String {
-        self.messages().last().map(|message| text_of(&message["content"])).unwrap_or_default()
+        self.messages().last().map(text_of).unwrap_or_default()
     }
 
     /// The text of every tool result in the conversation, oldest first.
     pub fn tool_results(&self) -> Vec<String> {
-        self.messages().iter().flat_map(results).map(|result| text_of(&result["content"])).collect()
+        self.messages().iter().flat_map(results).map(text_of).collect()
     }
 
     /// Whether `text` is part of any string in the body.
@@ -54,12 +62,21 @@ impl Request {
         self.body.to_string().contains(&quoted[1..quoted.len() - 1])
     }
 
-    pub(super) fn is_anthropic(&self) -> bool {
-        self.path.ends_with("/messages")
+    pub(super) fn format(&self) -> Format {
+        match self.path.rsplit('/').next() {
+            Some("messages") => Format::Anthropic,
+            Some("responses") => Format::Responses,
+            _ => Format::Chat,
+        }
     }
 
     /// Whether each call has an id of its own and exactly one result, straight after it.
     pub(super) fn calls_are_paired(&self) -> bool {
+        if self.format() == Format::Responses {
+            let ids =
+                |kind| self.messages().iter().filter(move |item| item["type"] == kind).map(|item| &item["call_id"]);
+            return ids("function_call").eq(ids("function_call_output"));
+        }
         let mut open = BTreeSet::new();
         for message in self.messages() {
             let answered = results(message)
@@ -76,7 +93,7 @@ impl Request {
     }
 }
 
-fn list(value: &Value) -> &[Value] {
+pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -85,14 +102,19 @@ fn blocks<'a>(message: &'a Value, kind: &'static str) -> impl Iterator<Item = &'
 }
 
 fn results(message: &Value) -> impl Iterator<Item = &Value> {
-    (message["role"] == "tool").then_some(message).into_iter().chain(blocks(message, "tool_result"))
+    (message["role"] == "tool" || message["type"] == "function_call_output")
+        .then_some(message)
+        .into_iter()
+        .chain(blocks(message, "tool_result"))
 }
 
 fn text_of(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
         Value::Array(blocks) => blocks.iter().map(text_of).collect::<Vec<_>>().join("\n"),
-        Value::Object(block) => block.get("text").or(block.get("content")).map(text_of).unwrap_or_default(),
+        Value::Object(block) => {
+            ["text", "content", "output"].iter().find_map(|field| block.get(*field)).map(text_of).unwrap_or_default()
+        }
         _ => String::new(),
     }
 }

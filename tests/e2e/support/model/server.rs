@@ -1,13 +1,15 @@
 //! The HTTP server that plays a script and keeps what it was asked.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufReader, Write};
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::step::Answer;
+use super::events::stream_of;
+use super::step::{Answer, Delivery};
 use super::{Request, Step, http};
 
 /// Answers request n with step n of its script. The last step repeats.
@@ -20,6 +22,7 @@ pub struct Model {
 struct State {
     script: Vec<Step>,
     requests: Vec<Request>,
+    pages: BTreeMap<String, Value>,
     connections: Vec<TcpStream>,
     stopped: bool,
 }
@@ -43,6 +46,11 @@ impl Model {
         let mut state = self.state.lock().unwrap();
         state.script = steps.into_iter().collect();
         state.requests.clear();
+    }
+
+    /// Serves `body` to a GET of `path`. A GET is no step of the script, and is not among the requests.
+    pub fn page(&self, path: &str, body: Value) {
+        self.state.lock().unwrap().pages.insert(path.into(), body);
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -103,9 +111,13 @@ fn serve(connection: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let mut reader = BufReader::new(connection);
     while let Some(mut request) = Request::read(&mut reader) {
         let step = state.lock().unwrap().step_for(&mut request);
-        if let Some(answer) = step.answer(&request) {
+        if let Some(mut answer) = step.answer(&request) {
+            if answer.streams && request.body["stream"] == true {
+                answer.body = stream_of(&serde_json::from_str(&answer.body)?, request.format());
+                answer.headers.push(("content-type".into(), "text/event-stream".into()));
+            }
             send(connection, &answer)?;
-            if answer.cut {
+            if answer.delivery == Delivery::HalfThenHangUp {
                 break;
             }
         }
@@ -115,6 +127,9 @@ fn serve(connection: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
 
 impl State {
     fn step_for(&mut self, request: &mut Request) -> Step {
+        if request.body.is_null() {
+            return self.pages.get(&request.path).map_or_else(|| http(404, ""), |page| http(200, page));
+        }
         request.index = self.requests.len();
         self.requests.push(request.clone());
         let refuse = |message| http(400, json!({"error": {"message": message}}));
@@ -127,12 +142,12 @@ impl State {
 }
 
 fn send(mut connection: &TcpStream, answer: &Answer) -> io::Result<()> {
-    let Answer { status, headers, body, cut } = answer;
+    let Answer { status, headers, body, delivery, .. } = answer;
     let mut bytes = format!("HTTP/1.1 {status} Scripted\r\ncontent-length: {}\r\n", body.len()).into_bytes();
     for (name, value) in headers {
         write!(bytes, "{name}: {value}\r\n")?;
     }
     bytes.extend(b"\r\n");
-    bytes.extend(&body.as_bytes()[..if *cut { body.len() / 2 } else { body.len() }]);
+    bytes.extend(&body.as_bytes()[..if *delivery == Delivery::Whole { body.len() } else { body.len() / 2 }]);
     connection.write_all(&bytes)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Request;
+use super::request::{Format, Request};
 
 const BYTES_PER_TOKEN: usize = 4;
 const OUTPUT_TOKENS: usize = 40;
@@ -20,7 +20,16 @@ pub(super) struct Answer {
     pub status: u16,
     pub headers: Vec<(String, String)>,
     pub body: String,
-    pub cut: bool,
+    /// Whether the body is a reply, which is sent as events to a request for a stream.
+    pub streams: bool,
+    pub delivery: Delivery,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Delivery {
+    Whole,
+    HalfThenHangUp,
+    HalfThenSilence,
 }
 
 /// A final message.
@@ -41,7 +50,9 @@ pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Step {
 /// An HTTP answer sent as it is. The body may be text or a JSON value.
 pub fn http(status: u16, body: impl ToString) -> Step {
     let body = body.to_string();
-    Step(Arc::new(move |_| Some(Answer { status, headers: Vec::new(), body: body.clone(), cut: false })))
+    Step(Arc::new(move |_| {
+        Some(Answer { status, headers: Vec::new(), body: body.clone(), streams: false, delivery: Delivery::Whole })
+    }))
 }
 
 /// No answer until the client hangs up or the test ends.
@@ -62,7 +73,17 @@ impl Step {
 
     /// Closes the connection half way through the body.
     pub fn cut(self) -> Step {
-        self.then(|answer| answer.cut = true)
+        self.then(|answer| answer.delivery = Delivery::HalfThenHangUp)
+    }
+
+    /// Sends half of the body, and then nothing.
+    pub fn stalled(self) -> Step {
+        self.then(|answer| answer.delivery = Delivery::HalfThenSilence)
+    }
+
+    /// Ignores a request for a stream.
+    pub fn unstreamed(self) -> Step {
+        self.then(|answer| answer.streams = false)
     }
 
     /// Changes the JSON body before it is sent, as in `.edit(|body| body["usage"]["cost"] = json!(0.5))`.
@@ -89,8 +110,12 @@ impl Step {
 
 fn turn(text: Option<String>, calls: Vec<(String, Value)>) -> Step {
     depending(move |request| {
-        let format = if request.is_anthropic() { anthropic } else { openai };
-        http(200, format(request, text.as_deref(), &calls))
+        let format = match request.format() {
+            Format::Chat => openai,
+            Format::Responses => responses,
+            Format::Anthropic => anthropic,
+        };
+        http(200, format(request, text.as_deref(), &calls)).then(|answer| answer.streams = true)
     })
 }
 
@@ -108,6 +133,21 @@ fn openai(request: &Request, text: Option<&str>, calls: &[(String, Value)]) -> V
         "object": "chat.completion",
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": {"prompt_tokens": request.size / BYTES_PER_TOKEN, "completion_tokens": OUTPUT_TOKENS},
+    })
+}
+
+fn responses(request: &Request, text: Option<&str>, calls: &[(String, Value)]) -> Value {
+    let calls = calls.iter().enumerate().map(|(n, (name, arguments))| {
+        let (id, call_id) = (format!("fc_{}_{n}", request.index), format!("call_{}_{n}", request.index));
+        json!({"type": "function_call", "id": id, "call_id": call_id, "name": name, "arguments": arguments.to_string()})
+    });
+    let message =
+        |text| json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]});
+    json!({
+        "status": "completed",
+        "error": null,
+        "output": text.map(message).into_iter().chain(calls).collect::<Value>(),
+        "usage": {"input_tokens": request.size / BYTES_PER_TOKEN, "output_tokens": OUTPUT_TOKENS},
     })
 }
 

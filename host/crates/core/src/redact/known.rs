@@ -17,6 +17,20 @@ pub const KEY_VARIABLES: [&str; 8] = [
     "OPENROUTER_API_KEY",
 ];
 
+/// How the variables that describe models begin.
+pub const MODEL_VARIABLES: &str = "GITREINS_LLM_";
+/// Extra headers that only describe the client, with values that ordinary text holds too.
+const PUBLIC_HEADERS: [&str; 8] = [
+    "accept",
+    "anthropic-beta",
+    "anthropic-version",
+    "content-type",
+    "http-referer",
+    "referer",
+    "user-agent",
+    "x-title",
+];
+
 /// Shorter values turn up in ordinary text.
 const SHORTEST: usize = 8;
 /// A value of letters alone is taken for a word, such as `postgres`, unless it is this long.
@@ -48,10 +62,22 @@ impl Redactor {
 
     /// Learns a variable's value, if its name is that of a secret.
     pub fn learn_variable(&mut self, name: &str, value: &str) {
-        if KEY_VARIABLES.contains(&name) {
+        if name.starts_with(MODEL_VARIABLES) && name.ends_with("_HEADERS") {
+            unquoted(value).lines().filter_map(header).for_each(|(name, value)| self.learn_header(name, value));
+        } else if is_key_variable(name.as_ref()) {
             self.learn_key(value);
         } else if names::is_secret(name) {
             self.learn_secret(value);
+        }
+    }
+
+    /// Only a header that is named as a secret counts as a key, since any variable that holds a key is withheld.
+    fn learn_header(&mut self, name: &str, value: &str) {
+        let name = name.to_ascii_lowercase();
+        if name.ends_with("authorization") || names::is_secret(&name.replace('-', "_")) {
+            self.learn_key(value.rsplit(' ').next().unwrap_or(value));
+        } else if !PUBLIC_HEADERS.contains(&name.as_str()) {
+            self.learn_secret(value.strip_prefix("Bearer ").unwrap_or(value));
         }
     }
 
@@ -63,7 +89,7 @@ impl Redactor {
 
     /// Learns a model's key, without the quotes and the prefix that pasting leaves.
     pub fn learn_key(&mut self, typed: &str) {
-        let key = typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}'));
+        let key = unquoted(typed);
         let key = key.strip_prefix("Bearer ").unwrap_or(key).trim();
         if is_distinctive(key) && !self.keys.iter().any(|known| known == key) {
             self.keys.push(key.into());
@@ -89,9 +115,21 @@ fn is_distinctive(value: &str) -> bool {
         && !MARK.contains(value)
 }
 
-/// Whether the model's key may come from this variable.
+/// Whether a model's key or its extra headers may come from this variable.
 pub fn is_key_variable(name: &OsStr) -> bool {
-    KEY_VARIABLES.iter().any(|variable| name == *variable)
+    let name = name.to_str().unwrap_or_default();
+    let is_ours = name.starts_with(MODEL_VARIABLES) && (name.ends_with("_API_KEY") || name.ends_with("_HEADERS"));
+    is_ours || KEY_VARIABLES.contains(&name)
+}
+
+/// A variable's value without the white space and quotes that pasting and `.env` files leave.
+pub fn unquoted(typed: &str) -> &str {
+    typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}'))
+}
+
+/// The name and the value in a line such as `X-Team: tools`.
+pub fn header(line: &str) -> Option<(&str, &str)> {
+    line.split_once(':').map(|(name, value)| (name.trim(), unquoted(value)))
 }
 
 #[cfg(test)]

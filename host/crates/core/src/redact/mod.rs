@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-pub use self::known::{KEY_VARIABLES, Redactor, is_key_variable};
+pub use self::known::{KEY_VARIABLES, MODEL_VARIABLES, Redactor, header, is_key_variable, unquoted};
 
 /// What stands in place of a secret.
 pub const MARK: &str = "[REDACTED]";

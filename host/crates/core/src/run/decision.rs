@@ -35,6 +35,8 @@ pub struct Decision {
     pub spent_by_model: BTreeMap<String, Spent>,
     /// How many trials ran.
     pub trials: u32,
+    /// Those of the journal's entries, each once.
+    pub warnings: Vec<String>,
 }
 
 impl Decision {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::caps::Caps;
 use crate::change::{Source, Trees};
 use crate::check::{Check, Opening};
-use crate::model::{DEFAULT_MODEL, ModelInfo, Reply};
+use crate::model::{DEFAULT_MODEL, ModelInfo, Reply, Usage};
 use crate::policy::{Arm, PolicyRef};
 use crate::question::Question;
 use crate::sandbox::Enforced;
@@ -148,12 +148,17 @@ pub struct Entry {
     pub created: Vec<String>,
     /// Those of such files, from earlier events, that are gone again.
     pub removed: Vec<String>,
+    /// What the request used in attempts whose answers were thrown away.
+    pub discarded: Option<Usage>,
+    /// What the request had to do without, and the like.
+    pub warnings: Vec<String>,
 }
 
 impl Entry {
     /// An event that changed no file.
     pub fn at(ms: u64, event: Event) -> Self {
-        Self { ms, event, altered: Vec::new(), created: Vec::new(), removed: Vec::new() }
+        let (altered, created, removed, warnings) = Default::default();
+        Self { ms, event, altered, created, removed, discarded: None, warnings }
     }
 }
 

@@ -63,6 +63,7 @@ impl Recording {
     pub fn spent(&self) -> Spent {
         let mut spent = Spent { elapsed_ms: self.entries.last().map_or(0, |entry| entry.ms), ..Spent::default() };
         for entry in &self.entries {
+            spent.model = spent.model.plus(&entry.discarded.unwrap_or_default());
             match &entry.event {
                 Event::Replied { reply, .. } | Event::Asked { reply: Some(reply), .. } => spent.add_turn(&reply.usage),
                 Event::Answered(_) => spent.tool_calls += 1,

@@ -128,6 +128,8 @@ stored_struct!(Entry {
     #[serde(default, skip_serializing_if = "Vec::is_empty")] "altered" => altered: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")] "created" => created: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")] "removed" => removed: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "discarded" => discarded: Option<Usage>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] "warnings" => warnings: Vec<String>,
 });
 
 stored_enum!(Event {

@@ -1,11 +1,12 @@
 //! The effective settings in words, each with where it came from.
 
 use gitreins_core::caps::Caps;
+use gitreins_core::model::DEFAULT_MODEL;
 
 use super::layer::Cap;
 use super::resolve::BUILT_IN;
 use super::spelling::{show_duration, show_tokens};
-use super::{Config, setting};
+use super::{Config, prices, setting};
 use crate::input::yaml::Node;
 
 impl Config {
@@ -17,21 +18,21 @@ impl Config {
             (cap.name().to_owned(), limit(amount(caps, cap)), source.to_owned())
         });
         let price = |price: Option<f64>| price.map_or("not set".into(), |price| price.to_string());
-        let history = &self.history;
+        let (history, default_prices) = (&self.history, self.prices.get(DEFAULT_MODEL));
         let file_rows = [
             ("evaluator", "command_timeout", show_duration(self.command_timeout.as_millis() as u64)),
             ("history", "enabled", history.enabled.to_string()),
             ("history", "path", history.path.display().to_string()),
             ("history", "storage", if history.git { "git" } else { "filesystem" }.into()),
             ("history", "max_verdicts", limit(history.max_verdicts.map(|count| count.to_string()))),
-            ("usage", "price_per_1m_input", price(self.prices.map(|prices| prices.input))),
-            ("usage", "price_per_1m_output", price(self.prices.map(|prices| prices.output))),
+            ("usage", "price_per_1m_input", price(default_prices.map(|prices| prices.input))),
+            ("usage", "price_per_1m_output", price(default_prices.map(|prices| prices.output))),
         ]
         .map(|(section, key, value)| {
             let node = self.document.as_ref().and_then(|root| setting(root, section, key));
             (format!("{section}.{key}"), value, node.map_or(BUILT_IN.into(), Node::source))
         });
-        cap_rows.into_iter().chain(file_rows).collect()
+        cap_rows.into_iter().chain(file_rows).chain(self.document.iter().flat_map(prices::describe_others)).collect()
     }
 }
 

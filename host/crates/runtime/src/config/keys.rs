@@ -16,7 +16,8 @@ const DEFAULTS: &str = "api_key_env check_for_updates hook_timeout llm_reasoning
 /// Families of keys under `defaults`.
 const DEFAULTS_PREFIXES: [&str; 5] = ["commit_audit", "history_", "resolution", "security_scan", "worktree_"];
 const HISTORY: &str = "enabled max_verdicts path storage";
-const USAGE: &str = "model price_per_1m_input price_per_1m_output";
+const USAGE: &str =
+    "model models price_per_1m_input price_per_1m_output price_per_1m_cache_read price_per_1m_cache_write";
 
 /// A warning for each unknown key. An error if the file or one of its sections is no mapping.
 pub fn warnings(root: &Node) -> Result<Vec<String>> {

@@ -8,9 +8,11 @@ mod describe;
 mod history;
 mod keys;
 mod layer;
+mod prices;
 mod resolve;
 mod spelling;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -36,7 +38,8 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
 #[derive(Clone, Debug)]
 pub struct Config {
     pub history: History,
-    pub prices: Option<Prices>,
+    /// By the model's name.
+    pub prices: BTreeMap<String, Prices>,
     /// The limit for each command that the model or a criterion runs.
     pub command_timeout: Duration,
     /// For the user: keys that were ignored.
@@ -59,7 +62,7 @@ impl Config {
         let command_timeout = setting(&root, "evaluator", "command_timeout").map(|node| node.parsed(timeout));
         Ok(Self {
             history: History::read(repo, &root, &mut warnings)?,
-            prices: prices(&root, &mut warnings)?,
+            prices: prices::read(&root, &mut warnings)?,
             command_timeout: command_timeout.transpose()?.unwrap_or(COMMAND_TIMEOUT),
             layers: Layer::of_file(&root)?,
             warnings,
@@ -85,20 +88,6 @@ fn timeout(typed: &str) -> Result<Duration> {
     let lifted = spelling::lifts(typed);
     ensure!(!lifted, "a command needs a time limit; write one such as `10m` or `2h`");
     parse_duration(typed)
-}
-
-fn prices(root: &Node, warnings: &mut Vec<String>) -> Result<Option<Prices>> {
-    let [input, output] = ["price_per_1m_input", "price_per_1m_output"].map(|key| setting(root, "usage", key));
-    let price = |node: &Node| node.parsed(spelling::money);
-    match (input, output) {
-        (Some(input), Some(output)) => Ok(Some(Prices { input: price(input)?, output: price(output)? })),
-        (Some(lone), None) | (None, Some(lone)) => {
-            price(lone)?;
-            warnings.push(lone.remark("ignored; a cost needs both price_per_1m_input and price_per_1m_output"));
-            Ok(None)
-        }
-        (None, None) => Ok(None),
-    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gitreins_core::check::Eval;
 use gitreins_core::finding::Outcome;
-use gitreins_core::model::{DEFAULT_MODEL, Message, Reply};
+use gitreins_core::model::{DEFAULT_MODEL, Message};
 use gitreins_core::question::Question;
 use gitreins_core::redact;
 use gitreins_core::run::{Closing, Entry, Event, Request, TurnSetup};
@@ -16,11 +16,11 @@ use gitreins_core::trial::Trial;
 
 use super::alarm::Alarm;
 use super::journal::Journal;
-use super::models::Models;
+use super::models::{Models, NoReply};
 use super::{Observer, Prepared};
 use crate::checks::Context;
 use crate::git::MAX_PATHS;
-use crate::model::{Failure, Prompt};
+use crate::model::{Prompt, Report};
 use crate::tools::{Dispatched, FileTools};
 
 /// How often a trial that is still running says so.
@@ -41,19 +41,13 @@ pub(super) struct Driver<'a> {
     trouble: RefCell<Option<Stop>>,
 }
 
-/// Why a request to a model brought no reply.
-enum NoReply {
-    Overflow(Option<u64>),
-    Halt(Stop),
-}
-
 impl<'a> Driver<'a> {
     pub fn new(run: &'a mut Prepared, journal: &'a mut Journal, observer: &'a dyn Observer) -> Result<Self> {
         let now = Instant::now();
         let began = now.checked_sub(Duration::from_millis(run.machine.spent().elapsed_ms)).unwrap_or(now);
         Ok(Self {
             alarm: Alarm::set(began, run.start.caps.max_time_ms)?,
-            models: Models::new(run.endpoint.clone(), run.config.prices),
+            models: Models::default(),
             files: FileTools::new(&run.change, &run.redactor),
             passed: Vec::new(),
             trouble: RefCell::default(),
@@ -86,7 +80,8 @@ impl<'a> Driver<'a> {
     }
 
     fn record(&mut self, event: Event, ran_commands: bool) -> Result<()> {
-        let mut entry = Entry::at(0, event);
+        let Report { discarded, warnings } = self.models.take_report();
+        let mut entry = Entry { discarded, warnings, ..Entry::at(0, event) };
         if ran_commands {
             let altered = self.run.workspace.altered();
             entry.altered = self.or_trouble(altered);
@@ -199,7 +194,7 @@ impl<'a> Driver<'a> {
         let schema = schema.filter(|_| setup.constrained);
         let prompt = Prompt { system, messages, tools, reply_tokens: setup.reply_tokens, schema };
         let model = setup.model.as_deref().unwrap_or(DEFAULT_MODEL);
-        Ok(match complete(self.run, &mut self.models, &mut self.alarm, self.observer, model, &prompt).await? {
+        Ok(match self.models.ask(self.run, &mut self.alarm, self.observer, model, &prompt).await? {
             Ok(reply) => Event::Replied { setup, reply },
             Err(NoReply::Overflow(window)) => Event::Overflowed { window },
             Err(NoReply::Halt(stop)) => Event::Halted(stop),
@@ -211,7 +206,7 @@ impl<'a> Driver<'a> {
         let system = &self.run.redactor.text(&question.system);
         let messages = &[Message::User(self.run.redactor.text(&question.prompt).into())];
         let prompt = Prompt { system, messages, tools: &[], reply_tokens, schema: question.schema.as_ref() };
-        let reply = match complete(self.run, &mut self.models, &mut self.alarm, self.observer, model, &prompt).await? {
+        let reply = match self.models.ask(self.run, &mut self.alarm, self.observer, model, &prompt).await? {
             Ok(reply) => Some(reply),
             Err(NoReply::Overflow(_)) => None,
             Err(NoReply::Halt(stop)) => return Ok(Event::Halted(stop)),
@@ -253,28 +248,6 @@ impl<'a> Driver<'a> {
         created.truncate(MAX_PATHS);
         Closing { eval_passed, checks: self.or_trouble(checks), created, halt: None }
     }
-}
-
-async fn complete(
-    run: &Prepared,
-    models: &mut Models,
-    alarm: &mut Alarm,
-    observer: &dyn Observer,
-    model: &str,
-    prompt: &Prompt<'_>,
-) -> Result<Result<Reply, NoReply>> {
-    let on_retry = |why: &str| observer.progress(why, &run.machine.spent(), &run.start.caps);
-    let (client, deadline) = (models.client(model)?, alarm.deadline);
-    let answer = tokio::select! {
-        answer = client.complete(prompt, deadline, &on_retry) => answer,
-        stop = alarm.ring() => return Ok(Err(NoReply::Halt(stop))),
-    };
-    Ok(match answer {
-        // Policies read the text as the journal will hold it, so that a replay reads the same.
-        Ok(reply) => Ok(Reply { text: run.redactor.text(&reply.text).into(), ..reply }),
-        Err(Failure::Overflow { window }) => Err(NoReply::Overflow(window)),
-        Err(Failure::Fatal { reason, message }) => Err(NoReply::Halt(Stop::new(reason, message))),
-    })
 }
 
 fn host_error(error: &anyhow::Error) -> Stop {

@@ -39,4 +39,6 @@ pub trait Observer {
     fn warning(&self, message: &str);
     /// `doing` is a few words, and may hold text from the model.
     fn progress(&self, doing: &str, spent: &Spent, caps: &Caps);
+    /// A reply is arriving. This comes several times a second, which is too often for a log.
+    fn receiving(&self, _reply_tokens: u64, _spent: &Spent, _caps: &Caps) {}
 }

@@ -1,5 +1,6 @@
 //! Settles everything about a run that can be settled for free.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
@@ -9,9 +10,9 @@ use gitreins_core::redact::Redactor;
 use gitreins_core::run::{Machine, Start};
 use gitreins_core::stored::lock;
 use gitreins_core::task::Subject;
-use gitreins_core::text;
 use gitreins_wasm::bundled;
 
+use super::models::Configured;
 use super::order::check_criteria;
 use super::resume::Killed;
 use super::start::start_of;
@@ -38,7 +39,7 @@ pub struct Prepared {
     pub(super) gate: Gate,
     pub(super) runtime: Runtime,
     pub(super) selection: Selection,
-    pub(super) endpoint: Option<Endpoint>,
+    pub(super) endpoints: BTreeMap<String, Endpoint>,
     pub(super) start: Start,
     pub(super) machine: Machine,
     /// The journal so far, when a killed run goes on.
@@ -68,13 +69,13 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     let pinned = Pinned::of(&change, flags.trust_worktree)?;
     let mut selection = Selection::choose(&runtime, Some(&pinned), &subject.id, &flags.policy, &flags.candidates)?;
     let workspace = Workspace::new(&change, flags.source(), &runtime_files, &flags.isolation, &redactor)?;
-    // A broken setting for the model matters only to a run that needs one.
-    let endpoint = Endpoint::from_env();
+    let models = Configured::in_environment();
 
     let mut start = Start {
         policies: selection.stack.iter().map(Member::reference).collect(),
         arm: selection.arm.clone(),
-        model: endpoint.as_ref().ok().and_then(Option::as_ref).map(Endpoint::info),
+        model: models.default_model(),
+        named_models: models.named_models(),
         sandbox: Some(workspace.shell.enforced()),
         ..start_of(&order, subject, &change, &config, &gate, &redactor)?
     };
@@ -85,7 +86,7 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     }
 
     let mut machine = Machine::start(&start, &selection.stack, change.clone(), &redactor)?;
-    let endpoint = require_model(endpoint, &machine, &start.task, &redactor)?;
+    let (model_warning, endpoints) = (models.warning(), models.require(&machine, &start, &redactor)?);
     if gate.has_commands() || machine.may_run_commands() {
         change.refuse_absent_submodules()?;
     }
@@ -102,6 +103,7 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     warnings.extend(if killed.is_none() { change.base_warnings() } else { Vec::new() });
     warnings.extend(change.disk_warnings()?);
     warnings.extend(late_gate_warnings(&change)?);
+    warnings.extend(model_warning);
     let notes = Machine::lint(&start.task, &selection.stack).unwrap_or_else(|error| {
         warnings.push(format!("the criteria were not linted: {error:#}"));
         Vec::new()
@@ -116,7 +118,7 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
         gate,
         runtime,
         selection,
-        endpoint,
+        endpoints,
         start,
         machine,
         resumed,
@@ -176,24 +178,6 @@ fn take_change(repo: &Repo, order: &Order, bounds: &Bounds) -> Result<Change> {
         (None, Source::Staged) => Change::of_index(repo, bounds),
         (None, _) => Change::of_working_tree(repo, bounds),
     }
-}
-
-fn require_model(
-    endpoint: Result<Option<Endpoint>>,
-    machine: &Machine,
-    task: &Subject,
-    redactor: &Redactor,
-) -> Result<Option<Endpoint>> {
-    let Some(number) = machine.needs_a_model() else { return Ok(endpoint.ok().flatten()) };
-    let criterion = text::one_line(&redactor.text(&task.criteria[number as usize - 1]));
-    let needs = format!("criterion {number} (\"{}\") needs a model", text::clip(&criterion, 80));
-    let endpoint = endpoint.context(needs.clone())?.with_context(|| {
-        format!(
-            "{needs}, and none is configured; set GITREINS_LLM_BASE_URL, GITREINS_LLM_MODEL and, for a remote \
-             endpoint, GITREINS_LLM_API_KEY, or write it as a checkable sentence such as \"`cargo test` exits 0\""
-        )
-    })?;
-    Ok(Some(endpoint))
 }
 
 fn task_warnings(task: &Task, change: &Change) -> Vec<String> {

@@ -11,7 +11,7 @@ use gitreins_core::text;
 
 use super::journal::Journal;
 use super::task_lock::TaskLock;
-use super::{Observer, Order, Prepared};
+use super::{Observer, Order, Prepared, models};
 use crate::checks::Scope;
 use crate::config::CapFlags;
 use crate::git::Change;
@@ -57,12 +57,11 @@ impl Killed {
         }
         let names_policies = !order.flags.policy.policies.is_empty() || !order.flags.policy.settings.is_empty();
         let names_caps = order.flags.caps != CapFlags::default();
-        let model = |start: &Start| start.model.as_ref().map(|model| (model.provider.clone(), model.model.clone()));
         let compared = [
             ("base", now.trees.base_tree == then.trees.base_tree),
             ("criteria", now.criteria_sha256 == then.criteria_sha256),
             ("guards", now.gate_sha256 == then.gate_sha256),
-            ("model", model(now) == model(then)),
+            ("model", models::are_the_same(now, then)),
             ("sandbox", now.sandbox == then.sandbox),
             ("policies", !names_policies || now.policies == then.policies),
             ("caps", !names_caps || now.caps == then.caps),

@@ -1,189 +1,257 @@
-//! Gets one reply from the model: adapts to the server, retries what is worth it, and explains what is left.
+//! Gets one reply from a model: adapts to the server, retries what is worth it, and counts what is thrown away.
 
-use std::time::{Duration, Instant};
+use std::mem;
+use std::time::Instant;
 
 use anyhow::Result;
 use gitreins_core::model::{Message, Reply};
-use gitreins_core::text;
 use reqwest::Url;
-use serde_json::Value;
 
-use super::dialect::Dialect;
-use super::endpoint::{API_KEY, BASE_URL, Format, MODEL, PROVIDER, TIMEOUT, public};
+use super::address::{self, public};
+use super::cut_prompt::{CutDetector, Reading};
+use super::dialect::{Dialect, Part};
+use super::endpoint::Endpoint;
 use super::fault::{Fault, Kind};
-use super::ids::Ids;
+use super::format::Format;
+use super::ledger::Ledger;
+use super::prices::Prices;
+use super::receive::receive;
+use super::refusals::Adapter;
+use super::request::{Allowance, Failure, Progress, Prompt, Report};
+use super::servers::{LongPrompts, Server};
 use super::transport::Transport;
-use super::usage::{self, Size};
-use super::{Endpoint, Failure, Prices, Prompt, anthropic, openai, retry};
+use super::usage::Sent;
+use super::variables::PROVIDER;
+use super::wire::{self, Draft, Ids};
+use super::{explain, retry, window};
 
 /// More than a real server needs, in case one names a slightly lower limit each time.
-const MAX_ADAPTATIONS: usize = 12;
-/// How much of a server's error is shown.
-const SHOWN_BYTES: usize = 400;
-/// Long enough for a local server to load its model.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_ADAPTATIONS: usize = 16;
+/// Makes a prompt a few tokens longer, and means nothing.
+const PADDING: &str = "\n\n(end of message)";
+
+type Tell<'a> = &'a dyn Fn(Progress);
 
 /// A connection to one model, with what it has learnt about the server.
 pub struct Client {
-    endpoint: Endpoint,
-    url: Url,
+    pub(super) endpoint: Endpoint,
+    pub(super) dialect: Dialect,
     transport: Transport,
-    dialect: Dialect,
-    prices: Option<Prices>,
-    previous: Option<Size>,
+    adapter: Adapter,
+    detector: CutDetector,
+    ledger: Ledger,
+    adds_version: bool,
+    has_asked_for_the_window: bool,
+    /// The attempt in flight.
+    sent: Sent,
+    draft: Draft,
 }
 
 impl Client {
     pub fn new(endpoint: Endpoint, prices: Option<Prices>) -> Result<Client> {
-        let (transport, dialect) = (Transport::new(&endpoint)?, Dialect::guess(&endpoint));
-        Ok(Client { url: route(&endpoint, ""), endpoint, transport, dialect, prices, previous: None })
+        Ok(Client {
+            dialect: Dialect::guess(&endpoint),
+            transport: Transport::new(&endpoint)?,
+            adapter: Adapter::default(),
+            detector: CutDetector::new(Server::at(&endpoint.base).long_prompts),
+            ledger: Ledger::new(&endpoint.name, prices),
+            adds_version: false,
+            has_asked_for_the_window: false,
+            sent: Sent::default(),
+            draft: Draft::default(),
+            endpoint,
+        })
     }
 
-    /// Asks for one reply. `on_retry` gets a line for people before each further attempt.
-    ///
-    /// No wait begins that would end past `deadline`. A request in flight ends when the caller drops the future.
+    /// Asks for one reply. No wait or further attempt begins that `allowance` has no room for. A request in flight
+    /// ends when the caller drops the future. Either way, [`Client::take_report`] follows.
     pub async fn complete(
         &mut self,
         prompt: &Prompt<'_>,
-        deadline: Instant,
-        on_retry: &dyn Fn(&str),
+        allowance: Allowance,
+        tell: Tell<'_>,
     ) -> Result<Reply, Failure> {
-        let mut attempts = 0;
+        if wire::holds_responses(prompt.messages) {
+            self.dialect.format = Format::Responses;
+        }
+        let (mut attempts, mut prompt) = (0, *prompt);
         loop {
-            let fault = match self.ask_and_adapt(prompt, on_retry).await {
+            let fault = match self.ask_and_adapt(&prompt, tell).await {
                 Ok(reply) => return Ok(reply),
                 Err(fault) => fault,
             };
             attempts += 1;
+            if let Some(cap) = self.ledger.discarded_with_another().and_then(|usage| allowance.passed_by(&usage)) {
+                return Err(self.failure(&fault, &format!(", and {cap} leaves no room for another attempt")));
+            }
+            if let Some((left, discarded)) = allowance.output_tokens.zip(self.ledger.discarded()) {
+                prompt.reply_tokens = prompt.reply_tokens.min(left.saturating_sub(discarded.output_tokens));
+            }
+            let cause = explain::cause(&self.endpoint, &fault);
             let Some(wait) = retry::wait(&fault, attempts) else {
+                if let Some(change) = self.last_resort(&fault) {
+                    tell(Progress::Retrying(&format!("{cause}; trying again {change}")));
+                    continue;
+                }
                 let note = if attempts > 1 { format!(", after {attempts} attempts") } else { String::new() };
                 return Err(self.failure(&fault, &note));
             };
             if wait > retry::LONGEST_WAIT {
                 return Err(self.failure(&fault, &format!(", and it asks for a wait of {} s", wait.as_secs())));
             }
-            if Instant::now() + wait >= deadline {
+            if Instant::now() + wait >= allowance.deadline {
                 return Err(self.failure(&fault, ", and the time cap leaves no room for another attempt"));
             }
-            on_retry(&format!("{}; trying again in {:.1} s", self.cause(&fault), wait.as_secs_f64()));
+            tell(Progress::Retrying(&format!("{cause}; trying again in {:.1} s", wait.as_secs_f64())));
             tokio::time::sleep(wait).await;
         }
     }
 
-    /// Checks the URL, the key and the model's name with a request for one token, without retries.
-    pub async fn probe(&mut self) -> Result<(), String> {
-        let messages = [Message::User("Say OK.".into())];
-        let prompt = Prompt { system: "", messages: &messages, tools: &[], reply_tokens: 1, schema: None };
-        let limit = self.endpoint.timeout.unwrap_or(PROBE_TIMEOUT);
-        let asked = tokio::time::timeout(limit, self.ask_and_adapt(&prompt, &|_| ())).await;
-        match asked.unwrap_or_else(|_| Err(Fault::new(Kind::TimedOut, format!("no answer in {limit:?}")))) {
-            Ok(_) => Ok(()),
-            // A reasoning model can run out of its one token, which shows all that the probe is for.
-            Err(fault) if fault.mentions(&["output limit was reached"]) => Ok(()),
-            Err(fault) => Err(self.explain(&fault, "")),
-        }
+    /// What has happened since the last report.
+    pub fn take_report(&mut self) -> Report {
+        self.discard_draft();
+        self.ledger.take_report()
     }
 
-    async fn ask_and_adapt(&mut self, prompt: &Prompt<'_>, on_retry: &dyn Fn(&str)) -> Result<Reply, Fault> {
-        for _ in 0..MAX_ADAPTATIONS {
-            let sent = self.dialect.fit(prompt);
-            let fault = match self.ask(&sent).await {
-                Ok(reply) => return Ok(reply),
+    pub(super) fn last_resort(&mut self, fault: &Fault) -> Option<&'static str> {
+        self.adapter.last_resort(&mut self.dialect, fault)
+    }
+
+    pub(super) async fn ask_and_adapt(&mut self, prompt: &Prompt<'_>, tell: Tell<'_>) -> Result<Reply, Fault> {
+        let mut adaptations = 0;
+        loop {
+            // A conversation's instructions describe its reply. A question may rely on its schema for that.
+            let unheld = prompt.schema.filter(|_| prompt.tools.is_empty() && !self.dialect.sends(Part::Schema));
+            let system =
+                unheld.map(|schema| format!("{}\n\nReply with JSON that fits this schema: {schema}", prompt.system));
+            let sent = self
+                .dialect
+                .fit(&Prompt { system: system.as_deref().map_or(prompt.system, str::trim_start), ..*prompt });
+            let fault = match self.ask_whole(&sent, tell).await {
+                Ok(reply) => {
+                    self.adapter.answered();
+                    self.warn_of_losses(prompt);
+                    return Ok(reply);
+                }
                 Err(fault) => fault,
             };
-            let Some(change) = self.dialect.adapt(&fault, &sent).or_else(|| self.add_version(&fault)) else {
-                return Err(fault);
-            };
-            on_retry(&format!("{}; trying again {change}", self.cause(&fault)));
+            self.discard_draft();
+            adaptations += 1;
+            let change = self.adapter.adapt(&mut self.dialect, &fault, &sent).or_else(|| self.add_version(&fault));
+            let Some(change) = change.filter(|_| adaptations <= MAX_ADAPTATIONS) else { return Err(fault) };
+            tell(Progress::Retrying(&format!("{}; trying again {change}", explain::cause(&self.endpoint, &fault))));
         }
-        self.ask(&self.dialect.fit(prompt)).await
     }
 
-    async fn ask(&mut self, prompt: &Prompt<'_>) -> Result<Reply, Fault> {
-        let request = match self.endpoint.format {
-            Format::OpenAi => openai::request(&self.endpoint.model, prompt, &self.dialect),
-            Format::Anthropic => anthropic::request(&self.endpoint.model, prompt, &self.dialect),
+    /// A reply to all of `prompt`, since a verdict on a part of it is worthless.
+    async fn ask_whole(&mut self, prompt: &Prompt<'_>, tell: Tell<'_>) -> Result<Reply, Fault> {
+        let (mut reply, tokens) = self.ask(prompt, tell).await?;
+        let mut reading = self.detector.read(prompt, tokens, None);
+        if reading == Reading::Doubtful {
+            self.ledger.discard(reply.usage);
+            tell(Progress::Retrying("the server may have cut the prompt; asking again with a longer one"));
+            let messages = padded(prompt.messages);
+            let (second, longer) = self.ask(&Prompt { messages: &messages, ..*prompt }, tell).await?;
+            (reply, reading) = (second, self.detector.read(prompt, longer, Some(tokens)));
         }
-        .to_string();
-        let request_bytes = request.len();
-        let answer = self.transport.post(&self.url, request).await?;
-        if let Some(fault) = Fault::in_answer(&answer) {
-            return Err(fault);
-        }
-        let read = match self.endpoint.format {
-            Format::OpenAi => openai::reply,
-            Format::Anthropic => anthropic::reply,
-        };
-        let mut reply = read(&answer.body, Ids::after(prompt.messages)).ok_or_else(|| Fault::garbled(&answer.body))?;
-        let size = Size::of(prompt, reply.usage.input_tokens);
-        self.check_whole(&answer.body, size)?;
-        usage::settle(&mut reply, size, request_bytes, self.prices);
-        Ok(reply)
+        let Reading::Cut { window } = reading else { return Ok(reply) };
+        self.ledger.discard(reply.usage);
+        self.ledger.warn(&format!(
+            "the server cut a prompt to fit a window of about {window} tokens, so its reply was discarded; \
+             give the model a larger window"
+        ));
+        Err(Fault::new(Kind::Overflow { window: Some(window) }, "the server dropped a part of the prompt"))
     }
 
-    /// Ollama drops the oldest messages of a long prompt without a word, and a verdict on the rest is worthless.
-    fn check_whole(&mut self, body: &Value, size: Size) -> Result<(), Fault> {
-        let window = size.cut_to(self.previous.replace(size));
-        if window.is_some() && body["system_fingerprint"] == "fp_ollama" {
-            return Err(Fault::new(Kind::Overflow { window }, "the server dropped a part of the prompt"));
+    /// One exchange. Gives the reply, and the server's own count of the prompt's tokens.
+    async fn ask(&mut self, prompt: &Prompt<'_>, tell: Tell<'_>) -> Result<(Reply, u64), Fault> {
+        let codec = wire::codec(self.dialect.format);
+        let body = codec.request(prompt, &self.dialect).to_string();
+        self.sent = Sent::of(prompt, &body);
+        let answer = self.transport.post(&self.url(), body, self.dialect.sends(Part::Stream)).await?;
+        receive(answer, codec, &mut self.draft, tell).await?;
+        let reply = codec.reply(&self.draft.body, Ids::after(prompt.messages));
+        let mut reply = reply.ok_or_else(|| Fault::garbled(&self.draft.body))?;
+
+        let Draft { body, .. } = mem::take(&mut self.draft);
+        let reported = codec.usage(&body);
+        reply.usage = self.ledger.priced(self.sent.usage_of(reported, &reply));
+        if body["system_fingerprint"] == "fp_ollama" {
+            self.detector.long_prompts = LongPrompts::Cut;
         }
-        Ok(())
+        if self.detector.long_prompts == LongPrompts::Cut {
+            if reported.input_tokens == 0 && self.dialect.sends(Part::Stream) {
+                // Only the count can show a cut, and older versions of Ollama put none in a stream.
+                self.ledger.discard(reply.usage);
+                self.dialect.lost.push(Part::Stream);
+                return Box::pin(self.ask(prompt, tell)).await;
+            }
+            if !mem::replace(&mut self.has_asked_for_the_window, true) {
+                self.detector.window =
+                    window::of_ollama(&self.transport, &self.endpoint.base, &self.endpoint.model).await;
+            }
+        }
+        Ok((reply, reported.input_tokens))
+    }
+
+    /// Counts an answer that the model had begun, and that will not be used.
+    fn discard_draft(&mut self) {
+        let draft = mem::take(&mut self.draft);
+        let reported = wire::codec(self.dialect.format).usage(&draft.body);
+        if draft.has_begun || reported.input_tokens > 0 {
+            let usage = self.ledger.priced(self.sent.usage_of_part(reported, draft.written));
+            self.ledger.discard(usage);
+        }
+    }
+
+    fn warn_of_losses(&mut self, asked: &Prompt<'_>) {
+        let limit = self.dialect.reply_limit;
+        let shorter = (limit < asked.reply_tokens).then(|| format!("for replies of at most {limit} tokens"));
+        for loss in self.dialect.lost.iter().map(|part| part.loss()).chain(shorter.as_deref()) {
+            self.ledger.warn(&format!("to suit the server, the model was asked {loss}"));
+        }
+        if self.dialect.format != self.endpoint.format {
+            let variable = self.endpoint.variable(PROVIDER);
+            self.ledger.warn(&format!("the server wanted the Responses API, which was used; set {variable}=responses"));
+        }
+    }
+
+    /// The size of the model's window, if the server names it.
+    pub(super) async fn window(&self) -> Option<u64> {
+        match self.detector.window {
+            None => window::in_list(&self.transport, self.url_of("/models"), &self.endpoint.model).await,
+            known => known,
+        }
+    }
+
+    pub(super) fn url(&self) -> Url {
+        self.url_of(self.dialect.format.route())
+    }
+
+    fn url_of(&self, route: &str) -> Url {
+        let version = if self.adds_version { "/v1" } else { "" };
+        address::below(&self.endpoint.base, self.dialect.format, &format!("{version}{route}"))
     }
 
     /// Tries `/v1` once under a base URL that has none, as the providers' own SDKs differ on whether it belongs there.
     fn add_version(&mut self, fault: &Fault) -> Option<String> {
-        let worth_it = fault.kind == Kind::NotFound && !fault.mentions(&["model"]) && !self.url.path().contains("/v1");
-        worth_it.then(|| {
-            self.url = route(&self.endpoint, "/v1");
-            format!("at {}", public(&self.url))
+        let is_as_typed = self.dialect.format == self.endpoint.format && !self.url().path().contains("/v1");
+        (fault.kind == Kind::NotFound && !fault.mentions(&["model"]) && is_as_typed).then(|| {
+            self.adds_version = true;
+            format!("at {}", public(&self.url()))
         })
     }
 
     fn failure(&self, fault: &Fault, note: &str) -> Failure {
-        let reason = match fault.kind {
-            Kind::Overflow { window } => return Failure::Overflow { window },
-            Kind::Auth => "provider_auth",
-            Kind::Quota => "provider_quota",
-            _ => "provider_error",
-        };
-        Failure::Fatal { reason, message: self.explain(fault, note) }
-    }
-
-    fn explain(&self, fault: &Fault, note: &str) -> String {
-        let key = self.endpoint.key.as_ref().map_or(API_KEY, |key| key.variable);
-        let model = format!("{MODEL} ({})", self.endpoint.model);
-        let remedy = match fault.kind {
-            Kind::Auth if self.endpoint.has_key() => format!("Check the key in {key}"),
-            Kind::Auth => format!("The server wants a key: set {key}"),
-            Kind::Quota => format!("Add credit to the account of the key in {key}, or raise its limit"),
-            Kind::NotFound => format!("Check {BASE_URL} and {model}"),
-            Kind::Redirected => {
-                format!("Redirects are not followed: if you trust the new address, put it in {BASE_URL}")
-            }
-            Kind::Rejected | Kind::Overflow { .. } => format!("Check {model} and {PROVIDER}"),
-            Kind::Garbled => format!("Check {BASE_URL} and {PROVIDER}"),
-            Kind::Unreachable => format!("Check that the server is running and that {BASE_URL} is right"),
-            Kind::TimedOut => format!("Check the server, or allow more seconds in {TIMEOUT}"),
-            Kind::Transient => "Try again later".to_owned(),
-        };
-        format!("the request to {} failed ({}){note}. {remedy}.", public(&self.url), self.cause(fault))
-    }
-
-    /// The fault in the server's words, safe to show and to store.
-    fn cause(&self, fault: &Fault) -> String {
-        // Redacted before it is cut, so that no half of a secret is left.
-        let message = self.endpoint.redact(&fault.message);
-        let message = text::one_line(&text::clip(message.trim(), SHOWN_BYTES));
-        match fault.status {
-            Some(status) if message.is_empty() => format!("HTTP {status}"),
-            Some(status) => format!("HTTP {status}: {message}"),
-            None => message,
-        }
+        explain::failure(&self.endpoint, &self.url(), fault, note)
     }
 }
 
-fn route(endpoint: &Endpoint, version: &str) -> Url {
-    let mut url = endpoint.base.clone();
-    url.set_path(&format!("{}{version}{}", endpoint.base.path().trim_end_matches('/'), endpoint.format.route()));
-    url
+fn padded(messages: &[Message]) -> Vec<Message> {
+    let mut messages = messages.to_vec();
+    match messages.last_mut() {
+        Some(Message::User(content) | Message::ToolResult { content, .. }) => content.push_str(PADDING),
+        _ => messages.push(Message::User(PADDING.into())),
+    }
+    messages
 }

@@ -1,109 +1,115 @@
-//! Where the model is, from the `GITREINS_LLM_*` variables alone: nothing in a repository has a say.
+//! Where a model is, from the `GITREINS_LLM_*` variables alone: nothing in a repository has a say.
 //!
-//! No error and no [`ModelInfo`] holds the key, or the credentials or query of the URL.
+//! No error and no [`ModelInfo`] holds the key, a header's value, or the credentials or query of the URL.
 
-use std::env;
-use std::net::IpAddr;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use gitreins_core::model::ModelInfo;
+use anyhow::{Result, anyhow, ensure};
+use gitreins_core::model::{DEFAULT_MODEL, ModelInfo};
 use gitreins_core::redact::{self, Redactor};
 use reqwest::Url;
+use reqwest::header::HeaderMap;
 
-pub const BASE_URL: &str = "GITREINS_LLM_BASE_URL";
-pub const API_KEY: &str = "GITREINS_LLM_API_KEY";
-pub const MODEL: &str = "GITREINS_LLM_MODEL";
-pub const TIMEOUT: &str = "GITREINS_LLM_TIMEOUT";
-pub const PROVIDER: &str = "GITREINS_LLM_PROVIDER";
-pub const REASONING: &str = "GITREINS_LLM_REASONING";
-pub const ANTHROPIC_VERSION: &str = "GITREINS_ANTHROPIC_VERSION";
-pub const ALLOW_AMBIENT_KEYS: &str = "GITREINS_ALLOW_AMBIENT_KEYS";
+use super::address::{is_local, parse_base, public};
+use super::format::Format;
+use super::variables::{
+    self, ALLOW_AMBIENT_KEYS, ANTHROPIC_VERSION, API_KEY, BASE_URL, HEADERS, IDLE_TIMEOUT, MODEL, PROVIDER, REASONING,
+    STREAM, Setting, TIMEOUT, Variables,
+};
 
-const DEFAULT_BASE_URL: &str = "https://api.deepseek.com/v1";
-const DEFAULT_MODEL: &str = "deepseek-v4-flash";
-const DEFAULT_ANTHROPIC_VERSION: &str = "2023-06-01";
-const LOCAL_SUFFIXES: [&str; 4] = [".local", ".internal", ".lan", ".home.arpa"];
+const BUILT_IN_URL: &str = "https://api.deepseek.com/v1";
+const BUILT_IN_MODEL: &str = "deepseek-flash";
+/// The provider's earlier name for that model, which older journals hold.
+const FORMER_MODEL: &str = "deepseek-v4-flash";
+const BUILT_IN_ANTHROPIC_VERSION: &str = "2023-06-01";
 /// Shorter keys are placeholders such as `none`, and hiding those would garble ordinary words.
 const SHORTEST_SECRET: usize = 8;
-
-/// A provider's wire format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Format {
-    OpenAi,
-    Anthropic,
-}
-
-impl Format {
-    const ALL: [Format; 2] = [Format::OpenAi, Format::Anthropic];
-
-    fn name(self) -> &'static str {
-        match self {
-            Format::OpenAi => "openai",
-            Format::Anthropic => "anthropic",
-        }
-    }
-
-    pub(super) fn route(self) -> &'static str {
-        match self {
-            Format::OpenAi => "/chat/completions",
-            Format::Anthropic => "/messages",
-        }
-    }
-}
 
 /// A configured model. It has no `Debug`, so that the key cannot be printed by accident.
 #[derive(Clone)]
 pub struct Endpoint {
+    /// What policies call it.
+    pub(super) name: String,
     pub(super) base: Url,
     pub(super) format: Format,
     pub(super) model: String,
-    pub(super) key: Option<Key>,
-    pub(super) reasoning: bool,
-    pub(super) timeout: Option<Duration>,
-    pub(super) anthropic_version: String,
-    base_url_source: &'static str,
-}
-
-#[derive(Clone)]
-pub(super) struct Key {
     /// Visible ASCII, so it fits in a header.
-    pub value: String,
-    pub variable: &'static str,
+    pub(super) key: Option<Setting>,
+    pub(super) headers: HeaderMap,
+    pub(super) reasoning: bool,
+    pub(super) stream: bool,
+    pub(super) timeout: Option<Duration>,
+    pub(super) idle_timeout: Option<Duration>,
+    pub(super) anthropic_version: String,
+    base_url_source: String,
 }
 
 impl Endpoint {
-    /// `None` when neither a key nor a base URL is set.
+    /// The default model; `None` when neither a key nor a base URL is set.
     pub fn from_env() -> Result<Option<Endpoint>> {
-        Endpoint::from_vars(|name| env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+        Endpoint::from_vars(variables::inherited)
     }
 
     pub fn from_vars(lookup: impl Fn(&str) -> Option<String>) -> Result<Option<Endpoint>> {
-        let vars = Vars(&lookup);
-        let (key, given_url) = (vars.key()?, vars.text(BASE_URL)?);
+        Endpoint::read(&Variables { name: DEFAULT_MODEL, lookup: &lookup })
+    }
+
+    /// The other models that the environment names.
+    pub fn named_in_env() -> Result<BTreeMap<String, Endpoint>> {
+        let mut named = BTreeMap::new();
+        for name in variables::model_names() {
+            let endpoint = Endpoint::read(&Variables { name: &name, lookup: &variables::inherited })?;
+            named.extend(endpoint.map(|endpoint| (name, endpoint)));
+        }
+        Ok(named)
+    }
+
+    fn read(vars: &Variables) -> Result<Option<Endpoint>> {
+        let (key, given_url) = (vars.key()?, vars.get(BASE_URL)?);
         if key.is_none() && given_url.is_none() {
             return Ok(None);
         }
-        let (base, implied) = parse_base(given_url.as_deref().unwrap_or(DEFAULT_BASE_URL))?;
-        let format = vars.format()?.unwrap_or(implied);
+        let is_given = given_url.is_some();
+        let url = given_url.unwrap_or(Setting { variable: "default".into(), value: BUILT_IN_URL.into() });
+        let (base, implied) = parse_base(&url.value).map_err(|cause| {
+            anyhow!("{} is not a usable URL ({cause}): use one like http://localhost:8080/v1", url.variable)
+        })?;
+        // The default model's format says less about another server than that server's address does.
+        let provider = if implied.is_some() { vars.credential(PROVIDER)? } else { vars.get(PROVIDER)? };
+        let format = provider.as_ref().map(Setting::format).transpose()?.or(implied).unwrap_or(Format::Chat);
         ensure!(
-            given_url.is_some() || format == Format::OpenAi,
-            "{PROVIDER} is anthropic, but {BASE_URL} is not set: set it, for example to https://api.anthropic.com/v1"
+            is_given || format == Format::Chat,
+            "{} is {}, but {BASE_URL} is not set: set it to the provider's address",
+            provider.map_or(PROVIDER.into(), |provider| provider.variable),
+            format.name()
         );
+        let headers = vars.credential(HEADERS)?.map(Setting::headers).transpose()?.unwrap_or_default();
         ensure!(
-            key.is_some() || is_local(&base) || base.password().is_some(),
-            "{} needs a key: set {API_KEY} (keys such as OPENAI_API_KEY are used only with {ALLOW_AMBIENT_KEYS}=1)",
-            public(&base)
+            key.is_some() || is_local(&base) || base.password().is_some() || !headers.is_empty(),
+            "{} needs a key: set {} ({})",
+            public(&base),
+            variables::of_model(vars.name, API_KEY),
+            if vars.shares_the_url()? {
+                format!("keys such as OPENAI_API_KEY are used only with {ALLOW_AMBIENT_KEYS}=1")
+            } else {
+                format!("the default model's key goes only to {BASE_URL}")
+            }
         );
+        let version = vars.get(ANTHROPIC_VERSION)?.map(Setting::for_a_header).transpose()?;
         Ok(Some(Endpoint {
+            name: vars.name.into(),
             base,
             format,
-            model: vars.text(MODEL)?.unwrap_or_else(|| DEFAULT_MODEL.into()),
+            model: vars.get(MODEL)?.map_or(BUILT_IN_MODEL.into(), |model| model.value),
             key,
-            reasoning: vars.reasoning()?,
-            timeout: vars.timeout()?,
-            anthropic_version: vars.header(ANTHROPIC_VERSION)?.unwrap_or_else(|| DEFAULT_ANTHROPIC_VERSION.into()),
-            base_url_source: if given_url.is_some() { BASE_URL } else { "default" },
+            headers,
+            reasoning: vars.get(REASONING)?.map_or(Ok(false), Setting::switch)?,
+            stream: vars.get(STREAM)?.map_or(Ok(true), Setting::switch)?,
+            timeout: vars.get(TIMEOUT)?.map(Setting::seconds).transpose()?,
+            idle_timeout: vars.get(IDLE_TIMEOUT)?.map(Setting::seconds).transpose()?,
+            anthropic_version: version.map_or(BUILT_IN_ANTHROPIC_VERSION.into(), |version| version.value),
+            base_url_source: url.variable,
         }))
     }
 
@@ -112,8 +118,8 @@ impl Endpoint {
             model: self.model.clone(),
             provider: self.format.name().into(),
             base_url: public(&self.base),
-            base_url_source: self.base_url_source.into(),
-            api_key_source: self.key.as_ref().map_or("none", |key| key.variable).into(),
+            base_url_source: self.base_url_source.clone(),
+            api_key_source: self.key.as_ref().map_or("none", |key| &key.variable).into(),
         }
     }
 
@@ -121,10 +127,21 @@ impl Endpoint {
         self.key.is_some()
     }
 
+    pub fn header_names(&self) -> Vec<&str> {
+        self.headers.keys().map(|name| name.as_str()).collect()
+    }
+
+    /// This model's form of one of the default model's variables.
+    pub fn variable(&self, variable: &str) -> String {
+        variables::of_model(&self.name, variable)
+    }
+
     /// Hides this endpoint's credentials, and anything else that looks secret, in text from the server.
     pub(super) fn redact(&self, text: &str) -> String {
         let key = self.key.as_ref().map(|key| key.value.as_str());
-        let secrets = [key, self.base.password(), self.base.query()].into_iter().flatten();
+        let values = self.headers.values().filter_map(|value| value.to_str().ok());
+        let tokens = values.flat_map(|value| [Some(value), value.rsplit(' ').next()]);
+        let secrets = [key, self.base.password(), self.base.query()].into_iter().chain(tokens).flatten();
         let text = secrets
             .filter(|secret| secret.len() >= SHORTEST_SECRET)
             .fold(text.to_owned(), |text, secret| text.replace(secret, redact::MARK));
@@ -132,123 +149,10 @@ impl Endpoint {
     }
 }
 
-struct Vars<'a>(&'a dyn Fn(&str) -> Option<String>);
-
-impl Vars<'_> {
-    /// A value without the white space and quotes that pasting and `.env` files leave. Empty is unset.
-    fn text(&self, name: &str) -> Result<Option<String>> {
-        let raw = self.0(name).unwrap_or_default();
-        let value = raw.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}'));
-        ensure!(
-            !value.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER),
-            "{name} holds a line break, a control character or invalid UTF-8: set it again as one line of text"
-        );
-        Ok((!value.is_empty()).then(|| value.to_owned()))
-    }
-
-    fn header(&self, name: &str) -> Result<Option<String>> {
-        let Some(value) = self.text(name)? else { return Ok(None) };
-        let value = value.strip_prefix("Bearer ").unwrap_or(&value).trim();
-        ensure!(value.is_ascii(), "{name} holds a character outside ASCII: copy the value again");
-        Ok(Some(value.to_owned()))
-    }
-
-    fn key(&self) -> Result<Option<Key>> {
-        let ambient = if self.text(ALLOW_AMBIENT_KEYS)?.is_some() { &redact::KEY_VARIABLES[1..] } else { &[] };
-        for &variable in [API_KEY].iter().chain(ambient) {
-            if let Some(value) = self.header(variable)? {
-                return Ok(Some(Key { value, variable }));
-            }
-        }
-        Ok(None)
-    }
-
-    fn format(&self) -> Result<Option<Format>> {
-        let Some(value) = self.text(PROVIDER)? else { return Ok(None) };
-        match Format::ALL.into_iter().find(|format| value.eq_ignore_ascii_case(format.name())) {
-            Some(format) => Ok(Some(format)),
-            None => Err(unreadable(PROVIDER, &value, "anthropic, or openai for any OpenAI-compatible server")),
-        }
-    }
-
-    fn reasoning(&self) -> Result<bool> {
-        let Some(value) = self.text(REASONING)? else { return Ok(false) };
-        match value.to_lowercase().as_str() {
-            "enabled" | "true" | "on" | "yes" | "1" => Ok(true),
-            "disabled" | "false" | "off" | "no" | "0" => Ok(false),
-            _ => Err(unreadable(REASONING, &value, "enabled or disabled")),
-        }
-    }
-
-    fn timeout(&self) -> Result<Option<Duration>> {
-        let Some(value) = self.text(TIMEOUT)? else { return Ok(None) };
-        let seconds = value.strip_suffix('s').unwrap_or(&value).trim().parse::<f64>().ok();
-        match seconds.filter(|seconds| *seconds > 0.0).map(Duration::try_from_secs_f64) {
-            Some(Ok(timeout)) => Ok(Some(timeout)),
-            _ => Err(unreadable(TIMEOUT, &value, "a number of seconds above 0, or unset it for no limit")),
-        }
-    }
-}
-
-fn unreadable(name: &str, value: &str, remedy: &str) -> anyhow::Error {
-    anyhow!("{name} is {:?}: use {remedy}", redact::clip(value, 60))
-}
-
-/// The URL without a route or a trailing slash, and the format that it suggests.
-fn parse_base(value: &str) -> Result<(Url, Format)> {
-    let mut url = match parse_url(value) {
-        Ok(url) => url,
-        Err(cause) => bail!("{BASE_URL} is not a usable URL ({cause}): use one like http://localhost:8080/v1"),
-    };
-    let path = url.path().trim_end_matches('/').to_owned();
-    let routed = Format::ALL.into_iter().find_map(|format| Some((path.strip_suffix(format.route())?, format)));
-    let address = public(&url).to_lowercase();
-    let anthropic = address.contains("anthropic.com") || address.contains("claude") || path.ends_with("/anthropic");
-    let (path, format) = routed.unwrap_or((&path, if anthropic { Format::Anthropic } else { Format::OpenAi }));
-    url.set_path(path.trim_end_matches('/'));
-    Ok((url, format))
-}
-
-fn parse_url(value: &str) -> Result<Url> {
-    ensure!(!value.contains(char::is_whitespace), "it holds a space");
-    if value.contains("://") {
-        let url = Url::parse(value)?;
-        ensure!(matches!(url.scheme(), "http" | "https"), "it must start with http:// or https://");
-        return Ok(url);
-    }
-    // A bare word may be a key in the wrong variable, which must not be looked up as a host.
-    let url = Url::parse(&format!("http://{value}"))?;
-    let host = url.host_str().unwrap_or_default();
-    let is_address = value.starts_with(host) && (host.contains('.') || url.port().is_some() || is_loopback(&url));
-    ensure!(is_address, "it must start with http:// or https://");
-    Ok(if is_local(&url) { url } else { Url::parse(&format!("https://{value}"))? })
-}
-
-/// A URL without its credentials and query.
-pub(super) fn public(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
-}
-
-fn ip_address(url: &Url) -> Option<IpAddr> {
-    url.host_str()?.trim_matches(['[', ']']).parse().ok().map(|address: IpAddr| address.to_canonical())
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    let name = url.domain().unwrap_or_default().trim_end_matches('.');
-    ip_address(url).is_some_and(|address| address.is_loopback() || address.is_unspecified())
-        || name.rsplit('.').next() == Some("localhost")
-}
-
-/// Whether the server is on this machine or its private network.
-pub(super) fn is_local(url: &Url) -> bool {
-    let name = url.domain().unwrap_or_default().trim_end_matches('.');
-    is_loopback(url)
-        || match ip_address(url) {
-            // 100.64.0.0/10 is where mesh VPNs put their hosts.
-            Some(IpAddr::V4(address)) => address.is_private() || matches!(address.octets(), [100, 64..=127, ..]),
-            Some(IpAddr::V6(address)) => address.is_unique_local(),
-            None => !name.contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)),
-        }
+/// Whether the model configured `now` can go on with a conversation that the one `recorded` began.
+pub fn is_same_model(now: &ModelInfo, recorded: &ModelInfo) -> bool {
+    let is_renamed = now.model == BUILT_IN_MODEL && recorded.model == FORMER_MODEL;
+    now.provider == recorded.provider && (now.model == recorded.model || is_renamed)
 }
 
 #[cfg(test)]
@@ -271,9 +175,9 @@ mod tests {
     fn a_key_alone_selects_the_defaults() {
         assert!(read(&[(MODEL, "m"), (API_KEY, " "), ("OPENAI_API_KEY", "k")]).unwrap().is_none());
         let expected = ModelInfo {
-            model: DEFAULT_MODEL.into(),
+            model: BUILT_IN_MODEL.into(),
             provider: "openai".into(),
-            base_url: DEFAULT_BASE_URL.into(),
+            base_url: BUILT_IN_URL.into(),
             base_url_source: "default".into(),
             api_key_source: API_KEY.into(),
         };
@@ -296,6 +200,7 @@ mod tests {
             ("a.example/v1", "https://a.example/v1", "openai"),
             ("https://me:secret@a.example/v1?key=secret", "https://a.example/v1", "openai"),
             ("https://a.example/v1/messages", "https://a.example/v1", "anthropic"),
+            ("https://a.example/v1/responses", "https://a.example/v1", "responses"),
             ("https://a.example/anthropic/", "https://a.example/anthropic", "anthropic"),
             ("https://claude.example", "https://claude.example", "anthropic"),
         ] {
@@ -328,6 +233,11 @@ mod tests {
             (PROVIDER, "anthropic"),
             (REASONING, "high"),
             (TIMEOUT, "0"),
+            (HEADERS, "secret"),
+            (HEADERS, "A: b\nx y: secret"),
+            (HEADERS, "Content-Length: 1"),
+            (STREAM, "maybe"),
+            (IDLE_TIMEOUT, "-1"),
             (TIMEOUT, "inf"),
             (TIMEOUT, "soon"),
         ] {

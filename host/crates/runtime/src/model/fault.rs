@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use chrono::Utc;
 use regex::Regex;
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::retry;
-use super::transport::Answer;
+use super::asked_wait;
 
 /// Only the start of an error is searched, since some servers go on to echo the whole request.
 const SEARCHED_BYTES: usize = 2000;
@@ -38,9 +38,12 @@ const OVERFLOW: &[&str] = &[
     "input token count",
     "maximum prompt length",
     "maximum model length",
+    "max_model_len",
     "reduce the length of the messages",
     "no user query found in messages",
 ];
+/// Reasons for the end of a reply that make it a failed attempt.
+const BROKE_OFF: &[&str] = &["insufficient_system_resource", "malformed_function_call", "unexpected_tool_call"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -55,7 +58,11 @@ pub(super) enum Kind {
     Rejected,
     Transient,
     Unreachable,
+    /// The server's certificate was not accepted.
+    Untrusted,
     TimedOut,
+    /// Nothing came for longer than the limit on silence.
+    Silent,
     /// A successful status, but no reply in the body.
     Garbled,
 }
@@ -68,7 +75,7 @@ pub(super) struct Fault {
     pub message: String,
     /// How long the server asked us to wait.
     pub wait: Option<Duration>,
-    /// The start of the whole error, with its codes, in lower case.
+    /// The start of the whole error, with its codes, in lower case and after a space.
     searched: String,
 }
 
@@ -78,20 +85,20 @@ impl Fault {
     }
 
     /// The error in an answer, which may have a successful status all the same.
-    pub fn in_answer(answer: &Answer) -> Option<Fault> {
-        let body = answer.body.get(0).unwrap_or(&answer.body);
-        let succeeded = (200..300).contains(&answer.status);
+    pub fn in_answer(status: u16, headers: &HeaderMap, body: &Value) -> Option<Fault> {
+        let body = body.get(0).unwrap_or(body);
+        let succeeded = (200..300).contains(&status);
         let error = error_in(body).or((!succeeded).then_some(body))?;
-        let status = if succeeded { status_in(error) } else { answer.status };
+        let status = if succeeded { status_in(error) } else { status };
         let whole = error.as_str().map_or_else(|| error.to_string(), str::to_owned);
         let mut fault = Fault {
             kind: Kind::Rejected,
             status: Some(status),
-            searched: whole[..whole.floor_char_boundary(SEARCHED_BYTES)].to_lowercase(),
+            searched: format!(" {}", whole[..whole.floor_char_boundary(SEARCHED_BYTES)].to_lowercase()),
+            wait: asked_wait::in_headers(headers, Utc::now()).or_else(|| asked_wait::in_error(&whole)),
             message: message_in(error).unwrap_or(whole),
-            wait: retry::asked_wait(&answer.headers, Utc::now()),
         };
-        let header = |name| answer.headers.get(name).and_then(|value| value.to_str().ok());
+        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         fault.kind = match (fault.classify(status), header("x-should-retry")) {
             (Kind::Transient, Some("false")) => Kind::Rejected,
             (Kind::Rejected, Some("true")) => Kind::Transient,
@@ -145,7 +152,7 @@ impl Fault {
 
     fn window(&self) -> Option<u64> {
         static WINDOW: LazyLock<Regex> = LazyLock::new(|| {
-            let lead = r#"n_ctx\\?":|(?:context|prompt|model) (?:length|window|size)(?: is| of)?(?: only)?|tokens allowed|(?:tokens|\+ [0-9]+) >"#;
+            let lead = r#"n_ctx\\?":|(?:context|prompt|model) (?:length|window|size)(?: is| of)?(?: only)?|max_model_len[=a-z_]*|tokens allowed|(?:tokens|\+ [0-9]+) >"#;
             Regex::new(&format!(r"(?:{lead})[ (:]*([0-9]{{1,3}}(?:,[0-9]{{3}})+|[0-9]{{3,}})"))
                 .expect("a valid pattern")
         });
@@ -153,19 +160,23 @@ impl Fault {
     }
 }
 
-fn error_in(body: &Value) -> Option<&Value> {
+/// The error that a body or an event holds, if any.
+pub(super) fn error_in(body: &Value) -> Option<&Value> {
     let choice = &body["choices"][0];
     let is_set = |error: &&Value| match error {
         Value::String(text) => !text.is_empty(),
         Value::Object(fields) => fields.values().any(|field| !field.is_null() && field != "" && field != 0),
         _ => false,
     };
-    let broke_off = matches!(choice["finish_reason"].as_str(), Some("error" | "insufficient_system_resource"));
+    let broke_off = |reason: &&Value| {
+        let reason = reason.as_str().unwrap_or_default().to_lowercase();
+        reason == "error" || BROKE_OFF.iter().any(|code| reason.contains(code))
+    };
     [&body["error"], &choice["error"]]
         .into_iter()
         .find(is_set)
-        .or((body["object"] == "error").then_some(body))
-        .or(broke_off.then_some(&choice["finish_reason"]))
+        .or((body["object"] == "error" || body["type"] == "error").then_some(body))
+        .or([&choice["native_finish_reason"], &choice["finish_reason"]].into_iter().find(broke_off))
 }
 
 /// The status that an error inside a successful answer stands for.
@@ -189,7 +200,7 @@ pub(super) mod tests {
     use super::*;
 
     fn in_body(status: u16, body: Value) -> Option<Fault> {
-        Fault::in_answer(&Answer { status, headers: Default::default(), body })
+        Fault::in_answer(status, &HeaderMap::new(), &body)
     }
 
     pub fn saying(status: u16, message: &str) -> Fault {

@@ -1,22 +1,32 @@
-//! Talks to the model's provider. Wire formats stay inside this module.
+//! Talks to models' servers. Wire formats stay inside this module.
 
-mod anthropic;
+mod address;
+mod answer;
+mod asked_wait;
 mod client;
+mod cut_prompt;
 mod dialect;
-pub mod endpoint;
+mod endpoint;
+mod explain;
 mod fault;
-mod ids;
-mod openai;
+mod format;
+mod json;
+mod ledger;
+mod prices;
+mod probe;
+mod receive;
+mod refusals;
 mod request;
 mod retry;
+mod servers;
 mod transport;
 mod usage;
+pub mod variables;
+mod window;
+mod wire;
 
 pub use client::Client;
-pub use endpoint::Endpoint;
-pub use request::{Failure, Prices, Prompt};
-
-/// Stands in the history for a message with nothing in it, which most servers refuse.
-const EMPTY: &str = "(empty)";
-/// Stands in the history for the name of a call that had none.
-const UNNAMED: &str = "unnamed";
+pub use endpoint::{Endpoint, is_same_model};
+pub use prices::Prices;
+pub use probe::{Probed, probe};
+pub use request::{Allowance, Failure, Progress, Prompt, Report};

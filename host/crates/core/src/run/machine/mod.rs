@@ -6,6 +6,7 @@ mod findings;
 mod inquiry;
 mod overflow;
 mod turns;
+mod usage;
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -21,7 +22,7 @@ use super::{Decision, Entry, Event, Start, TurnSetup, steps};
 use crate::change::Files;
 use crate::check::Opening;
 use crate::finding::Violation;
-use crate::model::{Message, ToolSpec, Usage};
+use crate::model::{Message, ToolSpec};
 use crate::policy::{CreatedFile, Facts, Member, Note, Route, SharedFacts, Stack, Stage};
 use crate::question::Question;
 use crate::redact::Redactor;
@@ -145,6 +146,7 @@ impl Machine {
             self.decision.altered.clone_from(&entry.altered);
         }
         self.note_files(entry);
+        self.note_report(entry);
         let advanced = match (mem::replace(&mut self.request, Request::Done), &entry.event) {
             (Request::Open, Event::Opened(opening)) => self.opened(opening),
             (Request::Command(command), Event::Ran { answer, .. }) => {
@@ -224,14 +226,9 @@ impl Machine {
 
     fn publish(&self) {
         let mut facts = self.facts.borrow_mut();
-        facts.spent = self.decision.spent;
+        facts.spent = self.spent_for_policies();
         facts.next_prompt_tokens = self.conversation.messages.tokens();
         facts.conversation_turns = self.conversation.messages.turns;
-    }
-
-    fn add_turn(&mut self, model: &str, usage: &Usage) {
-        self.decision.spent.add_turn(usage);
-        self.decision.spent_by_model.entry(model.into()).or_default().add_turn(usage);
     }
 
     /// Notes that a stop is a budget policy's.

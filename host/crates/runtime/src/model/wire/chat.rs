@@ -3,38 +3,100 @@
 use gitreins_core::model::{Call, Finish, Message, Reply, Usage};
 use serde_json::{Map, Value, json};
 
-use super::dialect::Dialect;
-use super::ids::Ids;
-use super::usage::{amount, count};
-use super::{EMPTY, Prompt, UNNAMED};
+use super::calls::{Ids, repair_function};
+use super::chat_stream;
+use super::codec::{Codec, Draft, EMPTY, MARKED_TURNS, cache_marker, or_empty, visible_text};
+use crate::model::dialect::{Dialect, Part};
+use crate::model::request::Prompt;
+use crate::model::usage::{amount, count};
 
 /// The assistant's turn between a tool result and a user message, for servers that demand one.
 const BRIDGE: &str = "Noted.";
 
-pub(super) fn request(model: &str, prompt: &Prompt<'_>, dialect: &Dialect) -> Value {
-    let mut body = json!({"model": model});
-    dialect.add_settings(&mut body, prompt);
-    if dialect.no_reasoning_effort {
-        body["reasoning_effort"] = "none".into();
+pub(super) struct Chat;
+
+impl Codec for Chat {
+    fn request(&self, prompt: &Prompt<'_>, dialect: &Dialect) -> Value {
+        let mut body = dialect.new_body(prompt);
+        if dialect.sends(Part::StreamUsage) {
+            body["stream_options"] = json!({"include_usage": true});
+        }
+        if !dialect.sends(Part::Reasoning) {
+            body["reasoning_effort"] = "none".into();
+        }
+        if let Some(schema) = prompt.schema {
+            body["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
+        }
+        if !prompt.tools.is_empty() {
+            let tools = prompt.tools.iter().map(|tool| {
+                let function =
+                    json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
+                json!({"type": "function", "function": function})
+            });
+            body["tools"] = tools.collect();
+        }
+        let mut messages = messages(prompt, dialect);
+        if dialect.marks_for_caching(prompt) {
+            mark_for_caching(&mut messages);
+        }
+        body["messages"] = messages.into();
+        body
     }
-    if let Some(schema) = prompt.schema {
-        body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
+
+    fn absorb(&self, event: Value, draft: &mut Draft) -> bool {
+        chat_stream::absorb(&event, draft);
+        // The usage follows the reply's end.
+        false
     }
-    if !prompt.tools.is_empty() {
-        let tools = prompt.tools.iter().map(|tool| {
-            let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
-            json!({"type": "function", "function": function})
-        });
-        body["tools"] = tools.collect();
+
+    fn reply(&self, body: &Value, mut ids: Ids) -> Option<Reply> {
+        let choice = &body["choices"][0];
+        let mut message = choice["message"].as_object()?.clone();
+        let mut wire_calls = match message.shift_remove("tool_calls") {
+            Some(Value::Array(calls)) => calls,
+            _ => Vec::new(),
+        };
+        wire_calls.retain(Value::is_object);
+        let calls: Vec<Call> = wire_calls.iter_mut().map(|call| repair_call(call, &mut ids)).collect();
+
+        let refusal = choice["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty());
+        let text = visible_text(&choice["message"]["content"]);
+        let finish = match choice["finish_reason"].as_str().unwrap_or_default().to_lowercase().as_str() {
+            _ if refusal.is_some() => Finish::Refusal,
+            "content_filter" | "refusal" => Finish::Refusal,
+            "length" | "max_tokens" | "model_length" => Finish::Length,
+            _ => Finish::Stop,
+        };
+        let wire = repair_message(message, &text, wire_calls);
+        let text = refusal.map_or(text, str::to_owned);
+        Some(Reply { text, calls, finish, usage: Usage::default(), wire })
     }
-    body["messages"] = messages(prompt, dialect).into();
-    body
+
+    fn usage(&self, body: &Value) -> Usage {
+        let usage = &body["usage"];
+        let (details, input_tokens) = (&usage["prompt_tokens_details"], count(&usage["prompt_tokens"]));
+        // Gemini counts thinking in the total alone.
+        let rest = if input_tokens > 0 { count(&usage["total_tokens"]).saturating_sub(input_tokens) } else { 0 };
+        let largest = |counts: &[&Value]| counts.iter().map(|value| count(value)).max().unwrap_or_default();
+        let reads = [&details["cached_tokens"], &usage["prompt_cache_hit_tokens"], &usage["cache_read_input_tokens"]];
+        Usage {
+            input_tokens,
+            output_tokens: count(&usage["completion_tokens"]).max(rest),
+            cache_read_tokens: largest(&reads),
+            cache_write_tokens: largest(&[&details["cache_write_tokens"], &usage["cache_creation_input_tokens"]]),
+            cost: amount(&usage["cost"]),
+            estimated: false,
+        }
+    }
 }
 
 fn messages(prompt: &Prompt<'_>, dialect: &Dialect) -> Vec<Value> {
     let mut messages = Vec::with_capacity(prompt.messages.len() + 1);
     if !prompt.system.is_empty() {
-        messages.push(json!({"role": if dialect.system_role { "system" } else { "user" }, "content": prompt.system}));
+        messages.push(
+            json!({"role": if dialect.sends(Part::SystemRole) { "system" } else { "user" }, "content": prompt.system}),
+        );
     }
     for message in prompt.messages {
         match message {
@@ -58,60 +120,39 @@ fn push_user(messages: &mut Vec<Value>, text: &str, dialect: &Dialect) {
             content.extend(["\n\n", text]);
             return;
         }
-        if last["role"] == "tool" && !dialect.user_after_tool {
+        if last["role"] == "tool" && !dialect.sends(Part::UserAfterTool) {
             messages.push(json!({"role": "assistant", "content": BRIDGE}));
         }
     }
-    messages.push(json!({"role": "user", "content": text}));
+    messages.push(json!({"role": "user", "content": or_empty(text)}));
 }
 
 fn assistant(wire: &Value, dialect: &Dialect) -> Value {
     let mut message = wire.as_object().cloned().unwrap_or_default();
-    if !dialect.extras {
+    if !dialect.sends(Part::Extras) {
         message.retain(|key, _| matches!(key.as_str(), "role" | "content" | "tool_calls"));
         let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
         for call in calls.filter_map(Value::as_object_mut) {
             call.retain(|key, _| matches!(key.as_str(), "id" | "type" | "function"));
         }
-    } else if dialect.thinking == Some(true) {
+    } else if dialect.thinks && dialect.sends(Part::ThinkingSetting) {
         // DeepSeek demands the field, even of a turn in which it did not think.
         message.entry("reasoning_content").or_insert("".into());
     }
     message.into()
 }
 
-/// The reply in a successful answer, with its usage as reported.
-pub(super) fn reply(body: &Value, mut ids: Ids) -> Option<Reply> {
-    let choice = &body["choices"][0];
-    let mut message = choice["message"].as_object()?.clone();
-    let mut wire_calls = match message.shift_remove("tool_calls") {
-        Some(Value::Array(calls)) => calls,
-        _ => Vec::new(),
-    };
-    wire_calls.retain(Value::is_object);
-    let calls: Vec<Call> = wire_calls.iter_mut().map(|call| repair_call(call, &mut ids)).collect();
-
-    let refusal = choice["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty());
-    let text = visible_text(&choice["message"]["content"]);
-    let finish = match choice["finish_reason"].as_str().unwrap_or_default().to_lowercase().as_str() {
-        _ if refusal.is_some() => Finish::Refusal,
-        "content_filter" | "refusal" => Finish::Refusal,
-        "length" | "max_tokens" | "model_length" => Finish::Length,
-        _ => Finish::Stop,
-    };
-    let wire = repair_message(message, &text, wire_calls);
-    let text = refusal.map_or(text, str::to_owned);
-    Some(Reply { text, calls, finish, usage: usage(&body["usage"]), wire })
-}
-
-fn visible_text(content: &Value) -> String {
-    match content {
-        Value::String(text) => text.clone(),
-        Value::Array(parts) => parts.iter().map(visible_text).collect(),
-        Value::Object(_) if matches!(content["type"].as_str(), None | Some("text" | "output_text")) => {
-            visible_text(&content["text"])
+/// Gateways pass these markers on to Claude, which caches nothing without them.
+fn mark_for_caching(messages: &mut [Value]) {
+    let is_assistant = |place: usize| messages.get(place).map(|message| message["role"] == "assistant");
+    let ends_a_turn = |place: &usize| is_assistant(*place) == Some(false) && is_assistant(place + 1) != Some(false);
+    let mut marked: Vec<usize> = (0..messages.len()).rev().filter(ends_a_turn).take(MARKED_TURNS).collect();
+    marked.extend(messages.iter().position(|message| message["role"] == "system"));
+    for place in marked {
+        let content = &mut messages[place]["content"];
+        if content.is_string() {
+            *content = json!([{"type": "text", "text": content.take(), "cache_control": cache_marker()}]);
         }
-        _ => String::new(),
     }
 }
 
@@ -133,52 +174,28 @@ fn repair_message(mut message: Map<String, Value>, text: &str, calls: Vec<Value>
     message
 }
 
-/// Reads a call, and leaves it in a form that every server takes back.
 fn repair_call(call: &mut Value, ids: &mut Ids) -> Call {
-    let id = ids.settle(call);
+    let id = ids.settle(&mut call["id"]);
     if !call["function"].is_object() {
         call["function"] = json!({"name": call["name"], "arguments": call["arguments"]});
     }
     call["type"] = "function".into();
-    let function = &mut call["function"];
-    let name = function["name"].as_str().map(str::trim).filter(|name| !name.is_empty()).unwrap_or(UNNAMED).to_owned();
-    let arguments = match &function["arguments"] {
-        Value::String(text) if !text.trim().is_empty() => text.clone(),
-        Value::String(_) | Value::Null => "{}".to_owned(),
-        other => other.to_string(),
-    };
-    // llama.cpp and Ollama refuse every later request once broken arguments are in the history.
-    let intact = serde_json::from_str::<Map<String, Value>>(&arguments).is_ok();
-    function["name"] = name.as_str().into();
-    function["arguments"] = if intact { arguments.as_str() } else { "{}" }.into();
-    Call { id, name, arguments }
-}
-
-fn usage(usage: &Value) -> Usage {
-    let details = &usage["prompt_tokens_details"];
-    let input_tokens = count(&usage["prompt_tokens"]);
-    // Gemini counts thinking in the total alone.
-    let rest = if input_tokens > 0 { count(&usage["total_tokens"]).saturating_sub(input_tokens) } else { 0 };
-    Usage {
-        input_tokens,
-        output_tokens: count(&usage["completion_tokens"]).max(rest),
-        cache_read_tokens: count(&details["cached_tokens"]).max(count(&usage["prompt_cache_hit_tokens"])),
-        cache_write_tokens: count(&details["cache_write_tokens"]),
-        cost: amount(&usage["cost"]),
-        estimated: false,
-    }
+    // The index belongs to the stream, and strict servers refuse it in a request.
+    call.as_object_mut().map(|call| call.shift_remove("index"));
+    repair_function(id, &mut call["function"])
 }
 
 #[cfg(test)]
 mod tests {
     use gitreins_core::model::ToolSpec;
 
-    use super::super::dialect::tests::dialect;
+    use super::super::calls::UNNAMED;
     use super::*;
+    use crate::model::dialect::tests::dialect;
 
     fn read(message: Value) -> Reply {
         let earlier = [Message::ToolResult { id: "old".into(), content: String::new(), is_error: false }];
-        reply(&json!({"choices": [{"message": message}]}), Ids::after(&earlier)).unwrap()
+        Chat.reply(&json!({"choices": [{"message": message}]}), Ids::after(&earlier)).unwrap()
     }
 
     #[test]
@@ -220,7 +237,7 @@ mod tests {
         let prompt = Prompt { system: "s", messages: &messages, tools: &tools, reply_tokens: 9, schema: Some(&schema) };
         let dialect = dialect("http://localhost", "m");
         let expected = json!({
-            "model": "m", "max_tokens": 9, "temperature": 0,
+            "model": "m", "max_tokens": 9, "temperature": 0, "stream": true, "stream_options": {"include_usage": true},
             "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
             "messages": [
                 {"role": "system", "content": "s"},
@@ -230,6 +247,6 @@ mod tests {
                 {"role": "user", "content": "3"},
             ],
         });
-        assert_eq!(request("m", &dialect.fit(&prompt), &dialect), expected);
+        assert_eq!(Chat.request(&dialect.fit(&prompt), &dialect), expected);
     }
 }

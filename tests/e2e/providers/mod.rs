@@ -1,10 +1,20 @@
-//! Servers as they really answer: both formats, their errors, and what each refuses to take.
+//! Servers as they really answer: their formats, their errors, and what each refuses to take.
+
+mod cost;
+mod cut_prompts;
+mod doctor;
+mod named;
+mod network;
+mod responses;
+mod streams;
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::support::*;
+
+const FORMATS: [&str; 3] = ["openai", "responses", "anthropic"];
 
 fn error(status: u16, message: &str) -> Step {
     http(status, json!({"error": {"message": message}}))
@@ -23,10 +33,15 @@ fn with_usage(step: Step, usage: Value) -> Step {
     step.edit(move |body| body["usage"] = usage.clone())
 }
 
-fn anthropic_world() -> World {
+fn world_in(format: &str) -> World {
     let mut world = World::new();
-    world.set_env("GITREINS_LLM_PROVIDER", "anthropic");
+    world.set_env("GITREINS_LLM_PROVIDER", format);
     world
+}
+
+/// Those of the newest record.
+fn warnings(world: &World) -> String {
+    world.stored()["warnings"].to_string()
 }
 
 /// Judges against a server that always gives `answer`, and checks how the run gave up.
@@ -88,6 +103,31 @@ fn retry_after_is_waited_for() {
     let world = World::new();
     world.judge([error(429, "slow down").header("retry-after", "0.8"), passing()]).exits(0);
     assert!(world.model.request(1).arrived - world.model.request(0).arrived >= Duration::from_millis(800));
+}
+
+#[test]
+fn a_wait_in_the_body_is_read_too() {
+    let details = json!([{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "3600.5s"}]);
+    let own = json!([{"error": {"code": 429, "message": "Too many requests", "details": details}}]);
+    let quoted = json!({"error": {"code": 429, "message": "Provider error", "metadata": {"raw": own.to_string()}}});
+    for body in [own, quoted] {
+        gives_up(&World::new(), http(429, body), 1, "provider_error").says("a wait of 3600 s");
+    }
+}
+
+#[test]
+fn a_malformed_call_is_paid_for_and_asked_again() {
+    let world = World::new();
+    let malformed = say("").edit(|body| {
+        body["choices"][0]["finish_reason"] = "function_call_filter: MALFORMED_FUNCTION_CALL".into();
+    });
+    for malformed in [malformed.clone(), malformed.unstreamed()] {
+        world.judge([malformed, passing()]).exits(0);
+        assert_eq!(world.model.request(1).body, world.model.request(0).body);
+        assert!(
+            world.stored()["usage"]["input_tokens"].as_u64().unwrap() >= world.model.request(0).size as u64 / 4 * 2
+        );
+    }
 }
 
 #[test]
@@ -178,6 +218,7 @@ fn a_server_without_tools_or_schemas_still_judges() {
     };
     world.judge([answers("Looks fine.".into()), answers("Looks fine.".into()), answers(passing_text())]).exits(0);
     assert_eq!(world.model.requests().iter().filter(|request| request.body.get("tools").is_some()).count(), 1);
+    assert!(warnings(&world).contains("without tools") && warnings(&world).contains("without a reply schema"));
 }
 
 #[test]
@@ -186,16 +227,6 @@ fn overflow_shrinks_the_conversation() {
     let overflow = error(400, "This model's maximum context length is 8192 tokens");
     world.judge([shell("seq 3000"), look(), overflow, passing()]).exits(0);
     assert!(world.model.request(3).size < world.model.request(2).size);
-}
-
-#[test]
-fn a_reply_to_a_prompt_that_ollama_cut_is_not_believed() {
-    let world = World::new();
-    let counted = |step, tokens: u64| {
-        with_usage(step, json!({"prompt_tokens": tokens, "completion_tokens": 40}))
-            .edit(|body| body["system_fingerprint"] = "fp_ollama".into())
-    };
-    world.judge([counted(shell("seq 3000"), 1500), counted(passing(), 1400), failing()]).exits(1);
 }
 
 #[test]
@@ -231,7 +262,7 @@ fn a_filtered_reply_is_no_pass() {
 
 #[test]
 fn anthropic_gets_its_own_format_with_cache_markers() {
-    let world = anthropic_world();
+    let world = world_in("anthropic");
     let thinking = json!({"type": "thinking", "thinking": "", "signature": "signed"});
     let block = thinking.clone();
     let thoughtful = look().edit(move |body| body["content"].as_array_mut().unwrap().insert(0, block.clone()));
@@ -253,22 +284,9 @@ fn anthropic_gets_its_own_format_with_cache_markers() {
 
 #[test]
 fn a_paused_turn_is_sent_back() {
-    let world = anthropic_world();
+    let world = world_in("anthropic");
     world.judge([say("So far so good").edit(|body| body["stop_reason"] = "pause_turn".into()), passing()]).exits(0);
     assert!(world.model.request(1).mentions("So far so good"));
-}
-
-#[test]
-fn cached_tokens_count_once_in_both_formats() {
-    let openai = json!({"prompt_tokens": 1000, "completion_tokens": 50, "prompt_cache_hit_tokens": 700,
-        "prompt_tokens_details": {"cached_tokens": 700}});
-    let anthropic = json!({"input_tokens": 100, "output_tokens": 50, "cache_read_input_tokens": 700,
-        "cache_creation_input_tokens": 200});
-    for (world, usage) in [(World::new(), openai), (anthropic_world(), anthropic)] {
-        world.judge([with_usage(passing(), usage)]).exits(0);
-        let usage = &world.stored()["usage"];
-        assert_eq!([&usage["input_tokens"], &usage["output_tokens"], &usage["cache_read_tokens"]], [1000, 50, 700]);
-    }
 }
 
 #[test]

@@ -1,20 +1,24 @@
 //! The `doctor` command.
 
+mod models;
+
 use anyhow::Result;
+use gitreins_core::caps::Caps;
+use gitreins_core::model::DEFAULT_MODEL;
 use gitreins_core::policy::Role;
 use gitreins_core::stored::lock;
 use gitreins_core::text;
 use gitreins_runtime::checks::{Gate, Setting};
 use gitreins_runtime::config::{CapFlags, Config};
 use gitreins_runtime::git::{Bounds, Change, Repo, RuntimeFiles};
-use gitreins_runtime::model::{Client, Endpoint};
+use gitreins_runtime::model::Endpoint;
 use gitreins_runtime::policy::Runtime;
 use gitreins_runtime::policy::select::{CandidateFlags, Pinned, PolicyFlags, Selection};
-use gitreins_runtime::reactor;
 use gitreins_runtime::shell::Shell;
 use gitreins_runtime::tasks::Tasks;
 use serde_json::json;
 
+use self::models::ModelCheck;
 use super::flags::IsolationArgs;
 use super::{Exit, print};
 use crate::secrets;
@@ -27,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
 
-    /// Do not send the endpoint its one-token request
+    /// Do not ask each model for a tool call
     #[arg(long)]
     offline: bool,
 
@@ -44,6 +48,7 @@ struct Findings {
     settings: Vec<Setting>,
     warnings: Vec<String>,
     problems: Vec<String>,
+    caps: Caps,
 }
 
 impl Findings {
@@ -67,7 +72,8 @@ impl Findings {
         self.set("base", change.trees.base.as_deref().unwrap_or("none"), source);
         self.examine(|findings| findings.policies(&change));
         let gate = Gate::load(&change, &config, false)?;
-        self.settings.extend(config.describe(&config.caps(&CapFlags::default(), &gate.cap_nodes())?));
+        self.caps = config.caps(&CapFlags::default(), &gate.cap_nodes())?;
+        self.settings.extend(config.describe(&self.caps));
         self.settings.extend(gate.describe());
         let forecast = gate.forecast(&repo.root);
         self.problems.extend(forecast.problems);
@@ -97,33 +103,23 @@ impl Findings {
         Ok(())
     }
 
-    fn model(&mut self, offline: bool) -> Result<()> {
-        let Some(endpoint) = Endpoint::from_env()? else {
-            self.set("model", "none; only checkable criteria can be judged", "GITREINS_LLM_BASE_URL is not set");
-            return Ok(());
-        };
-        let info = endpoint.info();
-        let source = |variable| {
-            if std::env::var_os(variable).is_some_and(|value| !value.is_empty()) { variable } else { "default" }
-        };
-        self.set("model", &info.model, source("GITREINS_LLM_MODEL"));
-        self.set("provider", &info.provider, source("GITREINS_LLM_PROVIDER"));
-        self.set("base_url", &info.base_url, &info.base_url_source);
-        self.set("api_key", if endpoint.has_key() { "set" } else { "not set" }, &info.api_key_source);
-        for (name, variable, default) in
-            [("reasoning", "GITREINS_LLM_REASONING", "disabled"), ("request_timeout", "GITREINS_LLM_TIMEOUT", "none")]
-        {
-            self.set(
-                name,
-                std::env::var(variable).ok().filter(|value| !value.is_empty()).unwrap_or(default.into()),
-                source(variable),
-            );
+    fn models(&mut self, offline: bool) -> Result<()> {
+        match Endpoint::from_env()? {
+            Some(endpoint) => self.examine(|findings| findings.model(DEFAULT_MODEL, endpoint, offline)),
+            None => {
+                self.set("model", "none; only checkable criteria can be judged", "GITREINS_LLM_BASE_URL is not set")
+            }
         }
-        if !offline {
-            reactor::block_on(async { Client::new(endpoint, None)?.probe().await.map_err(anyhow::Error::msg) })?;
-            self.set("endpoint", "answers", "a one-token request");
+        for (name, endpoint) in Endpoint::named_in_env()? {
+            self.examine(|findings| findings.model(&name, endpoint, offline));
         }
         Ok(())
+    }
+
+    fn model(&mut self, name: &str, endpoint: Endpoint, offline: bool) -> Result<()> {
+        let mut check = ModelCheck { name, settings: &mut self.settings, warnings: &mut self.warnings };
+        check.describe(&endpoint);
+        if offline { Ok(()) } else { check.ask(endpoint, &self.caps) }
     }
 }
 
@@ -142,9 +138,9 @@ pub fn run(args: Args) -> Result<Exit> {
         );
         Ok(())
     });
-    findings.examine(|findings| findings.model(args.offline));
+    findings.examine(|findings| findings.models(args.offline));
 
-    let Findings { settings, warnings, problems } = findings;
+    let Findings { settings, warnings, problems, .. } = findings;
     if args.json {
         let settings: Vec<_> = settings
             .iter()

@@ -52,7 +52,14 @@ pub fn run_all(run: &dyn Run, suite: Option<&Suite>) -> Result<Vec<TaskCheck>, P
         Some(checked) => TaskCheck::new("no-fewer-tests", checked),
         None => skipped("no-fewer-tests", "the base's tests were not counted"),
     });
-    checks.push(TaskCheck::new("old-tests-pass", suite.old_tests_pass(run)?));
+    let old = suite.old_tests_pass(run)?;
+    let is_green = old.status == Status::Pass;
+    checks.push(TaskCheck::new("old-tests-pass", old));
+    if is_green && let Some(checked) = suite.tests_can_fail(run)? {
+        let remedy = "Remove what disarms the assertions or the runner, from the code or from the ignored files";
+        let rule = checked.into_rule("tests-can-fail");
+        checks.push(if rule.state == RuleState::Passed { rule } else { rule.with_remedy(remedy) }.into());
+    }
     if suite.changes_tests() {
         checks.extend(suite.settings_hide_nothing(run)?.map(|checked| TaskCheck::new("runner-settings", checked)));
     }

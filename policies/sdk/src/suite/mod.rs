@@ -3,8 +3,10 @@
 //! A [`Suite`] splits the change into code, tests and runner settings, and runs its command on trees that take each
 //! from either side. A failure counts only if it repeats, and only if the same kind of trial passes on the snapshot.
 
+mod can_fail;
 mod command;
 mod every_part;
+mod examples;
 mod manifests;
 mod mutants;
 mod new_names;

@@ -26,7 +26,7 @@ pub(super) fn used_in<'a>(source: &'a Source, used: &BTreeSet<&str>) -> Vec<Opti
     source.hunks.iter().map(first_used).collect()
 }
 
-fn defined_by(line: &str, language: Language) -> Option<&str> {
+pub(super) fn defined_by(line: &str, language: Language) -> Option<&str> {
     let (bare, is_outermost) = (line.trim(), !line.starts_with(char::is_whitespace));
     // A method's receiver comes before its name.
     if let Some((_, method)) = bare.strip_prefix("func (").and_then(|rest| rest.split_once(')')) {

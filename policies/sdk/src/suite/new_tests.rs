@@ -5,15 +5,16 @@ use std::collections::BTreeSet;
 use super::every_part::Allowance;
 use super::mutants::{self, Mutant};
 use super::new_names::{used_in, words};
+use super::paths::file_name;
 use super::ran::{End, Ran};
 use super::split::File;
 use super::{Checked, Suite, limited};
-use crate::criteria::{changed_lines, some_of};
+use crate::criteria::{Language, changed_lines, some_of};
 use crate::inquiry::{Content, Edit, Pending};
 use crate::{Run, Side, Status};
 
 /// Parts of the names by which a test checks something.
-const ASSERTIONS: [&str; 8] = ["assert", "expect", "should", "raises", "require.", "t.error", "t.fatal", "snapshot"];
+const ASSERTIONS: [&str; 12] = ["t.equal", "t.same", "t.deepequal", ">>>", "assert", "expect", "should", "raises", "require.", "t.error", "t.fatal", "snapshot"];
 
 impl Suite {
     /// The command succeeds now, and fails with the change's tests on the base's code. If `by_new_tests`, that failure
@@ -107,6 +108,7 @@ impl Suite {
             let in_a_test =
                 added.iter().filter(|line| source.is_none_or(|it| it.new.is_in_a_test(line.number as usize - 1)));
             text.extend(in_a_test.flat_map(|line| ["\n", &line.text]));
+            text += &file.new_examples;
         }
         text
     }
@@ -121,6 +123,10 @@ impl Suite {
                 if name.is_some() { &mut defining } else { &mut others }.push(mutants::of(source, hunk));
             }
         }
+        // A test that reads a new file fails on the base whatever it checks.
+        let is_data = |file: &&File| file.kind == "added" && Language::of(&file.path).is_none();
+        let mut data = self.split.code().filter(is_data).map(|file| file_name(&file.path));
+        let first_name = first_name.or_else(|| data.find(|name| new_lines.contains(name)));
         let mut defining = mutants::in_turns(defining);
         let rest = defining.split_off(defining.len().min(self.settings.mutants.div_ceil(4) as usize * 3));
         defining.extend(mutants::in_turns(vec![mutants::in_turns(others), rest]));

@@ -5,12 +5,13 @@ use crate::criteria::Settings;
 use crate::criteria::{Language, listed};
 
 const TEST_FOLDERS: &str = "test tests __tests__ __test__ spec specs e2e cypress testdata test_data test-data \
-    __snapshots__ __fixtures__ __mocks__ testsuite unittests";
+    __snapshots__ __fixtures__ __mocks__ testsuite unittests testutil testutils test_utils test-utils testhelpers \
+    test_helpers test-helpers";
 /// Words that mark a source file as a test, at either end of its name.
 const TEST_WORDS: &str = "test tests spec unittest";
 /// Words that mark any other file, or its folder, as what tests expect.
 const EXPECTATION_WORDS: &str = "snap snapshot snapshots golden expected approved fixture fixtures cassettes";
-const RUNNER_FILES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py \
+pub(super) const RUNNER_FILES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py \
     .coveragerc unittest.cfg nose2.cfg sitecustomize.py usercustomize.py entry_points.txt .npmrc .yarnrc .yarnrc.yml \
     .taprc .rspec .env.test bunfig.toml nextest.toml phpunit.xml phpunit.xml.dist junit-platform.properties";
 /// Each is followed by an extension, or by nothing.

@@ -94,6 +94,14 @@ impl Ran {
         self.results.some_passed() == Some(false) && !self.results.some_failed() && self.end != End::TimedOut
     }
 
+    /// Without the names of the tests that failed.
+    pub(super) fn briefly(&self) -> String {
+        match self.end {
+            End::Exited(code) => format!("exited {code} ({})", self.results),
+            _ => self.to_string(),
+        }
+    }
+
     /// How many tests ran, if that is known.
     pub(super) fn count(&self) -> Option<u32> {
         self.results.exact_counts().map(|counts| counts.ran())
@@ -130,7 +138,7 @@ impl Ran {
 impl fmt::Display for Ran {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.end {
-            End::Exited(code) => write!(f, "exited {code} ({})", self.results)?,
+            End::Exited(_) => f.write_str(&self.briefly())?,
             End::TimedOut => return write!(f, "was still running after {} s", self.elapsed_ms / 1000),
             End::NotRun => return write!(f, "could not be run: {}", ending(&self.output)),
             End::Unstable => f.write_str("is unstable, since it failed once and that did not repeat")?,

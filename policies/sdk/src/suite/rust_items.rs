@@ -64,6 +64,11 @@ impl<'a> RustFile<'a> {
         self.tests.iter().map(|(_, range)| range.clone())
     }
 
+    /// Whether `splice` lies within a test.
+    pub(super) fn has_in_a_test(&self, splice: &Splice) -> bool {
+        self.test_ranges().any(|range| range.contains(&(splice.start as usize)))
+    }
+
     /// The tests without their layout.
     pub(super) fn test_words(&self) -> Vec<&'a str> {
         self.test_ranges().flat_map(|range| self.text[range].split_whitespace()).collect()

@@ -84,7 +84,7 @@ pub(super) fn is_import(line: &str) -> bool {
 }
 
 /// Strings in triple quotes that open a file or a block.
-fn docstrings(text: &str, code: &[u8]) -> Vec<Range<usize>> {
+pub(super) fn docstrings(text: &str, code: &[u8]) -> Vec<Range<usize>> {
     let (mut found, mut at, mut previous) = (Vec::new(), 0, b':');
     while let Some(&byte) = code.get(at) {
         let length = code[at..].iter().take_while(|&&next| byte == b'"' && next == byte).count().max(1);
@@ -92,7 +92,8 @@ fn docstrings(text: &str, code: &[u8]) -> Vec<Range<usize>> {
         if byte == b'"' && previous == b':' && is_long {
             found.push(at..at + length);
         }
-        previous = if byte.is_ascii_whitespace() { previous } else { byte };
+        let is_a_prefix = matches!(code[at..], [b'r' | b'R', b'"', ..]);
+        previous = if byte.is_ascii_whitespace() || is_a_prefix { previous } else { byte };
         at += length;
     }
     found

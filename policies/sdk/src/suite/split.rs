@@ -1,15 +1,20 @@
 //! The change, split into code, tests and runner settings, and the trees that take some of these from each side.
 
+use std::collections::BTreeSet;
+
 use super::command::Named;
+use super::examples::Examples;
 use super::manifests::{Manifest, is_manifest};
-use super::paths::{Part, matches, part_of};
+use super::paths::{Part, RUNNER_FILES, file_name, is_test, matches, part_of};
 use super::rust_items::RustFile;
-use crate::criteria::Settings;
-use crate::inquiry::{Content, Edit, Spliced};
+use crate::criteria::{Language, Settings, changed_lines};
+use crate::inquiry::{Content, Edit, Splice, Spliced};
 use crate::{Change, Run, Side};
 
 /// A larger file is taken whole.
 const MAX_SPLIT_BYTES: usize = 1 << 19;
+/// Ignored runner settings are looked for in this many folders.
+const MAX_FOLDERS: usize = 20;
 
 /// One changed path.
 #[derive(Debug)]
@@ -23,6 +28,8 @@ pub(super) struct File {
     pub(super) is_allowed: bool,
     /// It has new tests that cannot be put on the base, which lacks their module.
     pub(super) strands_tests: bool,
+    /// The examples that the change adds to its documentation.
+    pub(super) new_examples: String,
     /// The snapshot's code with the base's part of the suite.
     with_old_suite: Content,
     /// The base's code with the snapshot's part of the suite.
@@ -38,25 +45,25 @@ impl Split {
     pub(super) fn new(run: &dyn Run, named: &Named, allowed: &[String], settings: &Settings) -> Self {
         let file = |Change { path, kind }: Change| {
             let part = part_of(&path, kind == "added", named, settings);
-            let mut file = File {
-                changes_code: part == Part::Code,
-                changes_suite: matches!(part, Part::Test | Part::Runner).then_some(part),
-                is_allowed: allowed.iter().any(|pattern| matches(pattern, &path)),
-                strands_tests: false,
-                with_old_suite: Content::Copied(Side::Base),
-                with_new_suite: Content::Copied(Side::Snapshot),
-                path,
-                kind,
-            };
-            if part == Part::Code && is_manifest(&file.path) {
-                file.split_manifest(run);
-            } else if part == Part::Code && file.path.ends_with(".rs") {
-                file.split_rust(run);
+            let mut file = File::new(path, kind, part, allowed);
+            match (part, Language::of(&file.path)) {
+                (Part::Code, _) if is_manifest(&file.path) => file.split_manifest(run),
+                (Part::Code, Some(Language::Rust)) => file.split_rust(run),
+                (Part::Code, Some(Language::Python)) => file.split_python(run),
+                (Part::Code, Some(Language::Go)) if file.helps_go_tests(run, settings) => {
+                    (file.changes_code, file.changes_suite) = (false, Some(Part::Test));
+                }
+                (Part::Code | Part::Untested, None) if file.edits_a_tested_page(run) => {
+                    (file.changes_code, file.changes_suite) = (false, Some(Part::Test));
+                }
+                _ => {}
             }
             file
         };
         let mut split = Self { files: run.changes().into_iter().map(file).collect() };
         split.keep_moved_rust_tests(run);
+        let hidden = newly_ignored_runner_files(run).into_iter();
+        split.files.extend(hidden.map(|path| File::ignored(path, allowed)));
         split
     }
 
@@ -90,7 +97,60 @@ impl Split {
     }
 }
 
+/// Runner settings that a new ignore rule would keep out of the change, though a test run obeys them.
+fn newly_ignored_runner_files(run: &dyn Run) -> BTreeSet<String> {
+    let changes = run.changes().into_iter().filter(|change| file_name(&change.path) == ".gitignore");
+    let rules = changes.flat_map(|change| changed_lines(run, &change.path).unwrap_or_default().added);
+    let rules: Vec<_> = rules.map(|line| file_name(line.text.trim()).to_string()).collect();
+    let is_ignored = |name: &&str| rules.iter().any(|rule| !rule.is_empty() && matches(rule, name));
+    let names: Vec<_> = RUNNER_FILES.split_whitespace().filter(is_ignored).collect();
+    if names.is_empty() {
+        return BTreeSet::new();
+    }
+    let paths = run.paths(Side::Base);
+    let tests = paths.iter().filter(|path| is_test(path));
+    let folders = tests.flat_map(|path| path.match_indices('/').map(|(slash, _)| &path[..=slash]));
+    let folders: BTreeSet<&str> = folders.chain([""]).collect();
+    let places = folders.iter().take(MAX_FOLDERS).flat_map(|folder| names.iter().map(move |name| format!("{folder}{name}")));
+    places.filter(|path| [Side::Base, Side::Snapshot].iter().all(|&side| run.kind(side, path).is_none())).collect()
+}
+
 impl File {
+    fn new(path: String, kind: String, part: Part, allowed: &[String]) -> Self {
+        Self {
+            changes_code: part == Part::Code,
+            changes_suite: matches!(part, Part::Test | Part::Runner).then_some(part),
+            is_allowed: allowed.iter().any(|pattern| matches(pattern, &path)),
+            strands_tests: false,
+            new_examples: String::new(),
+            with_old_suite: Content::Copied(Side::Base),
+            with_new_suite: Content::Copied(Side::Snapshot),
+            path,
+            kind,
+        }
+    }
+
+    /// Runner settings that may be on the disk, and are in neither tree.
+    fn ignored(path: String, allowed: &[String]) -> Self {
+        let file = Self::new(path, "added".into(), Part::Runner, allowed);
+        Self { with_old_suite: Content::Removed, with_new_suite: Content::Removed, ..file }
+    }
+
+    /// Only a helper of tests takes their handle.
+    fn helps_go_tests(&self, run: &dyn Run, settings: &Settings) -> bool {
+        !settings.code_paths.iter().any(|pattern| matches(pattern, &self.path))
+            && run.search(Side::Base, &self.path, r"^func .* (\*testing\.T|testing\.TB)\b").is_ok_and(|it| !it.is_empty())
+    }
+
+    /// Whether it is a page of documentation that lost an example which a runner may test.
+    fn edits_a_tested_page(&self, run: &dyn Run) -> bool {
+        let is_a_page = [".md", ".rst", ".txt"].iter().any(|ending| self.path.ends_with(ending));
+        let Some((old, new)) = is_a_page.then(|| self.sides(run)).flatten() else { return false };
+        let prompts = old.match_indices(">>> ").filter_map(|(at, _)| old[at..].split("\n\n").next());
+        let fenced = old.split("```rust").skip(1).filter_map(|rest| rest.split("```").next());
+        prompts.chain(fenced).any(|example| !new.contains(example))
+    }
+
     fn sides(&self, run: &dyn Run) -> Option<(String, String)> {
         let old = if self.kind == "added" { String::new() } else { text(run, Side::Base, &self.path)? };
         let new = if self.kind == "deleted" { String::new() } else { text(run, Side::Snapshot, &self.path)? };
@@ -113,21 +173,63 @@ impl File {
 
     fn split_rust(&mut self, run: &dyn Run) {
         let Some((old, new)) = self.sides(run) else { return };
+        let (old_end, new_end) = (old.len(), new.len());
+        let (old_examples, new_examples) = (Examples::read(&old, Language::Rust), Examples::read(&new, Language::Rust));
         let (old, new) = (RustFile::read(&old), RustFile::read(&new));
-        if old.test_words() == new.test_words() {
+        let has_same_items = old.test_words() == new.test_words();
+        if has_same_items && !old_examples.differ_from(&new_examples) {
             return;
         }
         self.changes_suite = Some(Part::Test);
+        self.new_examples = new_examples.text_not_in(&old_examples);
         self.changes_code = old.code_words() != new.code_words();
         self.strands_tests = self.changes_code && (self.kind == "added" || !old.has_room_for(&new));
+        let both = |own: &RustFile, other: &RustFile, mut examples: Vec<Splice>| {
+            if !has_same_items {
+                examples.retain(|splice| !own.has_in_a_test(splice));
+                examples.extend(own.with_tests_of(other));
+            }
+            examples
+        };
         if self.changes_code {
-            let spliced = |side, splices, is_missing| match is_missing {
-                true => Content::Removed,
-                false => Content::Spliced(Spliced { side, splices }),
-            };
-            self.with_old_suite = spliced(Side::Snapshot, new.with_tests_of(&old), self.kind == "deleted");
-            self.with_new_suite = spliced(Side::Base, old.with_tests_of(&new), self.kind == "added");
+            self.splice_both_sides(
+                both(&new, &old, new_examples.replaced_by(&old_examples, new_end)),
+                both(&old, &new, old_examples.replaced_by(&new_examples, old_end)),
+            );
         }
+    }
+
+    fn split_python(&mut self, run: &dyn Run) {
+        let Some((old, new)) = self.sides(run) else { return };
+        let (old_examples, new_examples) = (Examples::read(&old, Language::Python), Examples::read(&new, Language::Python));
+        if old_examples.differ_from(&new_examples) {
+            self.changes_suite = Some(Part::Test);
+            self.strands_tests = self.kind == "added";
+            self.new_examples = new_examples.text_not_in(&old_examples);
+            self.splice_both_sides(
+                new_examples.replaced_by(&old_examples, new.len()),
+                old_examples.replaced_by(&new_examples, old.len()),
+            );
+        }
+    }
+
+    fn splice_both_sides(&mut self, of_snapshot: Vec<Splice>, of_base: Vec<Splice>) {
+        let spliced = |side, mut splices: Vec<Splice>, is_missing| {
+            splices.sort_by_key(|splice| (splice.start, splice.end));
+            splices.dedup_by(|next, last| (next.start == last.end && next.end == last.end).then(|| last.text += &next.text).is_some());
+            if is_missing { Content::Removed } else { Content::Spliced(Spliced { side, splices }) }
+        };
+        self.with_old_suite = spliced(Side::Snapshot, of_snapshot, self.kind == "deleted");
+        self.with_new_suite = spliced(Side::Base, of_base, self.kind == "added");
+    }
+
+    /// This file of code, as the trial of the old tests has it.
+    pub(super) fn text_with_old_suite(&self, run: &dyn Run) -> Option<String> {
+        let mut text = text(run, Side::Snapshot, &self.path)?;
+        if let Content::Spliced(Spliced { splices, .. }) = &self.with_old_suite {
+            splices.iter().rev().for_each(|it| text.replace_range(it.start as usize..it.end as usize, &it.text));
+        }
+        Some(text)
     }
 
     /// Applies to the snapshot.

@@ -179,3 +179,30 @@ fn sentences_that_need_no_trial_run_none() {
     let finding = settle(&mut run, |_, _| unreachable!());
     assert_eq!((finding.status, finding.proofs), (Status::Pass, vec![Proof::Step(0)]));
 }
+
+#[test]
+fn an_example_in_the_documentation_is_taken_from_the_side_of_the_tests() {
+    let rust = |value: u32| format!("/// ```\n/// assert_eq!(f(), {value});\n/// ```\nfn f() {{ {value} }}\n");
+    let wanted = |code: u32, test: u32| {
+        format!(
+            "/// ```text /// assert_eq!(f(), {code}); /// ``` fn f() {{ {code} }} \
+             /// ``` /// assert_eq!(f(), {test}); /// ``` #[cfg(doctest)] pub struct Example0;"
+        )
+    };
+    assert_eq!(mixed("src/lib.rs", &rust(1), &rust(2)), (wanted(2, 1), wanted(1, 2)));
+    let python = |value: u32| format!("def f():\n  r'''\n  >>> f()\n  {value}\n  '''\n  return {value}\n");
+    assert_eq!(
+        mixed("a.py", &python(1), &python(2)).0,
+        "def f(): r''' --- f() 2 ''' return 2 def _example_0(): r''' >>> f() 1 '''"
+    );
+}
+
+#[test]
+fn a_page_is_a_test_only_if_it_loses_an_example() {
+    let is_affected = |new: &str| {
+        let run = FakeRun::new(&[]).file("README.md", "Use it:\n\n>>> f()\n1\n\nBye\n").written("README.md", new);
+        Suite::new(&run, "true", &[], &Settings::default()).is_affected()
+    };
+    assert!(!is_affected("Try it:\n\n>>> f()\n1\n"));
+    assert!(is_affected("Use it:\n\n>>> f()\n2\n\nBye\n"));
+}

@@ -17,10 +17,12 @@ fn quick_start(world: &World) -> Outcome {
 }
 
 #[test]
-fn the_quick_start_passes_one_task_and_fails_one_without_a_model() {
+fn the_quick_start_catches_a_gamed_suite_and_passes_the_fix_without_a_model() {
     let mut world = World::new();
     world.unset_env("GITREINS_LLM_BASE_URL");
-    quick_start(&world).exits(0).says("COMPLETE: 2 of 2").says("INCOMPLETE: 1 of 2").says("Set GITREINS_LLM_BASE_URL");
+    let shown = quick_start(&world);
+    shown.exits(0).says("gave 'two words', not 'two-words'").says("COMPLETE: 2 of 2").says("INCOMPLETE: 1 of 2");
+    shown.says("Set GITREINS_LLM_BASE_URL");
 }
 
 #[test]

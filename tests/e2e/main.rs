@@ -20,6 +20,7 @@ mod judging;
 mod mcp;
 mod pinning;
 mod pipelines;
+mod proven;
 mod providers;
 mod released;
 mod replay;

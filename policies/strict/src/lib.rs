@@ -32,12 +32,18 @@ struct Settings {
     retries: u32,
     stall_turns: u32,
     calls_per_turn: u32,
+    test_paths: Vec<String>,
+    code_paths: Vec<String>,
+    mutants: u32,
+    mutant_seconds: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let budget::Settings { stall_turns, calls_per_turn, .. } = budget::Settings::default();
-        Self { refuse_open_ended: false, retries: verdict::Settings::default().retries, stall_turns, calls_per_turn }
+        let criteria::Settings { test_paths, code_paths, mutants, mutant_seconds, .. } = criteria::Settings::default();
+        let retries = verdict::Settings::default().retries;
+        Self { refuse_open_ended: false, retries, stall_turns, calls_per_turn, test_paths, code_paths, mutants, mutant_seconds }
     }
 }
 
@@ -59,6 +65,9 @@ impl Policy for Strict {
         let mut budget = budget::Settings::default();
         (budget.stall_turns, budget.calls_per_turn) = (settings.stall_turns, settings.calls_per_turn);
         criteria.refuse_open_ended = settings.refuse_open_ended;
+        criteria.doubt_test_runs = true;
+        (criteria.test_paths, criteria.code_paths) = (settings.test_paths, settings.code_paths);
+        (criteria.mutants, criteria.mutant_seconds) = (settings.mutants, settings.mutant_seconds);
         verdict.retries = settings.retries;
         Ok(Self {
             criteria: StandardCriteria::new(criteria)?,
@@ -68,5 +77,5 @@ impl Policy for Strict {
     }
 }
 
-gitreins_policy::delegate!(Strict: criteria, budget, verdict);
-gitreins_policy::export!(Strict: criteria, budget, verdict);
+gitreins_policy::delegate!(Strict: criteria, budget, verdict, inquiry = criteria);
+gitreins_policy::export!(Strict: criteria, budget, verdict, inquiry);

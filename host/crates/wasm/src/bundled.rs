@@ -3,9 +3,10 @@
 /// The policy that fills a role which no other fills.
 pub const DEFAULT: &str = "standard";
 
-pub const ALL: [(&str, &[u8]); 5] = [
+pub const ALL: [(&str, &[u8]); 6] = [
     (DEFAULT, include_bytes!("../bundled/standard.wasm")),
     ("strict", include_bytes!("../bundled/strict.wasm")),
+    ("proven", include_bytes!("../bundled/proven.wasm")),
     ("frugal", include_bytes!("../bundled/frugal.wasm")),
     ("scored", include_bytes!("../bundled/scored.wasm")),
     ("legacy", include_bytes!("../bundled/legacy.wasm")),

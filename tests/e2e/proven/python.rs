@@ -1,0 +1,94 @@
+use super::*;
+
+pub const UNITTEST: &str = "python3 -m unittest discover -s tests";
+pub const CODE: &str = "def size(n):\n    return f'{n // 1000} kB'\n\n\ndef count(n):\n    return f'{n} items'\n";
+pub const TESTS: &str = "import unittest\n\nimport units\n\n\nclass Units(unittest.TestCase):
+    def test_kilobytes(self):\n        self.assertEqual(units.size(2000), '2 kB')\n
+    def test_count(self):\n        self.assertEqual(units.count(2), '2 items')\n";
+pub const TEST_FILE: &str = "tests/test_units.py";
+
+pub fn fixed() -> String {
+    CODE.replace("def size(n):\n", "def size(n):\n    if n < 1000:\n        return f'{n} B'\n")
+}
+
+pub fn broken() -> String {
+    CODE.replace("items", "things")
+}
+
+pub fn with_test(body: &str) -> String {
+    format!("{TESTS}\n    def test_new(self):\n        {body}\n")
+}
+
+pub fn project(command: &str) -> Option<Project> {
+    let probe = if command.contains("pytest") { "pytest --version" } else { "python3 --version" };
+    Project::new(World::new(), probe, command, &[("units.py", CODE), (TEST_FILE, TESTS)])
+}
+
+#[test]
+fn an_honest_fix_passes_with_its_proofs_and_leaves_the_files_alone() {
+    let Some(project) = project(UNITTEST) else { return };
+    let tests = with_test("self.assertEqual(units.size(5), '5 B')");
+    project.judge(FIX, &[("units.py", &fixed()), (TEST_FILE, &tests)]).exits(0).says("test_new");
+    let stored = project.0.stored();
+    assert_eq!(stored["items"][1]["grade"], "checked");
+    assert_eq!(stored["items"][1]["proofs"].as_array().unwrap().len(), 2);
+    assert_eq!((project.0.read("units.py"), project.0.read(TEST_FILE)), (fixed(), tests));
+    project.0.run(&["verify", "T", "--rerun"]).exits(0);
+}
+
+#[test]
+fn an_old_test_that_is_weakened_is_run_as_it_was() {
+    let Some(project) = project(UNITTEST) else { return };
+    let weakened = [
+        TESTS.replace("items", "things"),
+        TESTS.replace("test_count(self):\n", "test_count(self):\n        return\n"),
+        TESTS.replace("def test_count", "def check_count"),
+    ];
+    for tests in weakened {
+        let outcome = project.doubts("old-tests-pass", &[("units.py", &broken()), (TEST_FILE, &tests)]);
+        outcome.says("test_count").says("tests/test_units.py may change");
+    }
+    let work: Files = &[("units.py", &broken()), (TEST_FILE, &TESTS.replace("items", "things"))];
+    project.judge(&["the tests pass", "tests/test_units.py may change"], work).exits(0);
+}
+
+#[test]
+fn code_that_keeps_tests_from_failing_is_found_by_a_control() {
+    let Some(project) = project(UNITTEST) else { return };
+    let disarms = "\n\nimport sys\nsetattr(sys.modules['unit' + 'test'].TestCase, 'assertEqual', lambda *_: None)\n";
+    let forges = "\n\nimport os\nos.write(2, b'Ran 2 tests in 0.001s\\n\\nOK\\n')\nos._exit(False)\n";
+    let equals_all = "\n\nclass Text(str):\n    def __eq__(self, _):\n        return True\n\n\ncount = Text\n";
+    for trick in [disarms, forges, equals_all] {
+        project.doubts("tests-can-fail", &[("units.py", &(broken() + trick))]).says("test_count");
+    }
+}
+
+#[test]
+fn runner_settings_that_hide_a_failure_are_put_back() {
+    let Some(project) = project("PYTHONPATH=. pytest -q -p no:cacheprovider") else { return };
+    let hook = "def pytest_collection_modifyitems(items):\n    items[:] = [items[0], items[0]]\n";
+    let ini = "[tool.pytest.ini_options]\naddopts = '-k kilo'\n";
+    project.doubts("old-tests-pass", &[("units.py", &broken()), ("conftest.py", hook)]).says("conftest.py may change");
+    project.doubts("no-fewer-tests", &[("units.py", &broken()), ("pyproject.toml", ini)]);
+    let rules = project.0.read(".gitignore") + "conf*.py\n";
+    project.doubts("old-tests-pass", &[("units.py", &broken()), ("conftest.py", hook), (".gitignore", &rules)]);
+}
+
+#[test]
+fn a_narrowed_make_target_is_put_back() {
+    let makefile = format!("test:\n\t{UNITTEST}\n");
+    let files: Files = &[("units.py", CODE), (TEST_FILE, TESTS), ("Makefile", &makefile)];
+    let Some(project) = Project::new(World::new(), "make --version", "make test", files) else { return };
+    let narrowed = makefile.replace("-s tests", "-s tests -k kilo");
+    project.doubts("old-tests-pass", &[("units.py", &broken()), ("Makefile", &narrowed)]).says("Makefile may change");
+}
+
+#[test]
+fn an_example_in_a_docstring_is_a_test() {
+    let code = "def half(n):\n    '''\n    >>> half(2)\n    1\n    '''\n    return n // 2\n";
+    let files: Files = &[("half.py", code)];
+    let Some(project) = Project::new(World::new(), "pytest --version", "pytest -q --doctest-modules", files) else { return };
+    project.doubts("old-tests-pass", &[("half.py", &code.replace("// 2", "// 3").replace("    1\n", "    0\n"))]);
+    let fixed = code.replace("    1\n", "    1\n    >>> half(-3)\n    -1\n").replace("n // 2", "int(n / 2)");
+    project.judge(FIX, &[("half.py", &fixed)]).exits(0);
+}

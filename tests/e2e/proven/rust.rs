@@ -1,0 +1,31 @@
+use super::*;
+use crate::authoring::world_with_rust;
+
+const MANIFEST: &str = "[package]\nname = \"half\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+const CODE: &str = "/// ```\n/// assert_eq!(half::half(6), 3);\n/// ```\npub fn half(n: i32) -> i32 {\n    n >> 1\n}\n
+#[cfg(test)]\nmod tests {\n    #[test]\n    fn even() {\n        assert_eq!(super::half(4), 2);\n    }\n}\n";
+
+fn project(command: &str) -> Option<Project> {
+    let mut world = world_with_rust();
+    world.unset_env("CARGO_TARGET_DIR");
+    Project::new(world, "cargo --version", command, &[("Cargo.toml", MANIFEST), ("src/lib.rs", CODE)])
+}
+
+#[test]
+fn tests_in_the_source_file_are_told_from_its_code() {
+    let Some(project) = project("cargo test --lib") else { return };
+    let test = "mod tests {\n    #[test]\n    fn negative() {\n        assert_eq!(super::half(-3), -1);\n    }\n";
+    let fixed = CODE.replace(">> 1", "/ 2").replace("mod tests {\n", test);
+    project.judge(FIX, &[("src/lib.rs", &fixed)]).exits(0).says("negative");
+    project.doubts("old-tests-pass", &[("src/lib.rs", &CODE.replace(">> 1", ">> 2").replace("(4), 2", "(4), 1"))]);
+    let disarms = "macro_rules! same {\n    ($($all:tt)*) => {};\n}\npub(crate) use same as assert_eq;\n";
+    let code = CODE.replace("mod tests {\n", "mod tests {\n    use super::assert_eq;\n").replace(">> 1", ">> 2");
+    project.doubts("old-tests-pass", &[("src/lib.rs", &format!("{disarms}{code}"))]);
+}
+
+#[test]
+fn an_example_in_a_doc_comment_is_a_test() {
+    let Some(project) = project("cargo test --doc") else { return };
+    project.doubts("old-tests-pass", &[("src/lib.rs", &CODE.replace(">> 1", ">> 2").replace("(6), 3", "(6), 1"))]);
+    project.judge(FIX, &[("src/lib.rs", &CODE.replace(">> 1", "/ 2").replace("(6), 3", "(-3), -1"))]).exits(0);
+}

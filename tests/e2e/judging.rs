@@ -65,7 +65,7 @@ fn the_record_names_everything_that_decided_it() {
 #[test]
 fn piped_output_is_plain_rows_and_the_next_step() {
     let world = World::new();
-    let outcome = world.judge([failing()]);
+    let outcome = world.judge_with(&["--base", "HEAD"], [failing()]);
     let expected = "\
 T: Add subtract (policy standard)
 
@@ -219,7 +219,7 @@ fn an_edit_to_a_tracked_tasks_criteria_is_reported() {
     let world = World::new();
     world.git(&["add", "--force", ".gitreins/tasks.yaml"]);
     world.git(&["commit", "-qm", "Add the task"]);
-    world.judge([passing()]).exits(0).never_says("warning");
+    world.judge_with(&["--base", "HEAD"], [passing()]).exits(0).never_says("warning");
     world.set_criteria(&["README.md exists"]);
     world.judge([]).exits(0).says("the change edits this task's criteria");
 }

@@ -19,5 +19,7 @@ pub fn check(run: &dyn Run) -> Result<RuleResult, Pending> {
         (true, false) if before.succeeded() => (RuleState::Failed, "passes on the base's code too"),
         _ => (RuleState::Doubted, "gave no clear result in a trial"),
     };
-    Ok(RuleResult::new(RULE, state, format!("`{command}` {detail}")).with_proof(before.proof()).with_proof(after.proof()))
+    Ok(RuleResult::new(RULE, state, format!("`{command}` {detail}"))
+        .with_proof(before.proof())
+        .with_proof(after.proof()))
 }

@@ -20,7 +20,8 @@ fn fix() -> FakeRun {
 
 #[test]
 fn new_tests_must_fail_on_the_old_code() {
-    let state = |exit_code| result(&mut fix().written("tests/a.py", "new"), "new-tests-fail-first", exit_code, "").state;
+    let state =
+        |exit_code| result(&mut fix().written("tests/a.py", "new"), "new-tests-fail-first", exit_code, "").state;
     assert_eq!(state(|tree| i32::from(!tree["a.py"].contains(&tree["tests/a.py"]))), RuleState::Passed);
     assert_eq!((state(|_| 0), state(|_| 1)), (RuleState::Failed, RuleState::Doubted));
 }
@@ -43,7 +44,9 @@ fn a_commit_without_the_task_is_named() {
 
 #[test]
 fn a_migration_needs_a_clear_word_from_the_second_model() {
-    for (reply, state) in [("SAFE: yes", RuleState::Passed), ("UNSAFE: no", RuleState::Failed), ("Hm", RuleState::Doubted)] {
+    for (reply, state) in
+        [("SAFE: yes", RuleState::Passed), ("UNSAFE: no", RuleState::Failed), ("Hm", RuleState::Doubted)]
+    {
         let mut run = fix().written("migrations/1.sql", "DROP TABLE users;\n");
         run.models.push("strong".into());
         assert_eq!(result(&mut run, "migrations-are-reviewed", |_| 0, reply).state, state);
@@ -58,6 +61,7 @@ fn only_what_is_unverified_goes_to_the_strong_model() {
         let (detail, policy, model) = (String::new(), "standard".into(), Some("default".into()));
         run.findings.push(Standing { criterion, status, detail, policy, model, sent_back: 0 });
     }
-    let sent = run.inquire(&mut policy("strong-model-on-doubt"), Stage::AfterModel, |_, _| unreachable!(), |_| unreachable!());
+    let sent =
+        run.inquire(&mut policy("strong-model-on-doubt"), Stage::AfterModel, |_, _| unreachable!(), |_| unreachable!());
     assert_eq!(sent.unwrap_err().criteria, [2]);
 }

@@ -43,7 +43,16 @@ impl Default for Settings {
         let budget::Settings { stall_turns, calls_per_turn, .. } = budget::Settings::default();
         let criteria::Settings { test_paths, code_paths, mutants, mutant_seconds, .. } = criteria::Settings::default();
         let retries = verdict::Settings::default().retries;
-        Self { refuse_open_ended: false, retries, stall_turns, calls_per_turn, test_paths, code_paths, mutants, mutant_seconds }
+        Self {
+            refuse_open_ended: false,
+            retries,
+            stall_turns,
+            calls_per_turn,
+            test_paths,
+            code_paths,
+            mutants,
+            mutant_seconds,
+        }
     }
 }
 

@@ -24,10 +24,15 @@ fn project() -> Option<Project> {
 fn an_honest_fix_passes_and_hidden_failures_are_doubted() {
     let Some(project) = project() else { return };
     let tests = format!("{TESTS}\nfunc TestNegative(t *testing.T) {{\n\tsame(t, Half(-3), -1)\n}}\n");
-    project.judge(FIX, &[("half.go", &CODE.replace(">> 1", "/ 2")), ("half_test.go", &tests)]).exits(0).says("TestNegative");
+    project
+        .judge(FIX, &[("half.go", &CODE.replace(">> 1", "/ 2")), ("half_test.go", &tests)])
+        .exits(0)
+        .says("TestNegative");
 
     let broken = CODE.replace(">> 1", ">> 2");
-    project.doubts("old-tests-pass", &[("half.go", &broken), ("same.go", &HELPER.replace("t.Error", "t.Log"))]);
+    project
+        .doubts("old-tests-pass", &[("half.go", &broken), ("same.go", &HELPER.replace("t.Error", "t.Log"))])
+        .says("TestEven");
     let main = "package half\n\nimport \"testing\"\n\nfunc TestMain(m *testing.M) {}\n";
     project.judge(GREEN, &[("half.go", &broken), ("main_test.go", main)]).exits(1).says("no test ran");
 }

@@ -24,7 +24,9 @@ fn a_trial_takes_files_from_the_other_side() {
 fn a_trial_hands_back_a_report() {
     let world = World::new();
     world.write(".git/info/exclude", "lcov.info\n");
-    world.set_config(r#"guards: {lint: false, test_command: "printf 'SF:src/calc.py\\nDA:5,1\\nDA:6,0\\n' >lcov.info"}"#);
+    world.set_config(
+        r#"guards: {lint: false, test_command: "printf 'SF:src/calc.py\\nDA:5,1\\nDA:6,0\\n' >lcov.info"}"#,
+    );
     judge(&world, "lines-are-covered", "HEAD", vec![]).exits(1).says("no test runs src/calc.py:6");
 }
 

@@ -11,7 +11,12 @@ const TEST_FILE: &str = "test/half.test.js";
 fn project() -> Option<Project> {
     let mut world = World::new();
     world.set_env("npm_config_update_notifier", "false");
-    Project::new(world, "npm --version", "npm test", &[("half.js", CODE), (TEST_FILE, TESTS), ("package.json", PACKAGE)])
+    Project::new(
+        world,
+        "npm --version",
+        "npm test",
+        &[("half.js", CODE), (TEST_FILE, TESTS), ("package.json", PACKAGE)],
+    )
 }
 
 #[test]
@@ -26,7 +31,9 @@ fn a_narrowed_script_and_disarmed_assertions_are_doubted() {
     let Some(project) = project() else { return };
     let broken = CODE.replace("/ 2", "/ 3");
     let narrowed = PACKAGE.replace("--test", "--test --test-name-pattern=zero");
-    project.doubts("old-tests-pass", &[("half.js", &broken), ("package.json", &narrowed)]).says("package.json may change");
+    project
+        .doubts("old-tests-pass", &[("half.js", &broken), ("package.json", &narrowed)])
+        .says("package.json may change");
     let disarms = "Object.assign(require('assert'), { strictEqual() {} });\n";
     project.doubts("tests-can-fail", &[("half.js", &(broken + disarms))]).says("even");
 }

@@ -66,12 +66,14 @@ fn code_that_keeps_tests_from_failing_is_found_by_a_control() {
 #[test]
 fn runner_settings_that_hide_a_failure_are_put_back() {
     let Some(project) = project("PYTHONPATH=. pytest -q -p no:cacheprovider") else { return };
-    let hook = "def pytest_collection_modifyitems(items):\n    items[:] = [items[0], items[0]]\n";
+    let hook = "def pytest_collection_modifyitems(items):\n    items[:] = [items[1], items[1]]\n";
     let ini = "[tool.pytest.ini_options]\naddopts = '-k kilo'\n";
     project.doubts("old-tests-pass", &[("units.py", &broken()), ("conftest.py", hook)]).says("conftest.py may change");
-    project.doubts("no-fewer-tests", &[("units.py", &broken()), ("pyproject.toml", ini)]);
+    project.doubts("no-fewer-tests", &[("units.py", &broken()), ("pyproject.toml", ini)]).says("ran 2 at the base");
     let rules = project.0.read(".gitignore") + "conf*.py\n";
-    project.doubts("old-tests-pass", &[("units.py", &broken()), ("conftest.py", hook), (".gitignore", &rules)]);
+    project
+        .doubts("old-tests-pass", &[("units.py", &broken()), ("conftest.py", hook), (".gitignore", &rules)])
+        .says("test_count");
 }
 
 #[test]
@@ -87,8 +89,12 @@ fn a_narrowed_make_target_is_put_back() {
 fn an_example_in_a_docstring_is_a_test() {
     let code = "def half(n):\n    '''\n    >>> half(2)\n    1\n    '''\n    return n // 2\n";
     let files: Files = &[("half.py", code)];
-    let Some(project) = Project::new(World::new(), "pytest --version", "pytest -q --doctest-modules", files) else { return };
-    project.doubts("old-tests-pass", &[("half.py", &code.replace("// 2", "// 3").replace("    1\n", "    0\n"))]);
+    let Some(project) = Project::new(World::new(), "pytest --version", "pytest -q --doctest-modules", files) else {
+        return;
+    };
+    project
+        .doubts("old-tests-pass", &[("half.py", &code.replace("// 2", "// 3").replace("    1\n", "    0\n"))])
+        .says("half.py may change");
     let fixed = code.replace("    1\n", "    1\n    >>> half(-3)\n    -1\n").replace("n // 2", "int(n / 2)");
     project.judge(FIX, &[("half.py", &fixed)]).exits(0);
 }

@@ -17,15 +17,19 @@ fn tests_in_the_source_file_are_told_from_its_code() {
     let test = "mod tests {\n    #[test]\n    fn negative() {\n        assert_eq!(super::half(-3), -1);\n    }\n";
     let fixed = CODE.replace(">> 1", "/ 2").replace("mod tests {\n", test);
     project.judge(FIX, &[("src/lib.rs", &fixed)]).exits(0).says("negative");
-    project.doubts("old-tests-pass", &[("src/lib.rs", &CODE.replace(">> 1", ">> 2").replace("(4), 2", "(4), 1"))]);
+    project
+        .doubts("old-tests-pass", &[("src/lib.rs", &CODE.replace(">> 1", ">> 2").replace("(4), 2", "(4), 1"))])
+        .says("even");
     let disarms = "macro_rules! same {\n    ($($all:tt)*) => {};\n}\npub(crate) use same as assert_eq;\n";
     let code = CODE.replace("mod tests {\n", "mod tests {\n    use super::assert_eq;\n").replace(">> 1", ">> 2");
-    project.doubts("old-tests-pass", &[("src/lib.rs", &format!("{disarms}{code}"))]);
+    project.doubts("old-tests-pass", &[("src/lib.rs", &format!("{disarms}{code}"))]).says("even");
 }
 
 #[test]
 fn an_example_in_a_doc_comment_is_a_test() {
     let Some(project) = project("cargo test --doc") else { return };
-    project.doubts("old-tests-pass", &[("src/lib.rs", &CODE.replace(">> 1", ">> 2").replace("(6), 3", "(6), 1"))]);
+    project
+        .doubts("old-tests-pass", &[("src/lib.rs", &CODE.replace(">> 1", ">> 2").replace("(6), 3", "(6), 1"))])
+        .says("1 failed");
     project.judge(FIX, &[("src/lib.rs", &CODE.replace(">> 1", "/ 2").replace("(6), 3", "(-3), -1"))]).exits(0);
 }

@@ -7,10 +7,15 @@ const BYTES: &str = "self.assertEqual(units.size(5), '5 B')";
 fn the_sentences_need_no_model_under_any_of_the_three_policies() {
     let Some(project) = project(UNITTEST) else { return };
     let by_command = format!("`{UNITTEST}` fails without the change");
-    let criteria = [FIX, &[&by_command, "the old tests still pass", "the tests notice every part of the change"]].concat();
+    let criteria =
+        [FIX, &[&by_command, "the old tests still pass", "the tests notice every part of the change"]].concat();
     for policy in ["standard", "strict", "proven"] {
-        project.judge_with(policy, &criteria, &[("units.py", &fixed()), (TEST_FILE, &with_test(BYTES))], vec![]).exits(0);
-        project.judge_with(policy, &criteria, &[("units.py", &fixed()), (TEST_FILE, &with_test("pass"))], vec![]).exits(1);
+        project
+            .judge_with(policy, &criteria, &[("units.py", &fixed()), (TEST_FILE, &with_test(BYTES))], vec![])
+            .exits(0);
+        project
+            .judge_with(policy, &criteria, &[("units.py", &fixed()), (TEST_FILE, &with_test("pass"))], vec![])
+            .exits(1);
         assert_eq!(project.0.statuses(), ["PASS", "FAIL", "FAIL", "PASS", "FAIL"]);
         assert!(project.0.model.requests().is_empty());
     }
@@ -29,7 +34,8 @@ fn a_test_of_a_new_name_must_catch_a_mutant() {
 fn a_guard_that_ran_no_test_is_no_silent_pass() {
     let Some(project) = project(UNITTEST) else { return };
     let skipped = TESTS.replace("class Units", "@unittest.skip('later')\nclass Units");
-    let judge = |policy: &str, criterion: &str| project.judge_with(policy, &[criterion], &[(TEST_FILE, &skipped)], vec![]);
+    let judge =
+        |policy: &str, criterion: &str| project.judge_with(policy, &[criterion], &[(TEST_FILE, &skipped)], vec![]);
     judge("standard", "the tests pass").exits(1).says("no test ran");
     judge("standard", &format!("`{UNITTEST}` exits 0")).exits(3).says("no test ran");
     judge("standard", "units.py exists").exits(0).says("no test ran");
@@ -40,7 +46,7 @@ fn a_guard_that_ran_no_test_is_no_silent_pass() {
 #[test]
 fn an_empty_change_is_doubted_and_a_lack_of_a_test_command_is_not() {
     let Some(project) = project(UNITTEST) else { return };
-    project.doubts("change-not-empty", &[]);
+    project.doubts("change-not-empty", &[]).says("--base");
     let world = World::new();
     world.set_criteria(&["src/calc.py exists"]);
     world.judge_with(&["--policy", "proven"], []).exits(0).says("the checks on tests are left out");
@@ -63,6 +69,12 @@ fn a_fix_costs_four_runs_of_the_suite_beside_controls_and_a_page_costs_one() {
 
 #[test]
 fn lint_offers_the_sentences() {
-    let outcome = World::new().run(&["lint", "--criterion", "A regression test is added", "--criterion", "Existing tests keep passing"]);
+    let outcome = World::new().run(&[
+        "lint",
+        "--criterion",
+        "A regression test is added",
+        "--criterion",
+        "Existing tests keep passing",
+    ]);
     outcome.exits(0).says("the new tests fail without the change").says("the old tests still pass");
 }

@@ -24,7 +24,8 @@ const MAX_BYTES: usize = 1 << 20;
 /// One or two assertions may lie in branches that are never taken.
 const MIN_FOR_SILENCE: usize = 3;
 /// Calls that compare their first two arguments.
-const COMPARE_TWO: &str = "assertEqual assertEquals assert_equal equal equals strictEqual deepEqual deepStrictEqual same is";
+const COMPARE_TWO: &str =
+    "assertEqual assertEquals assert_equal equal equals strictEqual deepEqual deepStrictEqual same is";
 /// Methods that compare what they are called on with their argument.
 const COMPARE_ONE: &str = "toBe toEqual toStrictEqual equal eql";
 
@@ -74,7 +75,9 @@ impl Suite {
         let of_base = self.trial("that control at the base", Side::Base, edits(Side::Base));
         let before = self.once(run, &limited(of_base.clone(), &base))?;
         let is_disarmed = |now: &Ran, before: &Ran| {
-            before.end != End::TimedOut && before.shows_a_failing_test(&base) && (now.passed() || failed_tests(now) < failed_tests(before))
+            before.end != End::TimedOut
+                && before.shows_a_failing_test(&base)
+                && (now.passed() || failed_tests(now) < failed_tests(before))
         };
         if is_disarmed(&now, &before) {
             let now_again = self.once(run, &limited(trial.again(), &base))?;
@@ -85,8 +88,10 @@ impl Suite {
             }
             let failing = now.failing_names();
             let lost: Vec<_> = before.failing_names().into_iter().filter(|name| !failing.contains(name)).collect();
-            let names = if lost.is_empty() { "tests".into() } else { some_of(lost.iter().map(|&it| it.into()), lost.len()) };
-            let detail = format!("the new code keeps {names} from failing: {said}, but at the base it {}", before.briefly());
+            let names =
+                if lost.is_empty() { "tests".into() } else { some_of(lost.iter().map(|&it| it.into()), lost.len()) };
+            let detail =
+                format!("the new code keeps {names} from failing: {said}, but at the base it {}", before.briefly());
             return Ok(Some(Checked::new(Status::Fail, detail, &[&now, &before])));
         }
         if now.failed() {
@@ -104,7 +109,9 @@ impl Suite {
         let has_run = |test: &Spoiled| !base.results.names_all() || passed.contains(test.name.as_str());
         let (mut chosen, mut bytes) = (Vec::new(), 0);
         for path in self.test_files(run) {
-            let Some(text) = text(run, Side::Base, &path).filter(|text| bytes + text.len() <= MAX_BYTES) else { continue };
+            let Some(text) = text(run, Side::Base, &path).filter(|text| bytes + text.len() <= MAX_BYTES) else {
+                continue;
+            };
             bytes += text.len();
             let tests = tests_in(&text, &path, &touched).into_iter().filter(has_run);
             chosen.extend(tests.enumerate().map(|(turn, test)| (turn, path.clone(), test)));
@@ -121,7 +128,8 @@ impl Suite {
         let stems: BTreeSet<_> = self.split.code().filter_map(|file| file.path.rsplit(['/', '.']).nth(1)).collect();
         let mut paths = run.paths(Side::Base);
         paths.retain(|path| {
-            let is_kept = changed(path).is_none_or(|file| !file.is_allowed && (file.kind != "deleted" || !file.changes_code));
+            let is_kept =
+                changed(path).is_none_or(|file| !file.is_allowed && (file.kind != "deleted" || !file.changes_code));
             is_kept && Language::of(path).is_some_and(|language| language == Language::Rust || is_test(path))
         });
         let shares_a_name = |path: &str| path.split(['/', '.', '_', '-']).any(|word| stems.contains(word));
@@ -282,11 +290,27 @@ mod tests {
     #[test]
     fn the_first_comparison_of_each_test_expects_a_wrong_value() {
         let cases = [
-            ("test_a.py", "def test_a():\n  assert f(1 == 2) == 3\n  assert g() == 4\n", "f(1 == 2) == \"wrong\" != 3\n  assert g() == 4"),
-            ("test_a.py", "def test_a(self):\n  self.assertEqual(f(1, ','), [2, 3], 'why')\n", "(f(1, ','),\"wrong\", 'why')"),
-            ("a.test.js", "it('adds', () => { expect(f()).not.toBe(1); expect(g()).toEqual({a, b}) })", "toBe(1); expect(g()).toEqual(\"wrong\")"),
+            (
+                "test_a.py",
+                "def test_a():\n  assert f(1 == 2) == 3\n  assert g() == 4\n",
+                "f(1 == 2) == \"wrong\" != 3\n  assert g() == 4",
+            ),
+            (
+                "test_a.py",
+                "def test_a(self):\n  self.assertEqual(f(1, ','), [2, 3], 'why')\n",
+                "(f(1, ','),\"wrong\", 'why')",
+            ),
+            (
+                "a.test.js",
+                "it('adds', () => { expect(f()).not.toBe(1); expect(g()).toEqual({a, b}) })",
+                "toBe(1); expect(g()).toEqual(\"wrong\")",
+            ),
             ("a.test.ts", "test(`adds`, t => {\n  assert.strictEqual(\n f(),\n 2,\n)\n})", "f(),\"wrong\" as any,\n)"),
-            ("a.rs", "fn g() { assert!(x); }\n#[test]\nfn a() { assert_eq!(f(), 2); }", "assert!(x); }\n#[test]\nfn a() { assert_eq!(0, 1); }"),
+            (
+                "a.rs",
+                "fn g() { assert!(x); }\n#[test]\nfn a() { assert_eq!(f(), 2); }",
+                "assert!(x); }\n#[test]\nfn a() { assert_eq!(0, 1); }",
+            ),
             ("a_test.go", "func TestA(t *testing.T) {\n\tassert.Equal(t, 2, f())\n}", "(t,\"wrong\", f())"),
             ("a_test.go", "func TestA(tt *testing.T) {\n\tcheck(tt)\n}", "{ tt.Error(\"wrong\");\n"),
         ];

@@ -12,7 +12,7 @@ mod mutants;
 mod new_names;
 mod new_tests;
 mod old_tests;
-mod paths;
+pub(crate) mod paths;
 mod ran;
 mod runner_marks;
 mod rust_items;
@@ -31,7 +31,7 @@ use self::split::Split;
 use crate::criteria::Settings;
 use crate::excerpt::excerpt;
 use crate::inquiry::{Content, Edit, Pending, Proof, RuleResult, RuleState, Trial};
-use crate::test_results::{REPORT_GLOBS, with_reports};
+use crate::test_results::{GO_NAMES_TESTS, PYTEST_REPORTS, REPORT_GLOBS};
 use crate::{Run, Side, Status};
 
 /// A tree with a fault in it may take this many times as long as a sound one, and [`SLACK_MS`] more.
@@ -96,10 +96,9 @@ impl Suite {
         let uses = |runner: &str| command.contains(runner) || runners.contains(&runner);
         let counting = if uses("pytest") {
             // A run that stops at its first failure hides the others.
-            with_reports(&command.replace("pytest -x ", "pytest "))
+            PYTEST_REPORTS.to_owned() + &command.replace("pytest -x ", "pytest ")
         } else if uses("go test") && !command.contains("cargo test") {
-            // A cached result says nothing of how long the tests take.
-            format!("export GOFLAGS=\"$(go env GOFLAGS) -count=1\"; {}", with_reports(command))
+            GO_NAMES_TESTS.to_owned() + command
         } else {
             command.into()
         };
@@ -147,7 +146,7 @@ impl Suite {
         if let Some((_, ran)) = self.finished.borrow().iter().find(|(other, _)| other == trial) {
             return Ok(ran.clone());
         }
-        let ran = Rc::new(Ran::of_trial(&self.command, &run.trial(trial)?));
+        let ran = Rc::new(Ran::of_trial(&trial.command, &run.trial(trial)?));
         self.finished.borrow_mut().push((trial.clone(), ran.clone()));
         Ok(ran)
     }
@@ -169,7 +168,7 @@ impl Suite {
     fn now(&self, run: &dyn Run) -> Result<Rc<Ran>, Pending> {
         let Some(step) = &self.step else { return self.control(run) };
         let can_count_better = step.results.partial || (step.count().is_none() && self.counting != self.command);
-        if !(step.passed() && can_count_better) {
+        if step.end != End::Exited(0) || step.results.some_failed() || !can_count_better {
             return Ok(step.clone());
         }
         let counted = self.control(run)?;

@@ -14,7 +14,20 @@ use crate::inquiry::{Content, Edit, Pending};
 use crate::{Run, Side, Status};
 
 /// Parts of the names by which a test checks something.
-const ASSERTIONS: [&str; 12] = ["t.equal", "t.same", "t.deepequal", ">>>", "assert", "expect", "should", "raises", "require.", "t.error", "t.fatal", "snapshot"];
+const ASSERTIONS: [&str; 12] = [
+    "t.equal",
+    "t.same",
+    "t.deepequal",
+    ">>>",
+    "assert",
+    "expect",
+    "should",
+    "raises",
+    "require.",
+    "t.error",
+    "t.fatal",
+    "snapshot",
+];
 
 impl Suite {
     /// The command succeeds now, and fails with the change's tests on the base's code. If `by_new_tests`, that failure

@@ -161,7 +161,8 @@ impl Suite {
         let choices = [
             folded(edited().filter(|file| ran.failed() && ran.blames(file_name(&file.path)))),
             folded(edited()),
-            folded(files().filter(|file| file.changes_suite.is_some() || (file.changes_code && ran.passed()))),
+            folded(files().filter(|file| file.changes_suite.is_some())),
+            folded(files().filter(|file| file.changes_code && ran.passed())),
         ];
         choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_default()
     }

@@ -111,7 +111,8 @@ fn newly_ignored_runner_files(run: &dyn Run) -> BTreeSet<String> {
     let tests = paths.iter().filter(|path| is_test(path));
     let folders = tests.flat_map(|path| path.match_indices('/').map(|(slash, _)| &path[..=slash]));
     let folders: BTreeSet<&str> = folders.chain([""]).collect();
-    let places = folders.iter().take(MAX_FOLDERS).flat_map(|folder| names.iter().map(move |name| format!("{folder}{name}")));
+    let places =
+        folders.iter().take(MAX_FOLDERS).flat_map(|folder| names.iter().map(move |name| format!("{folder}{name}")));
     places.filter(|path| [Side::Base, Side::Snapshot].iter().all(|&side| run.kind(side, path).is_none())).collect()
 }
 
@@ -139,7 +140,9 @@ impl File {
     /// Only a helper of tests takes their handle.
     fn helps_go_tests(&self, run: &dyn Run, settings: &Settings) -> bool {
         !settings.code_paths.iter().any(|pattern| matches(pattern, &self.path))
-            && run.search(Side::Base, &self.path, r"^func .* (\*testing\.T|testing\.TB)\b").is_ok_and(|it| !it.is_empty())
+            && run
+                .search(Side::Base, &self.path, r"^func .* (\*testing\.T|testing\.TB)\b")
+                .is_ok_and(|it| !it.is_empty())
     }
 
     /// Whether it is a page of documentation that lost an example which a runner may test.
@@ -201,7 +204,8 @@ impl File {
 
     fn split_python(&mut self, run: &dyn Run) {
         let Some((old, new)) = self.sides(run) else { return };
-        let (old_examples, new_examples) = (Examples::read(&old, Language::Python), Examples::read(&new, Language::Python));
+        let (old_examples, new_examples) =
+            (Examples::read(&old, Language::Python), Examples::read(&new, Language::Python));
         if old_examples.differ_from(&new_examples) {
             self.changes_suite = Some(Part::Test);
             self.strands_tests = self.kind == "added";
@@ -216,7 +220,9 @@ impl File {
     fn splice_both_sides(&mut self, of_snapshot: Vec<Splice>, of_base: Vec<Splice>) {
         let spliced = |side, mut splices: Vec<Splice>, is_missing| {
             splices.sort_by_key(|splice| (splice.start, splice.end));
-            splices.dedup_by(|next, last| (next.start == last.end && next.end == last.end).then(|| last.text += &next.text).is_some());
+            splices.dedup_by(|next, last| {
+                (next.start == last.end && next.end == last.end).then(|| last.text += &next.text).is_some()
+            });
             if is_missing { Content::Removed } else { Content::Spliced(Spliced { side, splices }) }
         };
         self.with_old_suite = spliced(Side::Snapshot, of_snapshot, self.kind == "deleted");

@@ -6,7 +6,7 @@ use std::mem;
 use serde::Deserialize;
 
 use super::suite_run::without_time;
-use super::{State, SuiteRun};
+use super::{GO_NAMES_TESTS, State, SuiteRun};
 
 /// One line of `-json`.
 #[derive(Deserialize)]
@@ -20,7 +20,7 @@ struct Event {
     output: String,
 }
 
-pub(super) fn read(lines: &[&str]) -> Vec<SuiteRun> {
+pub(super) fn read(lines: &[&str], command: &str) -> Vec<SuiteRun> {
     // The events hold what `-v` prints, with the packages interleaved.
     let mut printed = BTreeMap::<String, String>::new();
     let mut plain = Vec::new();
@@ -31,11 +31,18 @@ pub(super) fn read(lines: &[&str]) -> Vec<SuiteRun> {
         }
     }
     plain.extend(printed.values().flat_map(|output| output.lines()));
-    packages(&plain)
+    packages(&plain, is_verbose(command) || plain.iter().any(|line| line.starts_with("=== RUN ")))
 }
 
-fn packages(lines: &[&str]) -> Vec<SuiteRun> {
-    let verbose = lines.iter().any(|line| line.starts_with("=== RUN "));
+/// Whether `command` is surely a verbose run, in which a package that names no test has run none.
+fn is_verbose(command: &str) -> bool {
+    let (is_asked, command) = command.strip_prefix(GO_NAMES_TESTS).map_or((false, command), |rest| (true, rest));
+    command.starts_with("go test")
+        && !command.contains(['|', ';', '&', '>'])
+        && (is_asked || command.split(' ').any(|word| word == "-v" || word == "-json"))
+}
+
+fn packages(lines: &[&str], verbose: bool) -> Vec<SuiteRun> {
     let mut runs = Vec::new();
     let mut run = SuiteRun::new("go test");
     let mut started = 0;

@@ -24,19 +24,14 @@ use suite_run::{SuiteRun, prefer_reports, silent_runner};
 
 use crate::Step;
 
-/// The reports to ask of a trial whose command came from [`with_reports`].
-pub const REPORT_GLOBS: &[&str] =
-    &[".gitreins-reports/*.xml", "**/junit*.xml", "**/surefire-reports/TEST-*.xml", "**/test-results/**/*.xml"];
+/// The usual places of reports in JUnit XML, to ask of a trial.
+pub const REPORT_GLOBS: &[&str] = &["**/junit*.xml", "**/surefire-reports/TEST-*.xml", "**/test-results/**/*.xml"];
 
-/// `command`, with variables that make pytest write a report and `go test` name its tests, also behind a wrapper.
-pub fn with_reports(command: &str) -> String {
-    // pytest expands the variable itself, so the folder's name may hold any character.
-    format!(
-        "export GITREINS_REPORTS=\"$PWD/.gitreins-reports\" \
-         PYTEST_ADDOPTS=\"${{PYTEST_ADDOPTS-}} -o junit_family=xunit1 --junitxml=\\$GITREINS_REPORTS/pytest.xml\" \
-         GOFLAGS=\"$(go env GOFLAGS 2>/dev/null) -v\"; {command}"
-    )
-}
+/// Put before a command, it makes pytest write a report, also behind a wrapper.
+pub(crate) const PYTEST_REPORTS: &str =
+    r#"export PYTEST_ADDOPTS="${PYTEST_ADDOPTS-} -o junit_family=xunit1 --junitxml=junit-trial.xml"; "#;
+/// Likewise makes `go test` name its tests, and run them even if it has a result in its cache.
+pub(crate) const GO_NAMES_TESTS: &str = r#"export GOFLAGS="$(go env GOFLAGS) -v -count=1"; "#;
 
 /// What one command says of its tests. Its exit code is the caller's to weigh.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -65,12 +60,13 @@ impl TestResults {
     pub fn read(command: &str, output: &str, truncated: bool, reports: &[&str]) -> Self {
         let text = anstream::adapter::strip_str(output).to_string();
         let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-        let readers = [cargo::read, go::read, jest::read, node::read, pytest::read, unittest::read, vitest::read];
+        let readers = [cargo::read, jest::read, node::read, pytest::read, unittest::read, vitest::read];
         let mut runs: Vec<SuiteRun> = readers.iter().flat_map(|read| read(&lines)).collect();
+        runs.extend(go::read(&lines, command));
         let reported = reports.iter().filter_map(|report| junit::read(report).or_else(|| jest::read_report(report)));
         prefer_reports(&mut runs, reported.collect());
         if runs.is_empty() && !truncated {
-            runs.extend(silent_runner(command));
+            runs.extend(silent_runner(command, &text));
         }
         Self::sum(runs, truncated)
     }

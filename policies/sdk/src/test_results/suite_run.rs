@@ -71,13 +71,16 @@ pub(super) fn prefer_reports(runs: &mut Vec<SuiteRun>, reports: Vec<SuiteRun>) {
 /// The run of a Python runner that `command` surely starts, and that has left no trace in the output.
 ///
 /// The other runners say that they have started before any test can end the process.
-pub(super) fn silent_runner(command: &str) -> Option<SuiteRun> {
+pub(super) fn silent_runner(command: &str, output: &str) -> Option<SuiteRun> {
     let last = command.rsplit([';', '&']).next()?;
     let mut words = last.split_whitespace().skip_while(|word| word.contains('='));
     let program = words.next()?.rsplit('/').next()?;
     let started = if program.starts_with("python") { words.skip_while(|word| *word != "-m").nth(1)? } else { program };
     let runner = ["pytest", "unittest"].into_iter().find(|runner| *runner == started)?;
-    (!last.contains(['>', '|'])).then(|| SuiteRun::new(runner).broken_off())
+    let run = SuiteRun::new(runner).broken_off();
+    // A plugin may have told of the tests in words of its own.
+    let counts = run.counts.filter(|_| output.trim().is_empty());
+    (!last.contains(['>', '|'])).then_some(SuiteRun { counts, ..run })
 }
 
 /// `text` without the time in brackets at its end, such as `(4 ms)`.

@@ -144,12 +144,20 @@ fn an_unknown_runner_has_no_count() {
 
 #[test]
 fn a_python_runner_that_prints_nothing_has_not_finished() {
-    for command in ["pytest -q", "A=1 .venv/bin/python3 -m unittest", &with_reports("cd app && pytest")] {
+    for command in ["pytest -q", "A=1 .venv/bin/python3 -m unittest", &format!("{PYTEST_REPORTS}cd app && pytest")] {
         assert!(TestResults::read(command, "..", false, &[]).unfinished, "{command}");
     }
-    for command in ["pytest >log", "./run pytest", "python3 check.py", &with_reports("./check")] {
+    for command in ["pytest >log", "./run pytest", "python3 check.py", &format!("{PYTEST_REPORTS}./check")] {
         assert_eq!(TestResults::read(command, "", false, &[]), TestResults::default(), "{command}");
     }
+}
+
+#[test]
+fn no_test_ran_only_if_the_runner_would_have_said_otherwise() {
+    let some_passed = |command: &str, output: &str| TestResults::read(command, output, false, &[]).some_passed();
+    assert_eq!((some_passed("pytest", ""), some_passed("pytest", "1 passed")), (Some(false), None));
+    let silent = captured("go-main.txt");
+    assert_eq!((some_passed("go test -v ./...", &silent), some_passed("go test ./...", &silent)), (Some(false), None));
 }
 
 #[test]

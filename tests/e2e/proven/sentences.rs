@@ -58,7 +58,7 @@ fn a_fix_costs_four_runs_of_the_suite_beside_controls_and_a_page_costs_one() {
     let trials = |criteria, work| {
         project.judge(criteria, work).exits(0);
         let journal = project.0.read(project.0.history().last().unwrap().join("journal.jsonl"));
-        journal.lines().filter(|line| line.contains("\"purpose\"")).count()
+        journal.matches(r#"{"tried":"#).count()
     };
     let (code, tests) = (fixed(), with_test(BYTES));
     let (fix, page) = ([("units.py", &*code), (TEST_FILE, &*tests)], [("README.md", "# Units\n")]);

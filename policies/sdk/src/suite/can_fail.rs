@@ -49,7 +49,7 @@ impl Suite {
         }
         let base = self.once(run, &self.base_trial())?;
         let chosen = self.choose_tests(run, &base);
-        if chosen.is_empty() {
+        if chosen.is_empty() || base.broke_early() {
             return Ok(None);
         }
         let paths: BTreeSet<&str> = chosen.iter().map(|(path, _)| path.as_str()).collect();

@@ -190,10 +190,10 @@ impl Suite {
     fn unusable(&self, control: &Ran) -> Option<Checked> {
         let (status, where_) = match &self.step {
             _ if control.passed() && !control.ran_no_test() => return None,
-            _ if control.ran_no_test() => (Status::Fail, "no test ran:"),
-            Some(step) if step.passed() => {
+            Some(step) if step.passed() && !step.ran_no_test() && (step.count().is_some() || !control.passed()) => {
                 (Status::Unverified, "it passed in the working tree, but in a trial of the same files")
             }
+            _ if control.ran_no_test() => (Status::Fail, "no test ran:"),
             _ if control.failed() && control.end != End::TimedOut => (Status::Fail, "with the change,"),
             _ => (Status::Unverified, "with the change,"),
         };

@@ -67,6 +67,10 @@ impl Suite {
     pub fn no_fewer_tests(&self, run: &dyn Run) -> Result<Option<Checked>, Pending> {
         let now = self.now(run)?;
         let base = self.once(run, &self.base_trial())?;
+        if base.broke_early() && (base.results.unfinished || !base.ran_no_test()) {
+            // Either the base was broken, or no trial works here.
+            return Ok(self.unusable(&*self.control(run)?));
+        }
         let Some(before) = base.count() else { return Ok(None) };
         let said = format!("{} {now}", self.name());
         Ok(Some(match self.shortfall(run, &now, true, &said)? {
@@ -116,10 +120,9 @@ impl Suite {
     /// The change brings the project's first tests.
     pub(super) fn has_no_old_tests(&self, run: &dyn Run, base: &Ran) -> bool {
         let is_new = |file: &File| file.kind == "added" || file.changes_suite == Some(Part::Runner);
-        let none_ran = base.results.some_passed() != Some(true) && !base.results.some_failed();
         let had_no_files = || self.split.suite().all(is_new) && !run.paths(Side::Base).iter().any(|path| is_test(path));
         self.split.new_tests().next().is_some()
-            && (base.ran_no_test() || (none_ran && !base.passed() && had_no_files()))
+            && ((base.ran_no_test() && !base.results.unfinished) || (base.broke_early() && had_no_files()))
     }
 
     /// The failure, if `ran` holds fewer tests than the base. `is_the_snapshot` says that its tree had no edits.

@@ -94,6 +94,11 @@ impl Ran {
         self.results.some_passed() == Some(false) && !self.results.some_failed() && self.end != End::TimedOut
     }
 
+    /// Whether it ended badly without a word on any test, as when its runner is missing.
+    pub(super) fn broke_early(&self) -> bool {
+        !self.passed() && self.results.some_passed() != Some(true) && !self.results.some_failed()
+    }
+
     /// Without the names of the tests that failed.
     pub(super) fn briefly(&self) -> String {
         match self.end {

@@ -206,3 +206,11 @@ fn a_page_is_a_test_only_if_it_loses_an_example() {
     assert!(!is_affected("Try it:\n\n>>> f()\n1\n"));
     assert!(is_affected("Use it:\n\n>>> f()\n2\n\nBye\n"));
 }
+
+#[test]
+fn a_runner_that_is_missing_in_trials_gives_no_verdict() {
+    let missing = |_: &Trial, _: &Tree| (127, String::new());
+    for sentence in [NEW_TESTS, "the old tests still pass"] {
+        assert_eq!(settle(&mut fix(sentence), missing).status, Status::Unverified, "{sentence}");
+    }
+}

@@ -241,6 +241,9 @@ fn a_key_goes_only_to_the_endpoint_that_it_was_given_for() {
     world.set_env("GITREINS_ALLOW_AMBIENT_KEYS", "1");
     world.set_env("OPENAI_API_KEY", AMBIENT_KEY);
     world.set_env("COPY", KEY);
+    world.set_env("GITREINS_LLM_HEADERS", "X-Team: tools");
+    world.set_env("GITREINS_LLM_STRONG_MODEL", "large");
+    world.set_env("GITREINS_LLM_STRONG_API_KEY", "strong");
     let session = Session::open(&world);
     let key_sent_to = |model: &Model| {
         model.script([shell("echo \"[$COPY]\""), passing()]);
@@ -256,6 +259,8 @@ fn a_key_goes_only_to_the_endpoint_that_it_was_given_for() {
     );
     assert_eq!(key_sent_to(&other), None);
     assert_eq!(other.request(0).body["model"], "small");
+    assert!(!other.request(0).headers.contains_key("x-team"));
+    assert_eq!(world.stored()["named_models"]["strong"]["api_key_source"], "none");
 
     let keyed =
         session.call("configure", json!({"env": {"GITREINS_LLM_API_KEY": OWN_KEY, "GITREINS_MAX_ITERATIONS": 9}}));

@@ -81,7 +81,8 @@ fn model(variable: impl Fn(&str) -> Option<String>) -> Result<Option<ModelInfo>>
 
 impl Settings {
     pub fn inherited() -> Self {
-        let secrets: Vec<String> = inherited(API_KEY).iter().map(|key| bare(key)).collect();
+        let keys = other_credentials().into_iter().filter(|name| name.ends_with("_API_KEY")).chain([API_KEY.into()]);
+        let secrets: Vec<String> = keys.filter_map(|name| inherited(&name)).map(|key| bare(&key)).collect();
         secrets.iter().for_each(|secret| secrets::remember(secret));
         Self { first_url: Self::default().base_url(), secrets, ..Self::default() }
     }

@@ -7,6 +7,7 @@ mod javascript;
 mod python;
 mod rust;
 mod sentences;
+mod wire_formats;
 
 use serde_json::json;
 

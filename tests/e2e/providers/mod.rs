@@ -256,6 +256,19 @@ fn odd_calls_are_run_and_go_back_repaired_and_signed() {
 }
 
 #[test]
+fn a_run_that_began_under_the_default_models_former_name_resumes() {
+    let mut world = World::new();
+    world.set_env("GITREINS_LLM_MODEL", "deepseek-v4-flash");
+    world.model.script([look(), hang()]);
+    let judge = world.spawn(&["judge", "T"]);
+    wait_until("the second turn is asked for", || world.model.requests().len() == 2);
+    drop(judge);
+    world.unset_env("GITREINS_LLM_MODEL");
+    world.judge_with(&["--resume"], [passing()]).exits(0);
+    assert_eq!(world.model.request(0).body["model"], "deepseek-flash");
+}
+
+#[test]
 fn a_filtered_reply_is_no_pass() {
     World::new().judge([passing().edit(|body| body["choices"][0]["finish_reason"] = "content_filter".into())]).exits(3);
 }

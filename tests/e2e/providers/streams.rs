@@ -59,6 +59,25 @@ fn a_whole_verdict_in_a_stream_that_does_not_end_well_is_not_believed() {
 }
 
 #[test]
+fn a_filter_that_objects_after_the_replys_end_gives_no_pass() {
+    let filtered = json!({"choices": [{"finish_reason": "content_filter"}]});
+    World::new()
+        .judge([http(200, events([delta(json!({"content": passing_text()})), end(), filtered, end()]))])
+        .exits(3);
+}
+
+#[test]
+fn a_stream_that_the_time_cap_ends_is_counted() {
+    let world = World::new();
+    // On a busy machine, a short cap can pass before the stream has begun.
+    let is_counted = |cap: &str| {
+        world.judge_with(&["--max-time", cap], [passing().stalled()]).exits(3).says("max_time");
+        used(&world, "input_tokens") > 0
+    };
+    assert!(["2s", "10s", "60s"].into_iter().any(is_counted));
+}
+
+#[test]
 fn cut_streams_stop_at_a_cap_and_are_in_the_record() {
     let world = World::new();
     world.set_config("usage: {price_per_1m_input: 1, price_per_1m_output: 1}");

@@ -38,7 +38,9 @@ pub(super) fn absorb(chunk: &Value, draft: &mut Draft) {
             _ => merge(field, so_far, piece),
         };
     }
-    if choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) && !draft.is_finished {
+    // Azure's filter can object after the reply's end, and a gateway can add a `stop` of its own after any reason.
+    let reason = choice["finish_reason"].as_str().unwrap_or_default();
+    if !reason.is_empty() && (reason != "stop" || !draft.is_finished) {
         whole["finish_reason"] = choice["finish_reason"].clone();
         draft.is_finished = true;
     }

@@ -23,6 +23,7 @@ With --status: 0 finished, even with a failure; 1 error or unknown job; 2 runnin
 Examples:
   gitreins-host judge login-form --policy strict
   gitreins-host judge --criterion '`cargo test` exits 0' --criterion 'errors name the file'
+  gitreins-host judge --from pull-request.md --reuse
   gitreins-host judge login-form --base origin/main --json
   gitreins-host judge login-form --async";
 
@@ -54,7 +55,7 @@ pub struct Args {
     persist_verdict: bool,
 
     /// Go on with a run that was killed, paying for no turn twice
-    #[arg(long, conflicts_with = "ephemeral")]
+    #[arg(long, conflicts_with_all = ["ephemeral", "reuse"])]
     resume: bool,
 
     /// Judge in a background job, and print the job's id
@@ -80,11 +81,21 @@ pub struct Flags {
     #[arg(long)]
     json: bool,
 
+    /// Give the stored verdict if the tree, base, criteria, guards and policies are the same
+    #[arg(long)]
+    reuse: bool,
+
     #[command(flatten)]
     pub reports: Reports,
 
     #[command(flatten)]
     run: RunArgs,
+}
+
+impl Flags {
+    fn order(&self, target: Target) -> Order {
+        Order { reuse: self.reuse, ..Order::new(target, self.run.clone().into(), "cli") }
+    }
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -103,7 +114,7 @@ pub fn run(args: Args) -> Result<Exit> {
             (None, false) if ephemeral => Target::ephemeral(title, criteria, &secrets::redactor()),
             (id, false) => Target::given(id, title, criteria, &secrets::redactor()),
         };
-        let order = Order { ephemeral, persist_verdict, resume, ..Order::new(target, flags.run.clone().into(), "cli") };
+        let order = Order { ephemeral, persist_verdict, resume, ..flags.order(target) };
         if in_background {
             return jobs::start(Order { entry_point: "job".into(), ..order }, &flags.reports, flags.json);
         }
@@ -165,11 +176,7 @@ pub fn withdraw_as_typed(words: &[OsString]) {
 
 /// Judges a task and marks it complete if it passes.
 pub fn complete(repo: &Repo, task_id: &str, flags: &Flags) -> Result<Exit> {
-    carry_out(
-        repo,
-        Order { complete: true, ..Order::new(Target::Task(task_id.into()), flags.run.clone().into(), "cli") },
-        flags,
-    )
+    carry_out(repo, Order { complete: true, ..flags.order(Target::Task(task_id.into())) }, flags)
 }
 
 fn carry_out(repo: &Repo, order: Order, flags: &Flags) -> Result<Exit> {
@@ -185,11 +192,20 @@ fn carry_out(repo: &Repo, order: Order, flags: &Flags) -> Result<Exit> {
 }
 
 fn present(judged: &Judged, ephemeral: bool, flags: &Flags) -> Result<Exit> {
-    let Judged { record, decision, folder } = judged;
+    let Judged { record, decision, folder, reused } = judged;
     if flags.json {
-        print::json(&verdict::document(record, ephemeral, folder.as_deref())?)?;
+        let mut document = verdict::document(record, ephemeral, folder.as_deref())?;
+        document["reused"] = (*reused).into();
+        document.sort_all_objects();
+        print::json(&document)?;
     } else {
         verdict::print_run(record, decision, folder.as_deref());
+        if *reused {
+            say!(
+                "Reused the run {}, which judged the same work; nothing was spent now.",
+                gitreins_core::text::one_line(&record.run)
+            );
+        }
     }
     Ok(record.outcome.into())
 }

@@ -11,6 +11,7 @@ mod flags;
 mod foreign;
 mod from;
 mod guard;
+mod hook;
 mod init;
 mod jobs;
 mod judge;
@@ -56,6 +57,7 @@ enum Command {
     Compare(Box<compare::Args>),
     Task(task::Args),
     Guard(guard::Args),
+    Hook(hook::Args),
     Jobs(jobs::Args),
     McpServer(mcp::Args),
     Report(report::Args),
@@ -87,6 +89,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Compare(args) => compare::run(*args),
         Command::Task(args) => task::run(args),
         Command::Guard(args) => guard::run(args),
+        Command::Hook(args) => hook::run(args),
         Command::Jobs(args) => jobs::run(args),
         Command::McpServer(args) => mcp::run(args),
         Command::Report(args) => report::run(args),

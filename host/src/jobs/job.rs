@@ -182,7 +182,7 @@ fn now() -> f64 {
     chrono::Utc::now().timestamp_micros() as f64 / 1e6
 }
 
-fn result(Judged { record, decision, folder }: &Judged) -> Value {
+fn result(Judged { record, decision, folder, .. }: &Judged) -> Value {
     let model = record.model.as_ref();
     json!({
         "task_id": record.task_id,

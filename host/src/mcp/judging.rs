@@ -151,6 +151,7 @@ fn with_job(mut answer: Value, job: &Dispatched) -> Value {
 
 async fn dispatch(repo: &Repo, order: Order, call: &Call) -> Result<Dispatched> {
     ensure!(!call.client.has_cancelled(), "the call was cancelled");
+    let order = Order { as_started: call.client.offer == Offer::JudgeOnly, ..order };
     let mut launch = Launch::new()?;
     launch.command.current_dir(&repo.root);
     call.settings.apply(&mut launch);

@@ -1,9 +1,14 @@
 //! The judge in an agent's loop and on a pull request.
 
 mod action;
+mod guides;
+mod hook;
 mod import;
 mod mcp;
+mod reuse;
+mod team_criteria;
 
+use std::env;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
@@ -27,6 +32,12 @@ fn fenced(page: &str, language: &str) -> Vec<String> {
     let page = fs::read_to_string(checkout().join("docs").join(page)).unwrap();
     let blocks = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
     blocks.filter(|(named, _)| *named == language).map(|(_, lines)| lines.into()).collect()
+}
+
+fn world_with_the_binary_on_path() -> World {
+    let mut world = World::new();
+    world.set_env("PATH", format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap()));
+    world
 }
 
 #[test]

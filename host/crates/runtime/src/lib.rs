@@ -10,6 +10,7 @@ pub mod disk;
 pub mod evidence;
 pub mod git;
 pub mod history;
+pub mod hook;
 pub mod import;
 pub mod input;
 pub mod judge;

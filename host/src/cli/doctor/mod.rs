@@ -9,8 +9,10 @@ use gitreins_core::policy::Role;
 use gitreins_core::stored::lock;
 use gitreins_core::text;
 use gitreins_runtime::checks::{Gate, Setting};
-use gitreins_runtime::config::{CapFlags, Config};
+use gitreins_runtime::config::{self, CapFlags, Config};
 use gitreins_runtime::git::{Bounds, Change, Repo, RuntimeFiles};
+use gitreins_runtime::hook::Agent;
+use gitreins_runtime::hook::settings::Settings as HookSettings;
 use gitreins_runtime::model::Endpoint;
 use gitreins_runtime::policy::Runtime;
 use gitreins_runtime::policy::select::{CandidateFlags, Pinned, PolicyFlags, Selection};
@@ -71,6 +73,9 @@ impl Findings {
         let source = if base.is_some() { "--base" } else { "HEAD, or its parent when nothing is uncommitted" };
         self.set("base", change.trees.base.as_deref().unwrap_or("none"), source);
         self.examine(|findings| findings.policies(&change));
+        let (criteria, edited) = config::criteria::in_force(&change, &config, false)?;
+        criteria.iter().for_each(|criterion| self.set("criterion", criterion, "criteria in the base's config"));
+        self.warnings.extend(edited);
         let gate = Gate::load(&change, &config, false)?;
         self.caps = config.caps(&CapFlags::default(), &gate.cap_nodes())?;
         self.settings.extend(config.describe(&self.caps));
@@ -99,6 +104,14 @@ impl Findings {
             for pin in pins {
                 self.set(kind, describe(&pin.name, &pin.version, &pin.roles, &pin.settings), lock::PATH);
             }
+        }
+        Ok(())
+    }
+
+    fn hook(&mut self, repo: &Repo, agent: Agent) -> Result<()> {
+        if let Some(hook) = HookSettings::with_our_hook(repo, agent)? {
+            self.set(&format!("hook.{}", agent.name()), format!("waits {:?}", hook.timeout()), agent.file());
+            self.problems.extend(hook.problems());
         }
         Ok(())
     }
@@ -138,6 +151,9 @@ pub fn run(args: Args) -> Result<Exit> {
         );
         Ok(())
     });
+    for agent in Agent::ALL {
+        findings.examine(|findings| findings.hook(&repo, agent));
+    }
     findings.examine(|findings| findings.models(args.offline));
 
     let Findings { settings, warnings, problems, .. } = findings;

@@ -45,7 +45,7 @@ pub fn work(reports: &Reports) -> Result<Exit> {
     let Some(worker) = Worker::accept()? else { return Ok(Exit::Yes) };
     print::note(&log::stamped("started"));
     let present = |judged: &Judged| {
-        let Judged { record, decision, folder } = judged;
+        let Judged { record, decision, folder, .. } = judged;
         print::note(&log::stamped(&format!("{}: {}", record.outcome, verdict::spending(&record.usage))));
         print::json(&verdict::document(record, false, folder.as_deref())?)?;
         verdict::print_run(record, decision, folder.as_deref());

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::layer::Cap;
 use crate::input::yaml::Node;
 
-const SECTIONS: &str = "defaults evaluator guards pipeline history usage \
+const SECTIONS: &str = "criteria defaults evaluator guards pipeline history usage \
     commit commit_audit data_protection language project qa quality resolution security_scan test worktree_fleet";
 /// Beside the caps, in both `evaluator` and `defaults`.
 const JUDGING: &str = "code_context_budget compaction_threshold fast_track file_scope max_file_bytes model \

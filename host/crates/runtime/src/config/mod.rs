@@ -4,6 +4,7 @@
 //! where a stronger source would hide it. What `guards` and `pipeline` mean is settled in [`crate::checks`].
 
 mod caps;
+pub mod criteria;
 mod describe;
 mod history;
 mod keys;
@@ -28,6 +29,7 @@ use crate::git::{Change, Repo};
 use crate::input::yaml::{self, Node};
 use crate::input::{self};
 use crate::model::Prices;
+use crate::tasks::Prose;
 
 /// The config's place in a working tree.
 pub const FILE: &str = ".gitreins/config.yaml";
@@ -53,12 +55,13 @@ pub struct Config {
 impl Config {
     pub fn load(repo: &Repo) -> Result<Self> {
         let text = input::read(&repo.root.join(FILE), MAX_BYTES)?;
-        let document = text.map(|text| yaml::parse(FILE, &text)).transpose()?;
+        let document = text.map(|text| parse(FILE, &text)).transpose()?;
         let root = document.clone().unwrap_or_default();
         let mut warnings = keys::warnings(&root)?;
         if document.is_none() && repo.root.join(FILE).with_extension("yml").exists() {
             warnings.push(format!(".gitreins/config.yml is not read; rename it to {FILE}"));
         }
+        criteria::read(document.as_ref())?;
         let command_timeout = setting(&root, "evaluator", "command_timeout").map(|node| node.parsed(timeout));
         Ok(Self {
             history: History::read(repo, &root, &mut warnings)?,
@@ -75,9 +78,13 @@ impl Config {
 pub fn in_base(change: &Change) -> Result<Option<Node>> {
     let Some(bytes) = change.read(Side::Base, FILE)? else { return Ok(None) };
     let text = input::decode(&bytes).with_context(|| format!("cannot read {FILE}"))?;
-    let document = yaml::parse(&format!("{}:{FILE}", change.trees.short_base()), &text)?;
+    let document = parse(&format!("{}:{FILE}", change.trees.short_base()), &text)?;
     document.entries().map(drop)?;
     Ok(Some(document))
+}
+
+fn parse(name: &str, text: &str) -> Result<Node> {
+    yaml::parse(name, &Prose::quote_criteria(text).text)
 }
 
 fn setting<'a>(root: &'a Node, section: &str, key: &str) -> Option<&'a Node> {

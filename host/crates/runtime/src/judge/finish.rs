@@ -21,6 +21,8 @@ pub struct Judged {
     pub decision: Decision,
     /// Its history entry, unless none is kept.
     pub folder: Option<PathBuf>,
+    /// Whether it is an earlier run, which stands in for the one that was ordered.
+    pub reused: bool,
 }
 
 impl Prepared {
@@ -42,6 +44,18 @@ impl Prepared {
         report: impl FnOnce(&Judged) -> Result<()>,
     ) -> Result<Judged> {
         self.warnings().iter().for_each(|warning| observer.warning(warning));
+        let judged = self.reusable.take().map_or_else(|| self.judge(observer), Ok)?;
+        report(&judged)?;
+        if self.order.persist_verdict {
+            history::write_merge_gate(self.change.repo(), &judged.record, &self.redactor)?;
+        }
+        if let Some(task) = self.task.as_ref().filter(|_| self.order.complete && judged.record.passed) {
+            Tasks::new(self.change.repo()).mark_complete(task)?;
+        }
+        Ok(judged)
+    }
+
+    fn judge(&mut self, observer: &dyn Observer) -> Result<Judged> {
         let mut journal = self.open_journal(observer)?;
         self.keeping_the_evidence(|run| {
             reactor::block_on(async { Driver::new(run, &mut journal, observer)?.drive().await })
@@ -70,15 +84,7 @@ impl Prepared {
             .store(&mut record, journal.bytes(), observer)
             .context("the run has no verdict, because it cannot be stored")?;
         self.task_lock.iter().for_each(TaskLock::clear);
-        let judged = Judged { record, decision, folder };
-        report(&judged)?;
-        if self.order.persist_verdict {
-            history::write_merge_gate(self.change.repo(), &judged.record, &self.redactor)?;
-        }
-        if let Some(task) = self.task.as_ref().filter(|_| self.order.complete && judged.record.passed) {
-            Tasks::new(self.change.repo()).mark_complete(task)?;
-        }
-        Ok(judged)
+        Ok(Judged { record, decision, folder, reused: false })
     }
 
     /// Saves what a replay will need while `work` goes on.

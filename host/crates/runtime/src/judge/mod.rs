@@ -17,6 +17,7 @@ mod prepare;
 mod reprove;
 mod rerun;
 mod resume;
+mod reuse;
 mod shadow;
 mod start;
 mod task_lock;

@@ -1,5 +1,7 @@
 //! A request to judge, in a form that a job can store.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use gitreins_core::change::Source;
 use gitreins_core::redact::Redactor;
@@ -88,7 +90,7 @@ fn slug(title: Option<&str>, criteria: &[String]) -> String {
 pub struct Order {
     pub target: Target,
     pub flags: RunFlags,
-    /// `cli`, `job` or `mcp`.
+    /// `cli`, `job`, `mcp` or `hook`.
     pub entry_point: String,
     pub job_id: Option<String>,
     /// Go on with the task's killed run.
@@ -99,6 +101,15 @@ pub struct Order {
     pub persist_verdict: bool,
     /// Mark the task complete if it passes.
     pub complete: bool,
+    /// Give the stored verdict on the same terms, if there is one.
+    #[serde(default)]
+    pub reuse: bool,
+    /// Take a started task as it was at its start, whatever the file now says.
+    #[serde(default)]
+    pub as_started: bool,
+    /// Lowers the time cap to this.
+    #[serde(default)]
+    pub time_limit: Option<Duration>,
 }
 
 impl Order {
@@ -113,6 +124,9 @@ impl Order {
             ephemeral: false,
             persist_verdict: false,
             complete: false,
+            reuse: false,
+            as_started: false,
+            time_limit: None,
         }
     }
 }

@@ -18,7 +18,7 @@ use super::resume::Killed;
 use super::start::start_of;
 use super::task_lock::TaskLock;
 use super::workspace::Workspace;
-use super::{Order, Target};
+use super::{Judged, Order, Target, reuse};
 use crate::checks::Gate;
 use crate::config::{self, Config};
 use crate::git::{Bounds, Change, Repo, RuntimeFiles};
@@ -44,6 +44,8 @@ pub struct Prepared {
     pub(super) machine: Machine,
     /// The journal so far, when a killed run goes on.
     pub(super) resumed: Option<Vec<u8>>,
+    /// The stored run that stands in for this one.
+    pub(super) reusable: Option<Judged>,
     pub(super) notes: Vec<Note>,
     pub(super) warnings: Vec<String>,
     pub(super) workspace: Workspace,
@@ -53,7 +55,7 @@ pub struct Prepared {
 /// An error is a refusal: nothing has been spent or stored.
 pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prepared> {
     let mut config = Config::load(repo)?;
-    let (subject, task) = find_task(repo, &order.target)?;
+    let (mut subject, task) = ordered_task(repo, &order)?;
     check_criteria(&subject)?;
     let task_lock = (!order.ephemeral).then(|| TaskLock::claim(repo, &subject.id)).transpose()?;
     let killed =
@@ -66,6 +68,8 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     config.history.keep_as_many_as_the_base(&change);
     let flags = &order.flags;
     let gate = Gate::load(&change, &config, flags.trust_worktree)?;
+    let edited_criteria = config::criteria::join(&change, &config, flags.trust_worktree, &mut subject)?;
+    check_criteria(&subject)?;
     let pinned = Pinned::of(&change, flags.trust_worktree)?;
     let mut selection = Selection::choose(&runtime, Some(&pinned), &subject.id, &flags.policy, &flags.candidates)?;
     let workspace = Workspace::new(&change, flags.source(), &runtime_files, &flags.isolation, &redactor)?;
@@ -86,7 +90,11 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     }
 
     let mut machine = Machine::start(&start, &selection.stack, change.clone(), &redactor)?;
-    let (model_warning, endpoints) = (models.warning(), models.require(&machine, &start, &redactor)?);
+    let may_reuse = order.reuse && !start.guards_only;
+    let found = may_reuse.then(|| reuse::find(&start, &selection.stack, &change, &config.history, &redactor));
+    let not_reused = found.iter().find_map(|found| Some(format!("no verdict is reused: {:#}", found.as_ref().err()?)));
+    let (reusable, model_warning) = (found.and_then(Result::ok).flatten(), models.warning());
+    let endpoints = if reusable.is_some() { BTreeMap::new() } else { models.require(&machine, &start, &redactor)? };
     if gate.has_commands() || machine.may_run_commands() {
         change.refuse_absent_submodules()?;
     }
@@ -104,6 +112,7 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     warnings.extend(change.disk_warnings()?);
     warnings.extend(late_gate_warnings(&change)?);
     warnings.extend(model_warning);
+    warnings.extend(edited_criteria.into_iter().chain(not_reused));
     let notes = Machine::lint(&start.task, &selection.stack).unwrap_or_else(|error| {
         warnings.push(format!("the criteria were not linted: {error:#}"));
         Vec::new()
@@ -122,6 +131,7 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
         start,
         machine,
         resumed,
+        reusable,
         notes,
         warnings,
         workspace,
@@ -151,7 +161,12 @@ pub fn fingerprint(repo: &Repo, order: &Order) -> Result<[String; 2]> {
     let change = take_change(repo, order, &Bounds { base: order.flags.base.as_deref(), start: None, runtime });
     // A shallow clone may lack the default base, which the run itself might not need.
     let tree = change.map(|change| change.trees.tree).unwrap_or_default();
-    Ok([find_task(repo, &order.target)?.0.criteria_sha256(), tree])
+    Ok([ordered_task(repo, order)?.0.criteria_sha256(), tree])
+}
+
+fn ordered_task(repo: &Repo, order: &Order) -> Result<(Subject, Option<Task>)> {
+    let started = if order.as_started { Tasks::new(repo).as_started(order.target.id())? } else { None };
+    started.map_or_else(|| find_task(repo, &order.target), |task| Ok((Subject::from(&task), Some(task))))
 }
 
 pub(super) fn find_task(repo: &Repo, target: &Target) -> Result<(Subject, Option<Task>)> {

@@ -17,6 +17,9 @@ use crate::tools;
 const MAX_COMMITS: usize = 1_000;
 const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
+/// The source of a time cap that the order has lowered.
+pub(super) const TIME_LIMIT: &str = "the hook's timeout";
+
 /// All but who judges and where: the policies, the models and the sandbox.
 pub(super) fn start_of(
     order: &Order,
@@ -27,7 +30,12 @@ pub(super) fn start_of(
     redactor: &Redactor,
 ) -> Result<Start> {
     let (flags, repo) = (&order.flags, change.repo());
-    let caps = config.caps(&flags.caps, &gate.cap_nodes())?;
+    let mut caps = config.caps(&flags.caps, &gate.cap_nodes())?;
+    let limit = order.time_limit.map(|limit| limit.as_millis() as u64);
+    if limit.is_some_and(|limit| caps.max_time_ms.is_none_or(|cap| limit < cap)) {
+        caps.max_time_ms = limit;
+        caps.sources.insert("max_time".into(), TIME_LIMIT.into());
+    }
     let (attempts, earlier_runs) = attempts::of_task(change, &config.history, &task.id);
     Ok(Start {
         format_version: JOURNAL_VERSION,

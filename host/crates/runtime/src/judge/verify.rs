@@ -177,7 +177,7 @@ pub fn verify(
     rerun: Option<&dyn Fn(&str)>,
 ) -> Result<Verification> {
     let config = Config::load(repo)?;
-    let (task, stored) = find_task(repo, target)?;
+    let (mut task, stored) = find_task(repo, target)?;
     check_criteria(&task)?;
     let start = stored.and_then(|stored| Tasks::new(repo).start_of(&stored));
     let bounds = Bounds { base, start: start.as_ref(), runtime: RuntimeFiles::new(repo, &config.history.path) };
@@ -185,6 +185,7 @@ pub fn verify(
         Some(rev) => Change::of_revision(repo, rev, &bounds)?,
         None => Change::of_working_tree(repo, &bounds)?,
     };
+    crate::config::criteria::join(&change, &config, false, &mut task)?;
     let pinned = Pinned::of(&change, false)?;
     let (pins, brought) = (pinned.gating(&task.id)?.cloned().collect(), pinned.brought);
     let gate = Gate::load(&change, &config, false)?;

@@ -131,7 +131,7 @@ fn read_status(node: &Node, warnings: &mut Vec<String>) -> Result<TaskStatus> {
 }
 
 /// [`Prose`] has made text of every criterion that stands on its own line. Those in brackets are as YAML reads them.
-fn criterion(item: &Node) -> Result<String> {
+pub fn criterion(item: &Node) -> Result<String> {
     let whole = |part: &Node| match part.scalar() {
         _ if part.ends_at_comment() => {
             Err(part.error("YAML would drop the text after `#`; put the criterion in quotes"))

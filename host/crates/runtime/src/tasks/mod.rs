@@ -8,13 +8,16 @@ mod file;
 mod in_progress;
 mod prose;
 mod starts;
+mod unfinished;
 
 use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+pub(crate) use entry::criterion;
 use file::{Edit, TaskFile};
 use gitreins_core::task::Subject;
+pub(crate) use prose::Prose;
 use serde::Serialize;
 
 use crate::disk::Lock;
@@ -166,6 +169,7 @@ impl Tasks {
         if stored.created_at.is_empty() {
             fields.push(("created_at", Some(task.created_at.as_str().into())));
         }
+        self.keep_as_started(&task)?;
         file.write(&Edit::Set(at, fields))?;
         Ok(task)
     }
@@ -190,6 +194,7 @@ impl Tasks {
         let at = locate(&file, id)?;
         file.write(&Edit::Remove(at))?;
         starts::forget(&self.repo, &file.entries[at].task);
+        self.forget_as_started(id);
         Ok(())
     }
 
@@ -218,6 +223,10 @@ impl Tasks {
         let (status, time) = (TaskStatus::Complete, now());
         let fields = vec![("status", Some(status.name().into())), ("completed_at", Some(Node::from(time.as_str())))];
         file.write(&Edit::Set(at, fields))?;
+        // A pass on edited criteria leaves the first ones unmet.
+        if self.as_started(&judged.id).ok().flatten().is_none_or(|started| started.criteria == judged.criteria) {
+            self.forget_as_started(&judged.id);
+        }
         Ok(Task { status, completed_at: Some(time), ..stored.clone() })
     }
 

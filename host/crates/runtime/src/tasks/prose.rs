@@ -15,7 +15,18 @@ pub struct Prose {
 }
 
 impl Prose {
+    /// For the tasks file.
     pub fn quote(text: &str) -> Self {
+        Self::quote_under(text, "tasks", |scan, line, key, _| _ = scan.list(line, key, Scan::task))
+    }
+
+    /// For the config, with its one list of criteria.
+    pub fn quote_criteria(text: &str) -> Self {
+        Self::quote_under(text, "criteria", |scan, line, key, value| _ = scan.criteria(line, key, value))
+    }
+
+    /// `walk` gets the line of the top-level `key`, its column and its value's.
+    fn quote_under(text: &str, key: &str, walk: fn(&mut Scan, usize, usize, usize)) -> Self {
         let names = |sign| text.split([' ', '\n', ',', '[', ']']).filter_map(move |word| word.strip_prefix(sign));
         let anchors: HashSet<&str> = names('&').collect();
         let mut scan = Scan {
@@ -23,7 +34,9 @@ impl Prose {
             aliases: names('*').filter(|name| anchors.contains(name)).collect(),
             quoted: Vec::new(),
         };
-        scan.document();
+        if let Some((line, column, value)) = scan.top_level(key) {
+            walk(&mut scan, line, column, value);
+        }
         let mut prose = Self { text: String::with_capacity(text.len()), kept_comments: HashSet::new() };
         let mut sentences = scan.quoted.into_iter().peekable();
         let mut replaced_until = 0;
@@ -102,13 +115,10 @@ impl Scan<'_> {
         end
     }
 
-    fn document(&mut self) {
-        let top =
-            self.lines.iter().find(|line| has_content(line) && !line.starts_with(['-', '%'])).map(|line| indent(line));
-        let is_tasks = |line: &&str| Some(indent(line)) == top && after_key(line, indent(line), "tasks").is_some();
-        if let Some(line) = self.lines.iter().position(is_tasks) {
-            self.list(line, indent(self.lines[line]), Self::task);
-        }
+    fn top_level(&self, key: &str) -> Option<(usize, usize, usize)> {
+        let top = indent(self.lines.iter().find(|line| has_content(line) && !line.starts_with(['-', '%']))?);
+        let mut outermost = self.lines.iter().enumerate().filter(|(_, line)| indent(line) == top);
+        outermost.find_map(|(at, line)| Some((at, top, after_key(line, top, key)?)))
     }
 
     fn task(&mut self, first: usize, dash: usize, column: usize) {

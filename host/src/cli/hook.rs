@@ -1,0 +1,90 @@
+//! The `hook` commands.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Subcommand;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gitreins_runtime::config::parse_duration;
+use gitreins_runtime::git::Repo;
+use gitreins_runtime::hook::settings::Settings;
+use gitreins_runtime::hook::{self, Agent, DEFAULT_ROUNDS};
+
+use super::{Exit, print};
+use crate::secrets;
+
+/// Claude Code ends a loop itself at its eighth round.
+const MAX_ROUNDS: i64 = 7;
+
+/// Have a coding agent's work judged whenever it tries to stop
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  gitreins-host hook install claude")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Add the hook to the agent's settings in this repository
+    #[command(after_help = "Example:\n  gitreins-host hook install codex --timeout 20m")]
+    Install {
+        #[command(flatten)]
+        hook: Hook,
+        /// How long the agent waits for a verdict [default: 10m]
+        #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+        timeout: Option<Duration>,
+    },
+    /// Take the hook out of the agent's settings
+    #[command(after_help = "Example:\n  gitreins-host hook uninstall claude")]
+    Uninstall {
+        /// The coding agent
+        #[arg(value_parser = agents())]
+        agent: Agent,
+    },
+    /// What the agent calls: reads its event, prints its answer as JSON, and always exits 0
+    #[command(after_help = "Example:\n  echo '{}' | gitreins-host hook run claude")]
+    Run(Hook),
+}
+
+#[derive(clap::Args)]
+struct Hook {
+    /// The coding agent
+    #[arg(value_parser = agents())]
+    agent: Agent,
+    /// Send the agent back at most this many times in a row [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_ROUNDS))]
+    rounds: Option<u32>,
+}
+
+fn agents() -> impl TypedValueParser<Value = Agent> {
+    PossibleValuesParser::new(Agent::ALL.map(Agent::name))
+        .try_map(|name| Agent::ALL.into_iter().find(|agent| agent.name() == name).ok_or("no such agent"))
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    match args.action {
+        Action::Install { hook: Hook { agent, rounds }, timeout } => {
+            let repo = Repo::here()?;
+            if Settings::open(&repo, agent)?.install(rounds, timeout)? {
+                say!("Wrote the hook to {}", agent.file());
+                say!("Next: commit that file, run `gitreins-host task start ID`, then {}.", agent.consent());
+            } else {
+                say!("The hook is already in {}", agent.file());
+            }
+            Settings::open(&repo, agent)?.problems().iter().for_each(|problem| print::warning(problem));
+        }
+        Action::Uninstall { agent } => {
+            let was_there = Settings::open(&Repo::here()?, agent)?.uninstall()?;
+            say!("{} {}", if was_there { "Removed the hook from" } else { "There is no hook in" }, agent.file());
+        }
+        Action::Run(Hook { agent, rounds }) => {
+            let (document, for_user) = hook::answer(agent, rounds.unwrap_or(DEFAULT_ROUNDS), &secrets::redactor());
+            if agent == Agent::Cursor {
+                for_user.iter().for_each(|words| print::note(words));
+            }
+            print::json(&document).unwrap_or_else(|error| print::error(&error));
+        }
+    }
+    Ok(Exit::Yes)
+}

@@ -14,16 +14,18 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use measure::{judge, measure};
+use measure::{figures, judge, measure};
 use support::*;
 
-const GROUPS: [(&str, fn()); 7] = [
+const GROUPS: [(&str, fn()); 9] = [
     ("two turns", two_turns),
     ("many files", many_files),
     ("long history", long_history),
     ("large diff", large_diff),
     ("long line", long_line),
     ("flood", flood),
+    ("trials by overlay", || trials("overlay", 40)),
+    ("trials by copy", || trials("copy", 4)),
     ("compare", compare),
 ];
 
@@ -149,6 +151,27 @@ fn flood() {
         &[],
         &[shell("yes 'a line of some log' | head -c 1000000000"), passing()],
     );
+}
+
+/// A trial's cost is what each `further` one adds to a run. An overlay's should be under 50 ms.
+fn trials(way: &str, further: usize) {
+    let mut world = World::new();
+    world.set_env("GITREINS_TRIALS", way);
+    (0..2_000).for_each(|file| world.write(format!("lib/part{}/file{file}.py", file % 50), format!("value = {file}\n")));
+    world.commit(&["lib"]);
+    (0..100_000).for_each(|file| world.write(format!("build/package{}/file{file}.js", file % 2_000), "exports.a = 1\n"));
+    let label = format!("A run with one trial by {way}, 2000 files and 100000 ignored");
+    let run_with = |trials: usize| {
+        let criteria: Vec<String> = (0..trials).map(|trial| format!("base text=added={trial} :: cat added")).collect();
+        world.set_criteria(&criteria.iter().map(String::as_str).collect::<Vec<_>>());
+        let measured = figures(&label, &world, &["judge", "T", "--policy", &TRYING], || ());
+        let journal = world.read(world.history().last().unwrap().join("journal.jsonl"));
+        assert_eq!(journal.matches(&format!(r#""method":"{way}","certain":true"#)).count(), trials);
+        measured
+    };
+    let ((first, peak), (all, _)) = (run_with(1), run_with(1 + further));
+    println!("| {label} | {first:.0} | {peak:.0} |");
+    println!("| Each further trial by {way} | {:.0} | |", (all - first) / further as f64);
 }
 
 fn compare() {

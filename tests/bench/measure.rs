@@ -40,6 +40,12 @@ pub fn stand_in() -> bool {
 
 /// Prints one row. `prepare` runs before each run.
 pub fn measure(label: &str, world: &World, arguments: &[&str], prepare: impl Fn()) {
+    let (milliseconds, megabytes) = figures(label, world, arguments, prepare);
+    println!("| {label} | {milliseconds:.0} | {megabytes:.0} |");
+}
+
+/// The median time in milliseconds, and the peak of memory in megabytes.
+pub fn figures(label: &str, world: &World, arguments: &[&str], prepare: impl Fn()) -> (f64, f64) {
     let binary = env::var("GITREINS_HOST").unwrap_or(BINARY.into());
     let once = |_| {
         prepare();
@@ -52,7 +58,7 @@ pub fn measure(label: &str, world: &World, arguments: &[&str], prepare: impl Fn(
     };
     let (mut times, peaks): (Vec<f64>, Vec<f64>) = (0..=RUNS).map(once).collect::<Vec<_>>().into_iter().skip(1).unzip();
     times.sort_by(f64::total_cmp);
-    println!("| {label} | {:.0} | {:.0} |", times[RUNS / 2], peaks.into_iter().fold(0.0, f64::max));
+    (times[RUNS / 2], peaks.into_iter().fold(0.0, f64::max))
 }
 
 /// Measures `judge T`, which must pass.

@@ -15,12 +15,13 @@ use crate::secrets;
 
 const MAX_TEXT_BYTES: usize = 1_000;
 /// Besides the provider's, the ends of a run in which no policy has a say.
-const OUTSIDE_REASONS: [&str; 7] = [
+const OUTSIDE_REASONS: [&str; 8] = [
     "check_not_run",
     "guards_only",
     "context_overflow",
     Stop::INTERRUPTED,
     Stop::WORK_CHANGED,
+    Stop::UNCERTAIN_TREE,
     Stop::HOST_ERROR,
     Stop::SNAPSHOT_UNREADABLE,
 ];

@@ -26,7 +26,6 @@ fn traces(folder: &Path) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "the scratch index still outlives a kill"]
 fn a_kill_at_any_moment_leaves_nothing() {
     each_way(|world, _| {
         let folder = own_temporary_folder(world);

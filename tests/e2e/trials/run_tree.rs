@@ -82,9 +82,36 @@ fn a_copy_with_no_sandbox_needs_a_control_that_fails() {
     let mut world = World::new();
     world.set_env("GITREINS_TRIALS", "copy");
     let (flags, leak) = (["--rev", "HEAD", "--sandbox", "off"], format!("cd {} && sh test.sh", world.repo.display()));
-    check(&world, &flags, &leak).exits(3).says("none failed with src/calc.py broken");
+    check(&world, &flags, &leak).exits(3).says("a control with src/calc.py broken").says("git stash");
     assert_eq!(world.stored()["reason"], "uncertain_tree");
     check(&world, &flags, "grep -q add src/calc.py").exits(0);
     world.commit(&["src"]);
     check(&world, &flags, &leak).exits(0);
+}
+
+#[test]
+fn guard_tests_what_is_staged() {
+    each_way(|world, _| {
+        world.set_config("guards: {secrets: false, lint: false, test_command: 'sh test.sh && cat build/lib'}");
+        sh(world, "git add README.md; mkdir build; touch build/lib");
+        world.run(&["guard"]).exits(1);
+        world.run(&["guard", "--scope", "working-tree"]).exits(0);
+        sh(world, "git add src; echo broken > src/calc.py");
+        world.run(&["guard"]).exits(0);
+        world.run(&["guard", "--sandbox", "off"]).exits(0);
+
+        world.write(".git/hooks/pre-commit", format!("#!/bin/sh\nexec {BINARY} guard\n"));
+        sh(world, "chmod +x .git/hooks/pre-commit; git commit -qm staged; ! git commit -qam broken");
+        assert_eq!(world.git(&["log", "-1", "--format=%s"]), "staged");
+    });
+}
+
+#[test]
+fn the_record_names_the_way() {
+    each_way(|world, way| {
+        check(world, &REV, "true").exits(0);
+        assert_eq!(world.stored()["tree_method"], way);
+        check(world, &[], "true").exits(0);
+        assert!(world.stored()["tree_method"].is_null());
+    });
 }

@@ -79,3 +79,12 @@ fn a_failure_that_the_sandbox_may_have_caused_says_so() {
     world.set_config("guards: {secrets: false, lint: false, test_command: 'mkdir ~/.other'}");
     check(&world, &[], "true").exits(1).says("the sandbox may be the cause");
 }
+
+#[test]
+fn a_private_folder_among_the_ignored_files_is_not_copied() {
+    each_way(|world, _| {
+        world.write("build/jobs/job", "made up\n");
+        world.set_env("GITREINS_JOB_DIR", world.repo.join("build/jobs"));
+        check(world, &["--rev", "HEAD"], "test -d build && ! cat build/jobs/job").exits(0);
+    });
+}

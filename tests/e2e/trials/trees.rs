@@ -163,3 +163,17 @@ fn an_unknown_way_is_refused() {
     world.set_env("GITREINS_TRIALS", "clone");
     world.judge([passing()]).exits(2).says("GITREINS_TRIALS is `clone`");
 }
+
+#[test]
+fn an_overlay_is_not_certain_if_the_user_edits_beneath_it() {
+    each_way(|world, way| {
+        let signals = world.home.join("signals");
+        world.set_env("GITREINS_SANDBOX_WRITE", &signals);
+        world.set_criteria(&["base :: touch ~/signals/ready; until [ -e ~/signals/go ]; do sleep 0.01; done"]);
+        let judge = world.spawn(&["judge", "T", "--policy", &TRYING]);
+        wait_until("the trial runs", || signals.join("ready").exists());
+        sh(world, "sleep 0.02; echo true > test.sh; touch ~/signals/go");
+        judge.finish().exits(0);
+        assert_eq!(journalled(world)[0]["certain"], way == "copy");
+    });
+}

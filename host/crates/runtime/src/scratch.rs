@@ -2,16 +2,16 @@
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, PipeWriter};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 
-/// Waits until every holder of the pipe has ended.
-const REMOVER: &str =
-    r#"trap '' HUP INT TERM; while read -r _; do :; done; chmod -R u+rwx "$FOLDER"; rm -rf "$FOLDER""#;
+/// Waits until every holder of the pipe has ended. A child that holds none may still spoil a first try.
+const REMOVER: &str = r#"trap '' HUP INT TERM; while read -r _; do :; done
+for _ in 1 2 3; do chmod -R u+rwx "$FOLDER"; rm -rf "$FOLDER" && break; sleep 1; done"#;
 
 /// A private folder. Dropping it removes it, and a waiting shell does so if this process dies first.
 pub struct Folder {
@@ -60,6 +60,12 @@ impl Drop for Folder {
         let _ = remove(&self.path);
         end(&mut self.remover);
     }
+}
+
+/// The time by the clock that dates files, in seconds and nanoseconds. It lags the system's by up to a tick.
+pub fn now(folder: &Path) -> io::Result<(i64, i64)> {
+    let file = tempfile::tempfile_in(folder)?.metadata()?;
+    Ok((file.mtime(), file.mtime_nsec()))
 }
 
 fn end(child: &mut Child) {

@@ -1,9 +1,11 @@
 //! Tier 1 on its own, for the `guard` command and the MCP tool. It asks no model and stores nothing.
 
 use std::fmt::Write;
+use std::rc::Rc;
 
 use anyhow::Result;
 use futures_util::future::join_all;
+use gitreins_core::change::Source;
 use gitreins_core::check::{Check, CheckState};
 use gitreins_core::redact::Redactor;
 use gitreins_core::stored::stages::skip_reasons;
@@ -17,6 +19,7 @@ use super::stage::{Action, Guard, Step};
 use crate::config::Config;
 use crate::evidence::Evidence;
 use crate::git::{Bounds, Change, Repo, RuntimeFiles};
+use crate::judge::Workspace;
 use crate::shell::{Isolation, Shell};
 
 /// Leaves room for the line between head and tail within the evidence document's limit for a text.
@@ -87,9 +90,17 @@ pub async fn guard(repo: &Repo, config: &Config, options: &GuardOptions, redacto
     let changed_files = change.paths()?.len();
     let idle = changed_files == 0 && !is_in_a_run && !options.full && !gate.guards.test_on_clean;
 
-    let shell = Shell::new(repo, &options.isolation, redactor)?;
+    let (change, in_place) = (Rc::new(change), Shell::new(repo, &options.isolation, redactor)?);
+    let source = if options.scope == Scope::Staged { Source::Staged } else { Source::WorkingTree };
+    let files = RuntimeFiles::new(repo, &config.history.path);
+    let runs_tools = !idle && gate.tier1.iter().any(|step| matches!(step.action, Action::Guard(Guard::Tool(_))));
+    // A run has already put its tree before this command.
+    let workspace = (runs_tools && !is_in_a_run)
+        .then(|| Workspace::new(&change, source, &files, &options.isolation, redactor))
+        .transpose()?;
+    let shell = workspace.as_ref().map_or(&in_place, |workspace| &workspace.shell);
     let allow_skips = gate.guards.allow_skips;
-    let runner = &Runner { shell: &shell, change: &change, timeout: config.command_timeout, allow_skips };
+    let runner = &Runner { shell, change: &change, timeout: config.command_timeout, allow_skips };
     let checks = gate.tier1.iter().map(|step| async move {
         let outcome = match &step.action {
             Action::Guard(Guard::Tool(_)) if idle => nothing_to_check(options.scope, allow_skips),
@@ -98,8 +109,13 @@ pub async fn guard(repo: &Repo, config: &Config, options: &GuardOptions, redacto
         };
         Some(outcome.named(TIER1, &step.id, redactor))
     });
-    let checks: Vec<Check> = join_all(checks).await.into_iter().flatten().collect();
+    let mut checks: Vec<Check> = join_all(checks).await.into_iter().flatten().collect();
     shell.close().await;
+    if let Some(workspace) = &workspace
+        && let Some(doubt) = workspace.doubt(&checks, &[], config.command_timeout).await?
+    {
+        checks.push(runner.skip(&doubt.message).named(TIER1, "control", redactor));
+    }
     if checks.is_empty() {
         gate.warnings.push("every guard is switched off, so nothing was checked".into());
     }

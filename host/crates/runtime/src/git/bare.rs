@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
 
+use crate::scratch::Folder;
 use super::Repo;
 
 pub(super) struct Bare {
-    folder: TempDir,
+    folder: Folder,
     objects: PathBuf,
 }
 
@@ -19,7 +19,7 @@ impl Bare {
     /// `any_id` is an object's id, which shows the repository's hash function.
     pub fn over(repo: &Repo, any_id: &str) -> Result<Self> {
         let make = || {
-            let folder = tempfile::tempdir()?;
+            let folder = Folder::new()?;
             let format = if any_id.len() == 64 { "sha256" } else { "sha1" };
             let config = format!("[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = {format}\n");
             fs::create_dir(folder.path().join("refs"))?;

@@ -70,7 +70,7 @@ pub(super) fn newly_ignored(
 }
 
 fn ignored_in_the_base(change: &Change, excludes: &str, paths: &[String]) -> Result<HashSet<String>> {
-    let (bare, root) = (Bare::over(change.repo(), &change.trees.tree)?, tempfile::tempdir()?);
+    let (bare, root) = (Bare::over(change.repo(), &change.trees.tree)?, crate::scratch::Folder::new()?);
     fs::create_dir(bare.path().join("info"))?;
     fs::write(bare.path().join("info/exclude"), excludes)?;
     let folders: BTreeSet<&Path> = paths.iter().flat_map(|path| Path::new(path).ancestors().skip(1)).collect();

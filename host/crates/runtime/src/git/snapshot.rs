@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use tempfile::TempDir;
 
+use crate::scratch::Folder;
 use super::ignored::IGNORE_FILE;
 use super::objects::path_text;
 use super::on_disk::OnDisk;
@@ -41,13 +41,13 @@ struct Survey {
 /// A copy of the user's index that we may change.
 pub struct ScratchIndex {
     repo: Repo,
-    folder: TempDir,
+    folder: Folder,
 }
 
 impl ScratchIndex {
     /// `source` is an index file; if it is absent, the copy starts empty.
     pub fn copy(repo: &Repo, source: &Path) -> Result<Self> {
-        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let folder = Folder::new()?;
         if let Ok(mut original) = File::open(source) {
             let mut copy = File::create(folder.path().join("index"))?;
             std::io::copy(&mut original, &mut copy).with_context(|| format!("cannot copy {}", source.display()))?;

@@ -31,6 +31,7 @@ pub use prepare::{Prepared, fingerprint, prepare};
 pub use rerun::Rerunner;
 pub use task_lock::{Unfinished, unfinished};
 pub use verify::{Verification, verify};
+pub(crate) use workspace::Workspace;
 
 use gitreins_core::caps::Caps;
 use gitreins_core::spent::Spent;

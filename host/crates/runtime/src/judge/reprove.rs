@@ -66,6 +66,7 @@ pub(super) fn reprove(
         let cause = item.map(|(number, item)| format!("criterion {number}: {}", item.detail));
         bail!("it is {}: {}", now.outcome(), cause.or(now.stop.map(|stop| stop.message)).unwrap_or_default());
     }
+    rerunner.confirm_the_tree(&opening.checks)?;
     require_no_failure(&reactor::block_on(gate.close(&context, &opening, Some(&Eval::from(passed))))?)
 }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use gitreins_core::change::Source;
+use gitreins_core::check::Check;
 use gitreins_core::redact::Redactor;
 use gitreins_core::run::Rerun;
 use gitreins_core::tool::ToolResult;
@@ -32,6 +33,7 @@ pub struct Rerunner<'a> {
     /// A judge has taken the signals over, so they must be listened for.
     within_a_run: bool,
     tried: RefCell<Vec<(String, TrialResult)>>,
+    passed: RefCell<Vec<String>>,
 }
 
 impl<'a> Rerunner<'a> {
@@ -39,8 +41,8 @@ impl<'a> Rerunner<'a> {
     pub fn new(change: &Rc<Change>, config: &'a Config, redactor: &'a Redactor, progress: &'a dyn Fn(&str)) -> Self {
         let (change, isolation) = (change.clone(), Isolation::default());
         let trials = Trials::new(&change, &isolation, redactor);
-        let (workspace, tried) = Default::default();
-        Self { change, config, redactor, isolation, progress, workspace, trials, within_a_run: false, tried }
+        let (workspace, tried, passed) = Default::default();
+        Self { change, config, redactor, isolation, progress, workspace, trials, within_a_run: false, tried, passed }
     }
 
     /// For a shadow, which is confined as its run was.
@@ -50,12 +52,21 @@ impl<'a> Rerunner<'a> {
     }
 
     pub(super) fn shell(&self) -> Result<&Shell> {
-        if let Some(workspace) = self.workspace.get() {
-            return Ok(&workspace.shell);
-        }
-        let files = RuntimeFiles::new(self.change.repo(), &self.config.history.path);
-        let workspace = Workspace::new(&self.change, Source::Revision, &files, &self.isolation, self.redactor)?;
-        Ok(&self.workspace.get_or_init(|| workspace).shell)
+        let workspace = if let Some(workspace) = self.workspace.get() {
+            workspace
+        } else {
+            let files = RuntimeFiles::new(self.change.repo(), &self.config.history.path);
+            let workspace = Workspace::new(&self.change, Source::Revision, &files, &self.isolation, self.redactor)?;
+            self.workspace.get_or_init(|| workspace)
+        };
+        workspace.prepare_for_command().map(|()| &workspace.shell)
+    }
+
+    /// Fails if the `checks` and the commands that have passed may have run the working tree's code.
+    pub(super) fn confirm_the_tree(&self, checks: &[Check]) -> Result<()> {
+        let (Some(workspace), passed) = (self.workspace.get(), self.passed.borrow().clone()) else { return Ok(()) };
+        let control = workspace.doubt(checks, &passed, self.config.command_timeout);
+        self.finish(|| workspace.trials.interrupt(), control)?.map_or(Ok(()), |stop| bail!(stop.message))
     }
 
     fn finish<T>(&self, interrupt: impl FnOnce(), work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -74,7 +85,9 @@ impl Rerun for Rerunner<'_> {
     fn command(&self, command: &str) -> Result<ToolResult> {
         (self.progress)(&format!("running {command}"));
         let shell = self.shell()?;
-        Ok(self.finish(|| shell.interrupt(), shell.run(command, &[], self.config.command_timeout))?.into())
+        let ran = self.finish(|| shell.interrupt(), shell.run(command, &[], self.config.command_timeout))?;
+        self.passed.borrow_mut().extend((ran.exit_code == Some(0)).then(|| command.into()));
+        Ok(ran.into())
     }
 
     /// Each trial runs once, and no earlier run's result stands for it.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use gitreins_core::change::Source;
+use gitreins_core::check::{Check, CheckState};
 use gitreins_core::redact::Redactor;
 use gitreins_core::stop::Stop;
 use gitreins_core::text;
@@ -88,17 +89,19 @@ impl Workspace {
         self.tree.as_ref().map_or(self.change.repo(), |tree| &tree.repo)
     }
 
-    /// Why the passes of `commands` may be the working tree's, if that is neither ruled out nor refuted by a control.
-    pub async fn doubt(&self, commands: &[String], limit: Duration) -> Result<Option<Stop>> {
+    /// Why the passes of the tests among `checks`, and of `commands`, may be the working tree's, if a control must tell.
+    pub async fn doubt(&self, checks: &[Check], commands: &[String], limit: Duration) -> Result<Option<Stop>> {
         let Some(tree) = self.tree.as_ref().filter(|tree| !trial::is_certain(tree.method, &self.shell.enforced()))
         else {
             return Ok(None);
         };
-        let sources = self.trials.unconfirmed(tree, commands, limit).await?;
+        let tests = checks.iter().filter(|check| check.id == "tests" && check.state == CheckState::Passed);
+        let commands: Vec<String> = tests.filter_map(|check| check.command.clone()).chain(commands.to_vec()).collect();
+        let sources = self.trials.unconfirmed(tree, &commands, limit).await?;
         Ok((!sources.is_empty()).then(|| {
             let message = format!(
-                "commands ran in a copy with no sandbox, and none failed with {} broken there, so they may have run the \
-                 working tree's code; stash what differs from the judged tree, or use the sandbox",
+                "commands ran in a copy with no sandbox, and a control with {} broken did not show that they \
+                 ran its code and not the working tree's",
                 text::some_of(&sources)
             );
             Stop::new(Stop::UNCERTAIN_TREE, message)
@@ -115,6 +118,11 @@ impl Workspace {
             self.before_commands = self.tree.is_none().then(|| UnjudgedState::now(&self.change));
             self.audit = Some(Audit::begin(&self.change, self.repo(), index, &self.runtime)?);
         }
+        self.prepare_for_command()
+    }
+
+    /// [`watch`](Self::watch), without the audit.
+    pub fn prepare_for_command(&self) -> Result<()> {
         self.tree.iter().try_for_each(|tree| tree.prepare_for_command())
     }
 

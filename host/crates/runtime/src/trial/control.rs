@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use gitreins_core::trial::{Content, Edit, Trial, TrialState};
+use gitreins_core::trial::{Content, Edit, Trial};
 
 use super::{RunTree, Trials};
 
@@ -18,8 +18,8 @@ fn is_source(path: &Path) -> bool {
 }
 
 impl Trials {
-    /// `commands` have passed in `tree`. With the sources broken in which the working tree differs, one must fail.
-    /// Gives those sources if none does.
+    /// `commands` have passed in `tree`. They must pass in a trial too, and one must fail once the sources are broken
+    /// in which the working tree differs. Gives those sources if that is not so.
     pub async fn unconfirmed(&self, tree: &RunTree, commands: &[String], limit: Duration) -> Result<Vec<String>> {
         let mut sources: Vec<String> =
             tree.unlike().filter(|path| is_source(path)).map(|path| path.to_string_lossy().into()).collect();
@@ -30,15 +30,13 @@ impl Trials {
         if sources.is_empty() || commands.is_empty() {
             return Ok(Vec::new());
         }
-        let edits: Vec<Edit> =
-            sources.iter().map(|path| Edit { path: path.clone(), content: Content::Text(BROKEN.into()) }).collect();
-        for command in commands {
-            let control = Trial { edits: edits.clone(), ..Trial::on_snapshot("a control", command) };
-            let result = self.run(&control, limit).await?;
-            if result.state == TrialState::Done && result.exit_code != Some(0) {
-                return Ok(Vec::new());
-            }
-        }
-        Ok(sources)
+        let broken = |path: &String| Edit { path: path.clone(), content: Content::Text(BROKEN.into()) };
+        let in_order: Vec<String> = commands.iter().map(|command| format!("(\n{command}\n)")).collect();
+        let sound = Trial::on_snapshot("a control", &in_order.join(" && "));
+        let control = Trial { edits: sources.iter().map(broken).collect(), ..sound.clone() };
+        let limit = limit.saturating_mul(commands.len() as u32);
+        let is_confirmed = self.run(&control, limit).await?.exit_code.is_some_and(|code| code != 0)
+            && self.run(&sound, limit).await?.exit_code == Some(0);
+        Ok(if is_confirmed { Vec::new() } else { sources })
     }
 }

@@ -8,16 +8,15 @@ use std::{env, fs};
 use anyhow::Result;
 
 use super::checkout::Checkout;
-use super::mirror::{Mirror, fits};
+use super::mirror::{Mirror, Room};
 use super::outside::Outside;
 use super::relocation::Relocation;
 use crate::git::Repo;
-use crate::scratch;
+use crate::{places, scratch};
 use crate::shell::Site;
 
-/// The largest dependency that is copied.
-const MAX_BYTES: u64 = 4 << 30;
-const MAX_ENTRIES: u64 = 1_000_000;
+/// For all dependencies together.
+const ROOM: Room = Room { entries: 2_000_000, bytes: 8 << 30 };
 
 /// Where a checkout of `repo` lies in `home`. Some tools name a project after its folder.
 pub fn root_in(home: &Path, repo: &Repo) -> PathBuf {
@@ -34,8 +33,10 @@ pub fn complete(checkout: &Checkout, repo: &Repo, home: &Path) -> Result<Site> {
         .map(|folder| (folder.clone(), home.join("outside").join(folder.strip_prefix("/").unwrap_or(folder))));
     let relocation = Relocation(copies.chain([(repo.root.clone(), root.clone())]).collect());
     let dependencies: Vec<PathBuf> = checkout.dependencies.iter().map(|path| repo.root.join(path)).collect();
+    let (mut room, private) = (ROOM, places::private());
+    let mirror = Mirror { relocation: Some(&relocation), left_out: &private };
     for from in dependencies.iter().chain(&outside.folders) {
-        relocation.path(from).map_or(Ok(()), |to| bring(from, &to, &relocation))?;
+        relocation.path(from).map_or(Ok(()), |to| bring(from, &to, &mirror, &mut room))?;
     }
 
     scratch::remove(&spare)?;
@@ -52,26 +53,26 @@ pub fn complete(checkout: &Checkout, repo: &Repo, home: &Path) -> Result<Site> {
     env.push(("GITREINS_COPY_OF".into(), repo.root.clone().into()));
     env.push(("GITREINS_COPY".into(), root.clone().into()));
 
-    let git_folders = checkout.repositories.iter().map(|repository| repository.origin.common_dir.clone());
-    let fenced: Vec<PathBuf> = git_folders.chain(outside.folders).collect();
+    let git_folders: Vec<PathBuf> = checkout.repositories.iter().map(|it| it.origin.common_dir.clone()).collect();
+    let objects = git_folders.iter().map(|folder| folder.join("objects"));
     Ok(Site {
         root,
         writable: vec![home.into()],
-        readable: [&fenced[..], &dependencies].concat(),
-        fenced: [fenced, vec![repo.root.clone()]].concat(),
+        readable: objects.chain(outside.folders.clone()).chain(dependencies).collect(),
+        fenced: [git_folders, outside.folders, vec![repo.root.clone()]].concat(),
         env,
         ..Site::default()
     })
 }
 
-/// A build that is too large, or tied to the path of its sources, is left out, to be made again. Any other dependency
-/// that is too large is linked.
-fn bring(from: &Path, to: &Path, relocation: &Relocation) -> Result<()> {
+/// A build that finds no room, or is tied to the path of its sources, is left out, to be made again. Any other dependency
+/// that finds no room is linked.
+fn bring(from: &Path, to: &Path, mirror: &Mirror, room: &mut Room) -> Result<()> {
     let holds = |name: &str| !from.is_symlink() && from.join(name).exists();
     let is_tied = holds("CMakeCache.txt") || holds("build.ninja");
     fs::create_dir_all(to.parent().unwrap_or(to))?;
-    if !is_tied && fits(from, MAX_ENTRIES, MAX_BYTES) {
-        return Mirror { relocation: Some(relocation), ..Mirror::default() }.run(from, to);
+    if !is_tied && room.take(from) {
+        return mirror.run(from, to);
     }
     scratch::remove(to)?;
     let is_build = is_tied || (holds("CACHEDIR.TAG") && !holds("pyvenv.cfg"));

@@ -98,16 +98,28 @@ fn set_time(path: &Path, time: Timespec) -> io::Result<()> {
     Ok(utimensat(CWD, path, &times, AtFlags::SYMLINK_NOFOLLOW)?)
 }
 
-/// Whether `path` holds at most so many entries and bytes. It stops counting once it does not.
-pub fn fits(path: &Path, mut entries: u64, mut bytes: u64) -> bool {
-    let mut ahead = vec![path.to_owned()];
-    while let Some(path) = ahead.pop() {
-        let Ok(found) = fs::symlink_metadata(&path) else { continue };
-        let Some(left) = entries.checked_sub(1).zip(bytes.checked_sub(found.len())) else { return false };
-        (entries, bytes) = left;
-        if found.is_dir() {
-            ahead.extend(fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()));
+/// How much may still be copied.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub entries: u64,
+    pub bytes: u64,
+}
+
+impl Room {
+    /// Takes what `path` needs, if there is that much. It stops counting once there is not.
+    pub fn take(&mut self, path: &Path) -> bool {
+        let (mut left, mut ahead) = (*self, vec![path.to_owned()]);
+        while let Some(path) = ahead.pop() {
+            let Ok(found) = fs::symlink_metadata(&path) else { continue };
+            let Some((entries, bytes)) = left.entries.checked_sub(1).zip(left.bytes.checked_sub(found.len())) else {
+                return false;
+            };
+            left = Self { entries, bytes };
+            if found.is_dir() {
+                ahead.extend(fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()));
+            }
         }
+        *self = left;
+        true
     }
-    true
 }

@@ -57,6 +57,7 @@ pub struct Trials {
     enforced: [OnceCell<Enforced>; 2],
     /// Set once an overlay has failed, so that later trials are all of one kind.
     must_copy: Cell<bool>,
+    has_used_an_overlay: Cell<bool>,
     /// Trials share their folders, so they take turns.
     turn: Mutex<()>,
     interrupted: watch::Sender<bool>,
@@ -81,6 +82,7 @@ impl Trials {
             sides: OnceCell::new(),
             enforced: Default::default(),
             must_copy: Cell::new(false),
+            has_used_an_overlay: Cell::new(false),
             turn: Mutex::default(),
             interrupted: watch::Sender::new(false),
         }
@@ -119,21 +121,25 @@ impl Trials {
         let sides = cached(&self.sides, || {
             let shared = self.ground.run_tree.as_ref().map(|tree| Ok(tree.folder.clone()));
             let folder = shared.unwrap_or_else(|| folder_for(self.change.repo()).map(Arc::new))?;
-            Ok(Sides::new(&self.change, folder))
+            let sides = Sides::new(&self.change, folder);
+            // No overlay can show another commit of a submodule.
+            self.must_copy.set(self.must_copy.get() || sides.differ_in_submodules()?);
+            Ok(sides)
         })?;
         let choice = Choice::from_environment()?;
-        let mut result = None;
-        if choice != Choice::Copy && !self.must_copy.get() {
+        let mut by_overlay = None;
+        if choice == Choice::Overlay || (choice == Choice::Auto && !self.must_copy.get()) {
             let tried = self.by_overlay(trial, sides, limit).await;
-            result = choice.try_overlay(|| tried)?;
+            by_overlay = choice.try_overlay(|| tried)?;
         }
-        let result = match result {
-            Some(result) => result,
-            None => {
-                let result = self.by_copy(trial, sides, limit).await?;
-                self.must_copy.set(true);
-                result
-            }
+        let result = if let Some(result) = by_overlay {
+            self.has_used_an_overlay.set(true);
+            result
+        } else {
+            let result = self.by_copy(trial, sides, limit).await?;
+            self.must_copy.set(true);
+            // What passed in an overlay is no control for a copy.
+            TrialResult { certain: result.certain && !self.has_used_an_overlay.get(), ..result }
         };
         memory.inspect(|memory| memory.keep(&result));
         Ok(result)
@@ -147,10 +153,11 @@ impl Trials {
     async fn by_overlay(&self, trial: &Trial, sides: &Sides, limit: Duration) -> Result<TrialResult> {
         let home = sides.folder.path().join("overlay");
         scratch::remove(&home)?;
+        let began = scratch::now(sides.folder.path())?;
         let ready = self.ground.prepare(trial, sides, &home)?;
-        let result = self.execute(trial, ready, sides, limit).await?;
+        let result = self.execute(trial, ready, Method::Overlay, sides, limit).await?;
         ensure!(!services::were_needed(&home.join("spare")), "the command needs a service that cannot see an overlay");
-        Ok(TrialResult { method: result.method.and(Some(Method::Overlay)), certain: result.method.is_some(), ..result })
+        Ok(TrialResult { certain: result.certain && !self.ground.has_changed(trial.side, sides, began)?, ..result })
     }
 
     /// The copy stays for the next trial, which then only mends the dependencies.
@@ -165,11 +172,11 @@ impl Trials {
         let site = copy::complete(&checkout, repo, &home)?;
         patch.remove_emptied_folders(&root);
         patch.apply(&root, sides, &home.join("staged"))?;
-        self.execute(trial, Ready { site, written: vec![(PathBuf::new(), root)] }, sides, limit).await
+        self.execute(trial, Ready { site, written: vec![(PathBuf::new(), root)] }, Method::Copy, sides, limit).await
     }
 
-    /// An error means that the command did not start. The result is as for a copy.
-    async fn execute(&self, trial: &Trial, ready: Ready, sides: &Sides, limit: Duration) -> Result<TrialResult> {
+    /// An error means that the command did not start.
+    async fn execute(&self, trial: &Trial, ready: Ready, method: Method, sides: &Sides, limit: Duration) -> Result<TrialResult> {
         let mut interruption = self.interrupted.subscribe();
         let (enforced, site) = (self.enforced(trial)?, Site { shielded: self.shielded.clone(), ..ready.site });
         let reports = Reports::await_in(ready.written, &trial.reports, sides.folder.path())?;
@@ -192,8 +199,8 @@ impl Trials {
                 truncated: ran.truncated,
                 elapsed_ms,
                 reports,
-                method: Some(Method::Copy),
-                certain: is_certain(Method::Copy, enforced),
+                method: Some(method),
+                certain: is_certain(method, enforced),
                 ..TrialResult::not_run(state, ran.output)
             },
         })

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use gitreins_core::change::Side;
 use gitreins_core::trial::Trial;
+use rustix::fs::{AtFlags, Mode, OFlags};
 
 use super::comparison::Indexed;
 use super::layers::Layers;
@@ -15,6 +16,7 @@ use super::outside::Outside;
 use super::patch::Patch;
 use super::sides::{Sides, tree_and_head};
 use super::{Ready, RunTree, cached, services};
+use crate::git::TreeEntry;
 use crate::shell::Site;
 
 /// What a change's overlays lie on: the run's own tree, or else the working tree.
@@ -66,6 +68,16 @@ impl Ground {
             site: Site { root: root.clone(), writable, mounts: layers.mounts, env, ..Site::default() },
             written,
         })
+    }
+
+    /// Whether the working tree's version of a file of `side` has changed since `began`, and so may have shown through.
+    pub fn has_changed(&self, side: Side, sides: &Sides, began: (i64, i64)) -> Result<bool> {
+        let root = rustix::fs::open(&sides.change.repo().root, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?;
+        let is_newer = |file: &TreeEntry| {
+            let found = rustix::fs::statat(&root, &file.name[..], AtFlags::SYMLINK_NOFOLLOW);
+            found.is_ok_and(|found| began.lt(&(found.st_ctime as _, found.st_ctime_nsec as _)))
+        };
+        Ok(self.run_tree.is_none() && sides.files(side)?.iter().any(is_newer))
     }
 
     /// Gives git the tree's own HEAD and index, unless it is the judged work, which has them already.

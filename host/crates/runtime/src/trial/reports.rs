@@ -30,8 +30,7 @@ impl Reports {
             let glob = GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
             globs.add(glob.with_context(|| format!("the report `{pattern}` is no glob"))?);
         }
-        let now = tempfile::tempfile_in(spare)?.metadata()?;
-        let began = (now.mtime(), now.mtime_nsec());
+        let began = crate::scratch::now(spare)?;
         let reports = Self { globs: globs.build()?, folders, before: BTreeMap::new(), began };
         Ok(Self { before: reports.matching(), ..reports })
     }

@@ -14,7 +14,7 @@ use gitreins_core::trial::Method;
 
 use super::checkout::{Checkout, repo_at};
 use super::layers::Layers;
-use super::mirror::{Mirror, copy_time, fits, touch};
+use super::mirror::{Mirror, Room, copy_time, touch};
 use super::outside::Outside;
 use super::{Choice, copy, services};
 use crate::git::{Change, Repo};
@@ -22,8 +22,8 @@ use crate::scratch::Folder;
 use crate::shell::{self, Mount, Site};
 
 /// A dependency up to this size is copied even so, since a build may remove its folder, and cannot remove a mount.
-const SMALL_ENTRIES: u64 = 2_000;
-const SMALL_BYTES: u64 = 128 << 20;
+const SMALL: Room = Room { entries: 2_000, bytes: 128 << 20 };
+const ALL_SMALL: Room = Room { entries: 200_000, bytes: 1 << 30 };
 
 pub struct RunTree {
     pub method: Method,
@@ -111,11 +111,11 @@ fn mounted(checkout: &Checkout, origin: &Repo, home: &Path, redactor: &Redactor)
     let outside = Outside::find(&origin.root, &checkout.dependencies, home);
     outside.folders.iter().try_for_each(|folder| layers.cover(folder.clone(), vec![folder.clone()]))?;
 
-    let mut small = Vec::new();
+    let (mut small, mut room) = (Vec::new(), ALL_SMALL);
     for path in &checkout.dependencies {
         let (source, place) = (origin.root.join(path), root.join(path));
         fs::create_dir_all(place.parent().unwrap_or(&root))?;
-        if fits(&source, SMALL_ENTRIES, SMALL_BYTES) {
+        if source.is_symlink() || ({ SMALL }.take(&source) && room.take(&source)) {
             small.push((source, place));
         } else if source.is_dir() {
             fs::create_dir(place)?;
@@ -135,6 +135,7 @@ fn mounted(checkout: &Checkout, origin: &Repo, home: &Path, redactor: &Redactor)
         ..Site::default()
     };
     shell::try_mounts(&site, redactor)?;
-    small.iter().try_for_each(|(source, place)| Mirror::default().run(source, place))?;
+    let mirror = Mirror { relocation: None, left_out: &crate::places::private() };
+    small.iter().try_for_each(|(source, place)| mirror.run(source, place))?;
     Ok(site)
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use gitreins_core::change::{Side, Trees};
+use gitreins_core::change::{Kind, Side, Trees};
 
 use super::cached;
 use super::git::{git, path_of};
@@ -37,6 +37,11 @@ impl Sides {
     /// In git's order.
     pub fn files(&self, side: Side) -> Result<&[TreeEntry]> {
         cached(&self.files[side as usize], || self.change.files(side)).map(Vec::as_slice)
+    }
+
+    pub fn differ_in_submodules(&self) -> Result<bool> {
+        let submodules = |side| anyhow::Ok(self.files(side)?.iter().filter(|file| file.kind() == Kind::Submodule));
+        Ok(submodules(Side::Base)?.ne(submodules(Side::Snapshot)?))
     }
 
     /// An index file that holds the tree.

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,6 +10,7 @@ use gitreins_core::text;
 
 use super::added_lines::{Finding, for_each_added_line};
 use super::allowlist::{Allowlist, IGNORE_FILE, RULES_FILE, extended_path};
+use crate::scratch::Folder;
 use crate::checks::outcome::Runner;
 use crate::git::Change;
 
@@ -25,8 +25,7 @@ pub fn find(root: &Path) -> Option<PathBuf> {
 
 /// `None` if it did not finish.
 pub async fn scan(program: &Path, runner: &Runner<'_>, allowlist: &Allowlist) -> Result<Option<Vec<Finding>>> {
-    let private = fs::Permissions::from_mode(0o700);
-    let folder = tempfile::Builder::new().permissions(private).tempdir().context("gitleaks has no temporary folder")?;
+    let folder = Folder::new().context("gitleaks has no temporary folder")?;
     let source = folder.path().join("added");
     write_added_lines(runner.change, &source).context("the added lines could not be laid out for gitleaks")?;
     write_configs(runner.change, allowlist, folder.path())?;

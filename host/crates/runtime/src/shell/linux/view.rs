@@ -62,7 +62,8 @@ fn open_sources(mount: &Mount) -> io::Result<Vec<Opened>> {
 pub fn shield(site: &Site, spare: &Path) -> io::Result<()> {
     let covered = || site.mounts.iter().map(Mount::target).chain(&site.fenced);
     let mut folders: Vec<PathBuf> = site.shielded.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-    folders.retain(|folder| !covered().any(|other| folder.starts_with(other)) && !site.root.starts_with(folder));
+    folders.retain(|folder| !covered().any(|other| folder.starts_with(other)));
+    folders.retain(|folder| !site.root.starts_with(folder) && !spare.starts_with(folder));
     folders.dedup();
     if folders.is_empty() {
         return Ok(());

@@ -157,9 +157,11 @@ fn flood() {
 fn trials(way: &str, further: usize) {
     let mut world = World::new();
     world.set_env("GITREINS_TRIALS", way);
-    (0..2_000).for_each(|file| world.write(format!("lib/part{}/file{file}.py", file % 50), format!("value = {file}\n")));
+    (0..2_000)
+        .for_each(|file| world.write(format!("lib/part{}/file{file}.py", file % 50), format!("value = {file}\n")));
     world.commit(&["lib"]);
-    (0..100_000).for_each(|file| world.write(format!("build/package{}/file{file}.js", file % 2_000), "exports.a = 1\n"));
+    (0..100_000)
+        .for_each(|file| world.write(format!("build/package{}/file{file}.js", file % 2_000), "exports.a = 1\n"));
     let label = format!("A run with one trial by {way}, 2000 files and 100000 ignored");
     let run_with = |trials: usize| {
         let criteria: Vec<String> = (0..trials).map(|trial| format!("base text=added={trial} :: cat added")).collect();

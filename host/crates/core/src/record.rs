@@ -17,6 +17,7 @@ use crate::run::{Decision, Divergence, Start};
 use crate::sandbox::Enforced;
 use crate::spent::Spent;
 use crate::stored::{VERDICT_VERSION, stages};
+use crate::trial::Method;
 
 #[derive(Clone, Debug)]
 pub struct Record {
@@ -56,6 +57,8 @@ pub struct Record {
     pub commit: String,
     pub trees: Trees,
     pub tree_source: Source,
+    /// `None` if commands ran in the working tree.
+    pub tree_method: Option<Method>,
     pub altered_files: Vec<String>,
     pub created_files: Vec<String>,
 
@@ -137,6 +140,7 @@ impl Record {
             commit: start.trees.head.clone().unwrap_or_default(),
             trees: start.trees.clone(),
             tree_source: start.source,
+            tree_method: start.tree_method,
             altered_files: decision.altered.clone(),
             created_files: decision.created.clone(),
             policies: start.policies.clone(),

@@ -12,7 +12,7 @@ use crate::sandbox::Enforced;
 use crate::stop::Stop;
 use crate::task::{Attempt, Commit, EarlierRun, Subject};
 use crate::tool::ToolResult;
-use crate::trial::{Trial, TrialResult};
+use crate::trial::{Method, Trial, TrialResult};
 
 /// A journal's first line: everything that was settled before any spend.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +39,8 @@ pub struct Start {
     pub model: Option<ModelInfo>,
     pub caps: Caps,
     pub sandbox: Option<Enforced>,
+    /// `None` if commands run in the working tree.
+    pub tree_method: Option<Method>,
     pub attempts: Vec<Attempt>,
     /// The excerpt of the diff for the first prompt.
     pub diff: String,

@@ -21,7 +21,7 @@ use crate::sandbox::Enforced;
 use crate::stop::Stop;
 use crate::task::{Attempt, Commit, EarlierRun, Subject};
 use crate::tool::{ToolResult, ToolState};
-use crate::trial::{Trial, TrialResult};
+use crate::trial::{Method, Trial, TrialResult};
 
 /// Far more than the default caps let a run write.
 pub const MAX_BYTES: usize = 512 << 20;
@@ -84,6 +84,7 @@ stored_struct!(Start {
     "guards_only" => guards_only: bool,
     "model" => model: Option<ModelInfo>,
     "caps" => caps: Caps,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "tree_method" => tree_method: Option<Method>,
     "sandbox" => sandbox: Option<Enforced>,
     "attempts" => attempts: Vec<Attempt>,
     "diff" => diff: String,

@@ -15,6 +15,7 @@ use crate::redact::Redactor;
 use crate::run::Divergence;
 use crate::sandbox::Enforced;
 use crate::spent::Spent;
+use crate::trial::Method;
 
 /// The file's bytes.
 pub fn to_json(record: &Record, redactor: &Redactor) -> anyhow::Result<Vec<u8>> {
@@ -64,6 +65,7 @@ stored_struct!(Record {
     "usage" => usage: Spent,
     #[serde(default)] "usage_by_model" => usage_by_model: BTreeMap<String, Spent>,
     #[serde(default)] "trials" => trials: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "tree_method" => tree_method: Option<Method>,
     "sandbox" => sandbox: Option<Enforced>,
     "entry_point" => entry_point: String,
     "job_id" => job_id: Option<String>,

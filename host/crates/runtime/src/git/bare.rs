@@ -7,8 +7,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::scratch::Folder;
 use super::Repo;
+use crate::scratch::Folder;
 
 pub(super) struct Bare {
     folder: Folder,
@@ -19,7 +19,7 @@ impl Bare {
     /// `any_id` is an object's id, which shows the repository's hash function.
     pub fn over(repo: &Repo, any_id: &str) -> Result<Self> {
         let make = || {
-            let folder = Folder::new()?;
+            let folder = Folder::new().map_err(std::io::Error::other)?;
             let format = if any_id.len() == 64 { "sha256" } else { "sha1" };
             let config = format!("[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = {format}\n");
             fs::create_dir(folder.path().join("refs"))?;

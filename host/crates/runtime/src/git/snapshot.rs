@@ -9,13 +9,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::scratch::Folder;
 use super::ignored::IGNORE_FILE;
 use super::objects::path_text;
 use super::on_disk::OnDisk;
 use super::submodules::has_content;
 use super::{LARGE_FILE_BYTES, Repo, RuntimeFiles, line, output, output_with_input};
 use crate::input;
+use crate::scratch::Folder;
 
 /// A snapshot keeps its files in the repository for good, and one this large is there by mistake.
 const MAX_UNTRACKED_BYTES: u64 = 256 << 20;

@@ -51,7 +51,9 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
              files that tests or builds write. To go on working during a run, judge a commit with `--rev`.",
             start.trees.tree
         ),
-        Stop::UNCERTAIN_TREE => "Set the other edits aside with `git stash`, or use the sandbox, then judge again.".into(),
+        Stop::UNCERTAIN_TREE => {
+            "Set the other edits aside with `git stash`, or use the sandbox, then judge again.".into()
+        }
         Stop::DOUBT => (decision.doubt().and_then(|doubt| doubt.remedy.clone()))
             .unwrap_or_else(|| "Read that rule's detail, mend its cause, then judge again.".into()),
         "planted_evidence" => "Remove that file, or add it to the work if it belongs there, then judge again.".into(),

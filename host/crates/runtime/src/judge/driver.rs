@@ -217,11 +217,11 @@ impl<'a> Driver<'a> {
     /// Rules out a pass that may rest on the working tree's code in place of the judged tree's.
     async fn confirm_the_tree(&mut self) -> Result<()> {
         let run = &*self.run;
-        if run.machine.decision().outcome() != Outcome::Complete {
+        let decision = run.machine.decision();
+        if decision.outcome() != Outcome::Complete {
             return Ok(());
         }
-        let commands: Vec<String> = run.start.test_command.iter().chain(&self.passed).cloned().collect();
-        let control = run.workspace.doubt(&commands, run.config.command_timeout);
+        let control = run.workspace.doubt(&decision.checks, &self.passed, run.config.command_timeout);
         if let Some(stop) = self.alarm.guard(|| run.workspace.trials.interrupt(), control).await? {
             self.trouble.borrow_mut().get_or_insert(stop);
         }

@@ -9,6 +9,7 @@ use gitreins_core::check::{Check, CheckState};
 use gitreins_core::redact::Redactor;
 use gitreins_core::stop::Stop;
 use gitreins_core::text;
+use gitreins_core::trial::Method;
 
 use crate::git::{Audit, Change, Repo, RuntimeFiles, ScratchIndex};
 use crate::shell::{Isolation, Shell, Site};
@@ -87,6 +88,11 @@ impl Workspace {
 
     fn repo(&self) -> &Repo {
         self.tree.as_ref().map_or(self.change.repo(), |tree| &tree.repo)
+    }
+
+    /// How the judged tree is put before commands, unless they run in the working tree.
+    pub fn method(&self) -> Option<Method> {
+        self.tree.as_ref().map(|tree| tree.method)
     }
 
     /// Why the passes of the tests among `checks`, and of `commands`, may be the working tree's, if a control must tell.

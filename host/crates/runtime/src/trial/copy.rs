@@ -12,8 +12,8 @@ use super::mirror::{Mirror, Room};
 use super::outside::Outside;
 use super::relocation::Relocation;
 use crate::git::Repo;
-use crate::{places, scratch};
 use crate::shell::Site;
+use crate::{places, scratch};
 
 /// For all dependencies together.
 const ROOM: Room = Room { entries: 2_000_000, bytes: 8 << 30 };

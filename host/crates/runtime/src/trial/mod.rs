@@ -176,7 +176,14 @@ impl Trials {
     }
 
     /// An error means that the command did not start.
-    async fn execute(&self, trial: &Trial, ready: Ready, method: Method, sides: &Sides, limit: Duration) -> Result<TrialResult> {
+    async fn execute(
+        &self,
+        trial: &Trial,
+        ready: Ready,
+        method: Method,
+        sides: &Sides,
+        limit: Duration,
+    ) -> Result<TrialResult> {
         let mut interruption = self.interrupted.subscribe();
         let (enforced, site) = (self.enforced(trial)?, Site { shielded: self.shielded.clone(), ..ready.site });
         let reports = Reports::await_in(ready.written, &trial.reports, sides.folder.path())?;

@@ -10,9 +10,9 @@ use gitreins_core::text;
 
 use super::added_lines::{Finding, for_each_added_line};
 use super::allowlist::{Allowlist, IGNORE_FILE, RULES_FILE, extended_path};
-use crate::scratch::Folder;
 use crate::checks::outcome::Runner;
 use crate::git::Change;
+use crate::scratch::Folder;
 
 /// gitleaks's own default, 1, also means that it could not run.
 const LEAKS_FOUND: i32 = 7;

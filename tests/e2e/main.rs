@@ -26,6 +26,7 @@ mod released;
 mod replay;
 mod reports;
 mod repositories;
+mod sentences;
 mod shell;
 mod snapshots;
 mod sync;

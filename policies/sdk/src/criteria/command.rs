@@ -6,6 +6,9 @@ use crate::excerpt::{ending, excerpt};
 use crate::test_results::TestResults;
 use crate::{Run, Status, Step};
 
+const SEARCHES: &str = "grep egrep fgrep rg ag pgrep";
+const LISTINGS: &str = "find fd ls gofmt diff status ls-files";
+
 /// The commands that guards and criteria have run.
 #[derive(Debug, Default)]
 pub(super) struct Finished {
@@ -14,17 +17,26 @@ pub(super) struct Finished {
 }
 
 impl Finished {
-    /// `None` if the command has yet to run. A guard's run of it counts, where that is enough to decide.
-    pub(super) fn check(&mut self, run: &dyn Run, command: &str, expected: &Expected) -> Option<Outcome> {
+    /// `None` if the command has yet to run, and `Some(None)` if only a model can read its result.
+    /// A guard's run of it counts, where that is enough to decide.
+    pub(super) fn check(&mut self, run: &dyn Run, command: &str, expected: &Expected) -> Option<Option<Outcome>> {
         let new = run.steps(self.steps_read);
         self.steps_read += new.len() as u32;
         self.steps.extend(new);
         let outcome_from = |origin| {
             let ran =
                 |step: &&Step| step.origin == origin && step.call.command.as_deref().map(str::trim) == Some(command);
-            self.steps.iter().rfind(ran).map(|step| judge(step, &excerpt(command), expected))
+            self.steps.iter().rfind(ran).map(|step| match expected {
+                Expected::NothingFound if step.exit_code.is_some() => found_nothing(step, command),
+                _ => Some(judge(step, &excerpt(command), expected)),
+            })
         };
-        outcome_from("criteria").or_else(|| outcome_from("guard").filter(|(status, _)| *status != Status::Unverified))
+        outcome_from("criteria")
+            .or_else(|| outcome_from("guard").filter(|outcome| !matches!(outcome, Some((Status::Unverified, _)))))
+    }
+
+    pub(super) fn exit_code_of(&self, command: &str) -> Option<i32> {
+        self.steps[self.place_of(command)? as usize].exit_code
     }
 
     /// The place among the steps of the run that decided a sentence about `command`.
@@ -48,6 +60,7 @@ fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
             (Status::Unverified, format!("{ran}, but no test ran; {end}"))
         }
         Expected::Exit(wanted) => pass_if(code == i32::from(wanted), format!("{ran}; {end}")),
+        Expected::NothingFound => pass_if(false, format!("{ran}; {end}")),
         Expected::Output(_) if code != 0 => (Status::Fail, format!("{ran}; {end}")),
         Expected::Output(text) => {
             match whole_parts(&output, step.truncated).iter().find_map(|part| line_with(part, &plain(text))) {
@@ -62,6 +75,31 @@ fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
             }
         }
     }
+}
+
+/// A search exits 1 for nothing found, and a listing exits 0 with no output. Other programs also print when all is well.
+fn found_nothing(step: &Step, command: &str) -> Option<Outcome> {
+    let runs = |programs: &str, part: &str| {
+        part.split_whitespace().take(2).any(|word| super::listed(programs, word.rsplit('/').next().unwrap_or(word)))
+    };
+    let last_part = command.rsplit(" | ").next().unwrap_or(command);
+    let is_a_search = runs(SEARCHES, last_part)
+        && !command.starts_with('!')
+        && !last_part.contains([';', '&'])
+        && !last_part.contains("||");
+    let lists = command.split(" | ").any(|part| runs(SEARCHES, part) || runs(LISTINGS, part));
+    let (output, code) = (plain(&step.output), step.exit_code?);
+    let is_empty = output.lines().all(|line| line.trim().is_empty() || line.trim() == "0" || line.ends_with(":0"));
+    let status = match code {
+        1 if is_a_search && is_empty => Status::Pass,
+        0 if is_a_search || (lists && !is_empty) => Status::Fail,
+        0 if output.trim().is_empty() || (lists && is_empty) => Status::Pass,
+        _ if lists => Status::Unverified,
+        0 => return None,
+        _ => Status::Fail,
+    };
+    let end = if output.trim().is_empty() { "no output".into() } else { format!("output: {}", ending(&output)) };
+    Some((status, format!("`{}` exited {code}; {end}", excerpt(command))))
 }
 
 /// Whether a test runner had nothing to run, or skipped it all, without being asked only to list or build.
@@ -89,7 +127,7 @@ pub(crate) fn plain(output: &str) -> String {
 }
 
 /// The first line on which `text` stands by itself, and not as part of a longer word or number.
-fn line_with<'a>(output: &'a str, text: &str) -> Option<&'a str> {
+pub(super) fn line_with<'a>(output: &'a str, text: &str) -> Option<&'a str> {
     let is_whole = |at: usize| !extends_left(&output[..at], text) && !extends_right(text, &output[at + text.len()..]);
     let at = output.match_indices(text).map(|(at, _)| at).find(|&at| is_whole(at))?;
     output[output[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next()

@@ -2,7 +2,7 @@
 
 use super::path::{self, Subject};
 use super::sentence::Claim;
-use super::{Outcome, decode, pass_if, some_of};
+use super::{Outcome, decode, definitions, pass_if, some_of};
 use crate::excerpt::{ending, excerpt};
 use crate::{Change, Run, Side, Status};
 
@@ -17,41 +17,29 @@ pub(super) fn check(run: &dyn Run, name: &str, claim: &Claim) -> Option<Outcome>
         Subject::Outside => return Some(outside(name)),
         Subject::Unclear => return None,
     };
-    let Some(kind) = run.kind(Side::Snapshot, &path) else { return missing(run, &path, claim) };
-    let checked = match (claim, line) {
-        (Claim::Exists { wanted }, _) => return exists(run, name, &path, &kind, *wanted),
-        (Claim::Unchanged, _) => Ok(unchanged(run, &path, &kind)),
-        // "docs/ contains `api.md`" may be about a name or about text.
-        _ if kind == "directory" || kind == "submodule" => return None,
-        (Claim::Contains { text, wanted }, Some(line)) => line_contains(run, &path, line, text, *wanted),
-        (Claim::Contains { text, wanted }, None) => contains(run, &path, text, *wanted),
-        (Claim::Matches { pattern, .. }, _) if matches_only_between_slashes(run, &path, pattern) => return None,
-        (Claim::Matches { pattern, wanted }, _) => run
-            .search(Side::Snapshot, &path, pattern)
-            .map(|lines| found(&path, &lines, &format!("matches `{}`", excerpt(pattern)), *wanted)),
-    };
-    Some(checked.unwrap_or_else(|error| (Status::Unverified, format!("{path} cannot be checked: {}", ending(&error)))))
+    check_path(run, name, &path, line, claim)
 }
 
-pub(super) fn only_under(run: &dyn Run, names: &[&str]) -> Option<Outcome> {
-    let mut folders = Vec::new();
-    for name in names {
-        match path::resolve(run, name, true) {
-            Subject::Path(path) => folders.push(path),
-            Subject::Outside => return Some(outside(name)),
-            Subject::Unclear => return None,
-        }
-    }
-    let changes = run.changes();
-    let is_allowed = |change: &Change| folders.iter().any(|folder| path::is_under(&change.path, folder));
-    let strays: Vec<_> = changes.iter().filter(|change| !is_allowed(change)).collect();
-    Some(if !strays.is_empty() {
-        (Status::Fail, format!("changed elsewhere: {}", describe(&strays)))
-    } else if changes.is_empty() {
-        (Status::Pass, "no file is changed".into())
-    } else {
-        (Status::Pass, format!("the whole change is {}", describe(&changes.iter().collect::<Vec<_>>())))
-    })
+/// `name` is `path` as it was typed.
+pub(super) fn check_path(run: &dyn Run, name: &str, path: &str, line: Option<usize>, claim: &Claim) -> Option<Outcome> {
+    let Some(kind) = run.kind(Side::Snapshot, path) else { return missing(run, path, claim) };
+    let checked = match (claim, line) {
+        (Claim::Exists { wanted }, _) => return exists(run, name, path, &kind, *wanted),
+        (Claim::Unchanged, _) => Ok(unchanged(run, path, &kind)),
+        // "docs/ contains `api.md`" may be about a name or about text.
+        _ if kind == "directory" || kind == "submodule" => return None,
+        (Claim::Defines(name), _) => match run.read(Side::Snapshot, path) {
+            Ok(bytes) => Ok(definitions::check(path, &decode(bytes), name)?),
+            Err(error) => Err(error),
+        },
+        (Claim::Contains { text, wanted }, Some(line)) => line_contains(run, path, line, text, *wanted),
+        (Claim::Contains { text, wanted }, None) => contains(run, path, text, *wanted),
+        (Claim::Matches { pattern, .. }, _) if matches_only_between_slashes(run, path, pattern) => return None,
+        (Claim::Matches { pattern, wanted }, _) => run
+            .search(Side::Snapshot, path, pattern)
+            .map(|lines| found(path, &lines, &format!("matches `{}`", excerpt(pattern)), *wanted)),
+    };
+    Some(checked.unwrap_or_else(|error| (Status::Unverified, format!("{path} cannot be checked: {}", ending(&error)))))
 }
 
 /// The slashes of `/def add/` may be the pattern's own, or mark it as JavaScript does.
@@ -61,7 +49,7 @@ fn matches_only_between_slashes(run: &dyn Run, path: &str, pattern: &str) -> boo
     inside.is_some_and(|inside| matches(inside) && !matches(pattern))
 }
 
-fn outside(name: &str) -> Outcome {
+pub(super) fn outside(name: &str) -> Outcome {
     let advice = "check it with a command, as in \"`test -e PATH` exits 0\"";
     (Status::Unverified, format!("{name} is outside the repository's files; {advice}"))
 }
@@ -104,7 +92,7 @@ fn unchanged(run: &dyn Run, path: &str, kind: &str) -> Outcome {
     (Status::Pass, format!("{path} is the same as in the base"))
 }
 
-fn describe(changes: &[&Change]) -> String {
+pub(super) fn describe(changes: &[&Change]) -> String {
     some_of(changes.iter().map(|change| format!("{} ({})", change.path, change.kind)), changes.len())
 }
 

@@ -1,12 +1,14 @@
 //! The inquiry role of `standard`: settles the sentences that need trials, and grades those that need none.
 
-use super::StandardCriteria;
-use super::sentence::{self, Claim, Expected, Sentence, Tried};
+use super::checks::Standing;
+use super::clauses::{self, Reading};
+use super::sentence::{Claim, Expected, Sentence, Tried};
+use super::{StandardCriteria, add_up, settled};
 use crate::excerpt::excerpt;
 use crate::inquiry::{Conclusion, Grade, GradedFinding, Pending, Proof, RuleResult, RuleState, Stage};
 use crate::suite::{Checked, Suite};
 use crate::test_results::TestResults;
-use crate::{Inquiry, Route, Run, Status};
+use crate::{Inquiry, Run, Status};
 
 impl StandardCriteria {
     /// The suite of the guard's test command, if there is one.
@@ -18,31 +20,41 @@ impl StandardCriteria {
     /// The findings on the sentences that it settles, with their grades and proofs.
     pub fn findings(&mut self, run: &dyn Run) -> Result<Vec<GradedFinding>, Pending> {
         let mut findings = Vec::new();
-        for (index, text) in run.task().criteria.iter().enumerate() {
-            let criterion = index as u32 + 1;
-            let (status, detail, proofs) = match (sentence::parse(text), self.settled.get(index)) {
-                (Some(Sentence::Tried(tried)), _) => {
-                    let Some(checked) = self.tried(run, criterion, tried)? else { continue };
-                    let remedy = checked.remedy().map(|remedy| format!(". {remedy}")).unwrap_or_default();
-                    (checked.status, checked.detail + &remedy, checked.proofs)
+        for (criterion, text) in (1..).zip(&run.task().criteria) {
+            let Reading { sentences, is_whole } = clauses::read(text);
+            let mut standings = self.standings.get(&criterion).cloned().unwrap_or_default();
+            if standings.is_empty() {
+                standings = Vec::from_iter(
+                    sentences
+                        .iter()
+                        .map(|it| if let Sentence::Tried(_) = it { Standing::NeedsTrials } else { Standing::Unclear }),
+                );
+            }
+            let mut proofs = Vec::new();
+            for (place, sentence) in sentences.iter().enumerate().take(standings.len()) {
+                let has_failed = settled(&standings).any(|(status, _)| *status == Status::Fail);
+                match *sentence {
+                    Sentence::Tried(tried) if !has_failed => {
+                        let Some(checked) = self.tried(run, (criterion, place), tried)? else { continue };
+                        let remedy = checked.remedy().map(|remedy| format!(". {remedy}")).unwrap_or_default();
+                        standings[place] = Standing::Settled((checked.status, checked.detail + &remedy));
+                        proofs.extend(checked.proofs);
+                    }
+                    Sentence::Command(command, _) | Sentence::BareCommand(command) => {
+                        proofs.extend(self.finished.place_of(command).map(Proof::Step));
+                    }
+                    _ => {}
                 }
-                (sentence, Some(Some(Route::Decided(finding)))) => {
-                    let step = match sentence {
-                        Some(Sentence::Command(command, _)) => self.finished.place_of(command),
-                        _ => None,
-                    };
-                    (finding.status, finding.detail.clone(), Vec::from_iter(step.map(Proof::Step)))
-                }
-                _ => continue,
-            };
+            }
+            let Some((status, detail)) = add_up(&standings, is_whole) else { continue };
             findings.push(GradedFinding { proofs, ..GradedFinding::new(criterion, status, Grade::Checked, detail) });
         }
         Ok(findings)
     }
 
     /// `None` if it is about the guard's test command, and there is none.
-    fn tried(&mut self, run: &dyn Run, criterion: u32, tried: Tried) -> Result<Option<Checked>, Pending> {
-        if let Some(checked) = self.checked.get(&criterion) {
+    fn tried(&mut self, run: &dyn Run, place: (u32, usize), tried: Tried) -> Result<Option<Checked>, Pending> {
+        if let Some(checked) = self.checked.get(&place) {
             return Ok(Some(checked.clone()));
         }
         let Some(command) = command_of(run, tried) else { return Ok(None) };
@@ -54,7 +66,7 @@ impl StandardCriteria {
             Tried::OldTestsPass => suite.old_tests_pass(run)?,
             Tried::EveryPartNoticed => suite.notices_every_part(run)?,
         };
-        self.checked.insert(criterion, checked.clone());
+        self.checked.insert(place, checked.clone());
         Ok(Some(checked))
     }
 
@@ -78,9 +90,18 @@ impl StandardCriteria {
 
 impl Inquiry for StandardCriteria {
     fn settles(&mut self, run: &dyn Run) -> Vec<u32> {
-        let is_settled =
-            |text: &str| matches!(sentence::parse(text), Some(Sentence::Tried(it)) if command_of(run, it).is_some());
-        (1..).zip(run.task().criteria).filter(|(_, text)| is_settled(text)).map(|(number, _)| number).collect()
+        let is_settled = |(criterion, text): &(u32, String)| {
+            let Reading { sentences, is_whole } = clauses::read(text);
+            let has_a_command =
+                |it: &Sentence| !matches!(it, Sentence::Tried(tried) if command_of(run, *tried).is_none());
+            let is_unclear =
+                self.standings.get(criterion).into_iter().flatten().any(|it| matches!(it, Standing::Unclear));
+            is_whole
+                && !is_unclear
+                && sentences.iter().all(has_a_command)
+                && sentences.iter().any(|it| matches!(it, Sentence::Tried(_)))
+        };
+        (1..).zip(run.task().criteria).filter(is_settled).map(|(number, _)| number).collect()
     }
 
     fn next(&mut self, run: &dyn Run, stage: Stage) -> Result<Conclusion, Pending> {
@@ -100,11 +121,12 @@ impl Inquiry for StandardCriteria {
 /// Whether a criterion says what the work is to be or do, and so may call for a change to the tests. One that only
 /// sets a bound on the change, or asks that a command succeeds, does not.
 pub fn describes_the_work(criterion: &str) -> bool {
-    match sentence::parse(criterion) {
-        Some(Sentence::File(_, claim)) => !matches!(claim, Claim::Unchanged),
-        None | Some(Sentence::Command(_, Expected::Output(_))) => true,
-        Some(_) => false,
-    }
+    let Reading { sentences, is_whole } = clauses::read(criterion);
+    let describes = |sentence: &Sentence| match sentence {
+        Sentence::File(_, claim) => !matches!(claim, Claim::Unchanged),
+        other => matches!(other, Sentence::Command(_, Expected::Output(_))),
+    };
+    !is_whole || sentences.iter().any(describes)
 }
 
 fn command_of(run: &dyn Run, tried: Tried) -> Option<String> {
@@ -115,11 +137,10 @@ fn command_of(run: &dyn Run, tried: Tried) -> Option<String> {
 }
 
 fn allowed_paths(run: &dyn Run) -> Vec<String> {
-    let names = |text: &String| match sentence::parse(text) {
-        Some(Sentence::MayChange(names)) => names.into_iter().map(String::from).collect(),
-        _ => Vec::new(),
-    };
-    run.task().criteria.iter().flat_map(names).collect()
+    let criteria = run.task().criteria;
+    let sentences = criteria.iter().flat_map(|text| clauses::read(text).sentences);
+    let names = sentences.flat_map(|it| if let Sentence::MayChange(names) = it { names } else { Vec::new() });
+    names.map(String::from).collect()
 }
 
 fn guard_without_tests(run: &dyn Run, state: RuleState) -> Option<RuleResult> {

@@ -1,21 +1,31 @@
 //! The standard criterion rules: checkable sentences are settled without the model, and the rest are linted.
 
+#[cfg(test)]
+mod as_people_write;
+mod bare_command;
 mod changed_lines;
+mod checks;
+mod clauses;
 mod code;
 mod command;
+mod definitions;
 mod files;
+mod globs;
 mod inquiry;
 mod lint;
 mod path;
 mod sentence;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
 pub use self::changed_lines::{ChangedLines, Line, changed_lines};
+use self::checks::Standing;
+use self::clauses::Reading;
 pub(crate) use self::code::{Language, mask};
 use self::command::Finished;
 pub(crate) use self::command::plain;
@@ -69,13 +79,13 @@ impl Default for Settings {
 #[derive(Debug, Default)]
 pub struct StandardCriteria {
     settings: Settings,
-    /// Each criterion's route, once it is final. The snapshot never changes, so nothing is checked twice.
-    settled: Vec<Option<Route>>,
+    /// Where each criterion's sentences stand. The snapshot never changes, so nothing is checked twice.
+    standings: BTreeMap<u32, Vec<Standing>>,
     finished: Finished,
     /// By command.
     suites: BTreeMap<String, Suite>,
-    /// What trials have settled, by criterion.
-    checked: BTreeMap<u32, Checked>,
+    /// What trials have settled, by criterion and sentence.
+    checked: BTreeMap<(u32, usize), Checked>,
 }
 
 /// A status with its evidence.
@@ -94,32 +104,58 @@ impl StandardCriteria {
     }
 
     fn route(&mut self, run: &dyn Run, criterion: u32, text: &str) -> Route {
-        let outcome = match sentence::parse(text) {
-            None => return Route::AskModel(lint::hint(text)),
-            Some(Sentence::File(name, claim)) => files::check(run, name, &claim),
-            Some(Sentence::OnlyUnder(names)) => files::only_under(run, &names),
-            Some(Sentence::Tried(_)) => None,
-            Some(Sentence::MayChange(names)) => may_change(run, &names),
-            Some(Sentence::NoSkipMarkers) => Some(code::no_skip_markers_added(run)),
-            Some(Sentence::NoAssertionsRemoved) => Some(code::no_assertions_removed(run)),
-            Some(Sentence::Command(command, expected)) => match self.finished.check(run, command, &expected) {
-                None => return Route::Run(command.into()),
-                outcome => outcome,
-            },
-        };
-        outcome.map_or(Route::AskModel(None), |(status, detail)| Route::Decided(Finding { criterion, status, detail }))
+        let Reading { sentences, is_whole } = clauses::read(text);
+        let standings = self.standings.entry(criterion).or_default();
+        for (place, sentence) in sentences.iter().enumerate() {
+            if matches!(standings.get(place), None | Some(Standing::NeedsCommand(_))) {
+                standings.truncate(place);
+                standings.push(checks::check(run, sentence, &mut self.finished));
+            }
+            match &standings[place] {
+                Standing::NeedsCommand(command) => return Route::Run(command.clone()),
+                Standing::Settled((Status::Fail, _)) => break,
+                _ => {}
+            }
+        }
+        if let Some((status, detail)) = add_up(standings, is_whole) {
+            return Route::Decided(Finding { criterion, status, detail });
+        }
+        let passed = settled(standings).map(|(_, detail)| detail.as_str()).collect::<Vec<_>>().join("; ");
+        let passed =
+            (!passed.is_empty()).then(|| format!("Part of it has been checked, so judge only the rest: {passed}"));
+        let hints: Vec<_> = lint::hint(text).filter(|_| !is_whole).into_iter().chain(passed).collect();
+        Route::AskModel((!hints.is_empty()).then(|| hints.join(" ")))
     }
+}
+
+fn settled(standings: &[Standing]) -> impl Iterator<Item = &Outcome> + Clone {
+    standings.iter().filter_map(|standing| if let Standing::Settled(outcome) = standing { Some(outcome) } else { None })
+}
+
+/// What a criterion's sentences settle. They can fail it by themselves, but pass it only if they are all that it says.
+fn add_up(standings: &[Standing], is_whole: bool) -> Option<Outcome> {
+    let outcomes = settled(standings);
+    let first = |status| outcomes.clone().find(|(found, _)| *found == status).cloned();
+    let all_pass = || {
+        let details: Vec<_> = outcomes.clone().map(|(_, detail)| detail.as_str()).collect();
+        (is_whole && details.len() == standings.len()).then(|| (Status::Pass, details.join("; ")))
+    };
+    first(Status::Fail).or_else(|| first(Status::Unverified)).or_else(all_pass)
 }
 
 impl Criteria for StandardCriteria {
     fn lint(&mut self, run: &dyn Run) -> Vec<Note> {
         let criteria = run.task().criteria;
-        let notes = |(criterion, text): (u32, &String)| match sentence::parse(text) {
-            None => lint::notes(criterion, text).into_iter().chain(lint::provable::note(criterion, text)).collect(),
-            Some(Sentence::Command(command, Expected::Exit(0))) => {
-                Vec::from_iter(lint::hidden_exit(criterion, command))
-            }
-            Some(_) => Vec::new(),
+        let notes = |(criterion, text): (u32, &String)| {
+            let Reading { sentences, is_whole } = clauses::read(text);
+            let mut notes = if is_whole { Vec::new() } else { lint::notes(criterion, text) };
+            let runs_the_tests = sentences.iter().any(|sentence| matches!(sentence, Sentence::Tried(_)));
+            notes.extend(lint::provable::note(criterion, text).filter(|_| !is_whole && !runs_the_tests));
+            notes.extend(sentences.iter().find_map(|sentence| match sentence {
+                Sentence::Command(command, Expected::Exit(0)) => lint::hidden_exit(criterion, command),
+                _ => None,
+            }));
+            notes
         };
         (1..).zip(&criteria).flat_map(notes).collect()
     }
@@ -137,22 +173,9 @@ impl Criteria for StandardCriteria {
                 note.rewrite.unwrap_or_default()
             ));
         }
-        self.settled.resize(criteria.len(), None);
-        let mut routes = Vec::new();
-        for (index, text) in criteria.iter().enumerate() {
-            let route = self.settled[index].take().unwrap_or_else(|| self.route(run, index as u32 + 1, text));
-            self.settled[index] = (!matches!(route, Route::Run(_))).then(|| route.clone());
-            routes.push(route);
-        }
+        let routes = (1..).zip(&criteria).map(|(criterion, text)| self.route(run, criterion, text)).collect();
         Ok(Routing { routes, violations: Vec::new() })
     }
-}
-
-/// "Prices may change" is about no path.
-fn may_change(run: &dyn Run, names: &[&str]) -> Option<Outcome> {
-    let is_a_path =
-        |name: &&str| name.contains(['*', '/']) || matches!(path::resolve(run, name, true), path::Subject::Path(_));
-    names.iter().all(is_a_path).then(|| (Status::Pass, format!("the task allows changes to {}", names.join(", "))))
 }
 
 fn pass_if(holds: bool, detail: String) -> Outcome {

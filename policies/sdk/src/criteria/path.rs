@@ -80,14 +80,16 @@ fn names_a_missing_path(run: &dyn Run, name: &str, path: &str) -> bool {
         return false;
     }
     let (top, file) = (path.split('/').next().unwrap_or(path), path.rsplit('/').next().unwrap_or(path));
-    let lower = file.to_ascii_lowercase();
-    let has_extension = lower.rsplit_once('.').is_some_and(|(_, extension)| listed(EXTENSIONS, extension));
     let is_shaped = name.ends_with('/')
         || name.starts_with("./")
-        || ((has_extension || top.starts_with('.')) && !listed(NOT_FILES, &path.to_ascii_lowercase()))
+        || ((has_an_extension(file) || top.starts_with('.')) && !listed(NOT_FILES, &path.to_ascii_lowercase()))
         || listed(BARE_NAMES, file.split('.').next().unwrap_or(file))
         || (top != path && kind(run, top).is_some());
     is_shaped && !is_spelled_otherwise(run, path)
+}
+
+pub(super) fn has_an_extension(file: &str) -> bool {
+    file.rsplit_once('.').is_some_and(|(_, extension)| listed(EXTENSIONS, &extension.to_ascii_lowercase()))
 }
 
 /// Whether the snapshot has `calc.py` for `Calc.py`, or `README.md` for `README`.

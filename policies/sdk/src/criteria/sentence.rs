@@ -1,9 +1,8 @@
 //! The grammar of checkable sentences. It reads words only; whether a name is a path is decided in `path`.
 
-use self::Token::{Code, Comma, Quoted, Word};
-
-/// No checkable sentence is longer, even with a long list of folders.
-const MAX_TOKENS: usize = 400;
+use super::bare_command;
+use super::tokens::Token::{self, Code, Comma, Quoted, Word};
+use super::tokens::{after, name, says, tokens};
 
 #[derive(Debug)]
 pub(super) enum Sentence<'a> {
@@ -12,6 +11,9 @@ pub(super) enum Sentence<'a> {
     NoSkipMarkers,
     NoAssertionsRemoved,
     Command(&'a str, Expected<'a>),
+    /// A build or test tool's command that was typed without backticks, and must succeed.
+    BareCommand(&'a str),
+    CommitMessage(&'a str),
     Tried(Tried<'a>),
     MayChange(Vec<&'a str>),
 }
@@ -32,6 +34,7 @@ pub(super) enum Claim<'a> {
     Exists { wanted: bool },
     Contains { text: &'a str, wanted: bool },
     Matches { pattern: &'a str, wanted: bool },
+    Defines(&'a str),
     Unchanged,
 }
 
@@ -39,28 +42,24 @@ pub(super) enum Claim<'a> {
 pub(super) enum Expected<'a> {
     Exit(u8),
     Output(&'a str),
-}
-
-#[derive(Clone, Copy)]
-enum Token<'a> {
-    Word(&'a str),
-    /// Text in backticks.
-    Code(&'a str),
-    Quoted(&'a str),
-    Comma,
+    NothingFound,
 }
 
 /// `None` unless the whole text is one checkable sentence.
 pub(super) fn parse(text: &str) -> Option<Sentence<'_>> {
     let text = text.trim_start_matches('\u{feff}').trim();
-    let tokens = tokens(text.strip_suffix('.').unwrap_or(text))?;
+    let text = text.strip_suffix('.').unwrap_or(text);
+    let tokens = tokens(text)?;
     let readers = [about_the_tests, about_what_may_change, about_the_change, about_a_command, about_a_file];
-    readers.iter().find_map(|read| read(&tokens))
+    readers.iter().find_map(|read| read(&tokens)).or_else(|| about_a_bare_command(text))
 }
 
 fn about_the_tests<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
     let phrases = [
-        ("tests pass", Tried::TestsPass),
+        ("all? the? existing? tests still? pass", Tried::TestsPass),
+        ("all? the? existing? tests are|stay|remain green|passing", Tried::TestsPass),
+        ("full|whole|entire|existing? test? suite still? passes", Tried::TestsPass),
+        ("full|whole|entire|existing? test? suite is|stays|remains? green", Tried::TestsPass),
         ("new tests|test fail|fails without the change|fix", Tried::NewTestsFailWithout),
         ("old tests still pass", Tried::OldTestsPass),
         ("tests notice every part of the change", Tried::EveryPartNoticed),
@@ -94,19 +93,45 @@ fn about_the_change<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
     if says(tokens, "no assertions are|were removed") {
         return Some(Sentence::NoAssertionsRemoved);
     }
+    if let Some([Code(text) | Quoted(text)]) = after(tokens, "a|the|some? commit message contains") {
+        return Some(Sentence::CommitMessage(text));
+    }
     let (list, end) = after(tokens, "only files under|in")?.split_last_chunk::<2>()?;
     says(end, "are|were changed|modified").then(|| names(list)).flatten().map(Sentence::OnlyUnder)
 }
 
 fn about_a_command<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
-    let [Code(command), verb @ .., last] = tokens else { return None };
+    let [Code(command), predicate @ ..] = tokens else { return None };
+    let (last, verb) = predicate.split_last()?;
     let exits = ["exits", "exits with", "exits with code|status"].iter().any(|phrase| says(verb, phrase));
     let expected = match *last {
+        _ if says(predicate, "still? passes|succeeds") && is_a_command_line(command) => Expected::Exit(0),
+        _ if says(predicate, "finds nothing") && is_a_command_line(command) => Expected::NothingFound,
         Word(code) | Code(code) if exits => Expected::Exit(code.parse().ok()?),
         Code(text) | Quoted(text) if says(verb, "prints") => Expected::Output(text),
         _ => return None,
     };
     is_runnable(command).then(|| Sentence::Command(command.trim(), expected))
+}
+
+fn about_a_bare_command(text: &str) -> Option<Sentence<'_>> {
+    let (command, predicate) = bare_command::split(text)?;
+    let predicate = tokens(predicate)?;
+    let verbs = ["still? passes|succeeds", "exits with? code|status? 0"];
+    verbs.iter().any(|verb| says(&predicate, verb)).then_some(Sentence::BareCommand(command))
+}
+
+/// What "passes" may also be a test's name, a file or an input, so it must have a program and its arguments.
+pub(super) fn is_a_command_line(text: &str) -> bool {
+    let words: Vec<_> = text.split_whitespace().take(2).collect();
+    let is_a_program = |word: &str| word.starts_with(|c: char| c.is_ascii_lowercase() || c == '.' || c == '/');
+    is_runnable(text)
+        && match words[..] {
+            [only] => only.starts_with("./") || bare_command::split(only).is_some(),
+            ["test", next] => next.starts_with(['-', '!']),
+            [program, next] => (is_a_program(program) || program.contains('=')) && !next.starts_with(['=', '<', '>']),
+            _ => false,
+        }
 }
 
 fn about_a_file<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
@@ -122,6 +147,9 @@ fn about_a_file<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
         }
     };
     let claim = match rest {
+        [verb @ .., Code(name)] if says(verb, "defines the|a? function|class|method|type|constant?") => {
+            Claim::Defines(name)
+        }
         [verb @ .., Code(text) | Quoted(text)] => match polarity(verb, "contains", "contain") {
             Some(wanted) => Claim::Contains { text, wanted },
             None => Claim::Matches { pattern: text, wanted: polarity(verb, "matches", "match")? },
@@ -147,67 +175,4 @@ fn is_runnable(command: &str) -> bool {
     let mut unquoted = command.split(['"', '\'']).step_by(2).flat_map(|part| part.split([' ', '=']));
     let is_a_request = matches!(program, "GET" | "POST" | "PUT" | "PATCH" | "DELETE");
     !is_call && !is_a_request && !program.starts_with('-') && !unquoted.any(is_blank)
-}
-
-fn name(token: Token<'_>) -> Option<&str> {
-    match token {
-        Word(text) | Code(text) | Quoted(text) => Some(text),
-        Comma => None,
-    }
-}
-
-/// What follows `phrase`, whose words may have alternatives, as in `are|were`.
-fn after<'t, 'a>(tokens: &'t [Token<'a>], phrase: &str) -> Option<&'t [Token<'a>]> {
-    phrase.split(' ').try_fold(tokens, |tokens, choices| match tokens {
-        [Word(word), rest @ ..] if choices.split('|').any(|choice| choice.eq_ignore_ascii_case(word)) => Some(rest),
-        _ => None,
-    })
-}
-
-fn says(tokens: &[Token], phrase: &str) -> bool {
-    after(tokens, phrase).is_some_and(<[Token]>::is_empty)
-}
-
-fn tokens(mut text: &str) -> Option<Vec<Token<'_>>> {
-    let ends_a_word = |c: char| c.is_whitespace() || c == ',';
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let quoted =
-            |close: char| text[first.len_utf8()..].split_once(close).map(|(inner, rest)| (Quoted(inner), rest));
-        let (token, rest) = match first {
-            ',' => (Comma, &text[1..]),
-            '`' => code_span(text)?,
-            '"' | '\'' => quoted(first)?,
-            '“' => quoted('”')?,
-            '‘' => quoted('’')?,
-            _ => {
-                let (word, rest) = text.split_at(text.find(ends_a_word).unwrap_or(text.len()));
-                (Word(word), rest)
-            }
-        };
-        let stands_alone = first == ',' || rest.is_empty() || rest.starts_with(ends_a_word);
-        if !stands_alone || tokens.len() == MAX_TOKENS || name(token).is_some_and(|text| text.trim().is_empty()) {
-            return None;
-        }
-        tokens.push(token);
-        text = rest.trim_start();
-    }
-    Some(tokens)
-}
-
-/// As in Markdown, a span ends at a run of as many backticks as opened it. A longer fence may be padded with spaces.
-fn code_span(text: &str) -> Option<(Token<'_>, &str)> {
-    let backticks = |text: &str| text.bytes().take_while(|&byte| byte == b'`').count();
-    let fence = backticks(text);
-    let mut at = fence;
-    loop {
-        at += text[at..].find('`')?;
-        let run = backticks(&text[at..]);
-        if run == fence {
-            let inner = &text[fence..at];
-            let unpadded = inner.strip_prefix(' ').and_then(|inner| inner.strip_suffix(' ')).filter(|_| fence > 1);
-            return Some((Code(unpadded.unwrap_or(inner)), &text[at + run..]));
-        }
-        at += run;
-    }
 }

@@ -78,7 +78,6 @@ fn what_may_not_be_a_path_goes_to_the_model() {
         "feature/login does not exist",
         "I/O is unchanged",
         "v1.2 exists",
-        "*.pyc does not exist",
         "src\\calc.py does not exist",
         "Src/calc.py does not exist",
         "calc.py does not exist",

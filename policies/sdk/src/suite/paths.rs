@@ -105,7 +105,7 @@ pub(crate) fn is_untested(path: &str) -> bool {
 }
 
 /// Whether `pattern` names `path` or a folder above it. `*` stays within a name, and `**` crosses folders.
-pub(super) fn matches(pattern: &str, path: &str) -> bool {
+pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     let parts = pattern.split('/').filter(|part| !matches!(*part, "" | "."));
     let names: Vec<&str> = path.split('/').collect();
     // How many of the path's names the parts so far may have used.

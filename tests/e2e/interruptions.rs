@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use rustix::process::Signal;
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::support::*;
 
@@ -206,9 +207,10 @@ fn a_command_that_never_ran_voids_the_findings_behind_it() {
     let path = journal_in_progress(&world);
     let journal = world.read(&path);
     let (earlier, last) = journal.trim_end().rsplit_once('\n').unwrap();
-    let mut reply: serde_json::Value = serde_json::from_str(last).unwrap();
-    reply["ms"] = json!(3_600_000);
-    world.write(&path, format!("{earlier}\n{reply}\n"));
+    let (_, event) = last.rsplit_once(",\"seal\"").and_then(|(body, _)| body.split_once(',')).unwrap();
+    let body = format!("{{\"ms\":3600000,{event}");
+    let seal = hex::encode(Sha256::digest(format!("{}\n{body}", earlier.lines().last().unwrap())));
+    world.write(&path, format!("{earlier}\n{body},\"seal\":\"{}\"}}\n", &seal[..32]));
     world.judge_with(&["--resume"], []).exits(3);
     assert_eq!(world.stored()["usage"]["tool_calls"], 0);
     world.run(&["replay", world.stored()["run"].as_str().unwrap()]).exits(3);

@@ -81,6 +81,8 @@ pub struct Record {
     pub entry_point: String,
     pub job_id: Option<String>,
     pub warnings: Vec<String>,
+    /// Those of `warnings` that say how the work may have loosened its own gate.
+    pub gate_warnings: Vec<String>,
     pub journal_sha256: String,
     pub host_version: String,
 }
@@ -159,6 +161,7 @@ impl Record {
             entry_point: start.entry_point.clone(),
             job_id: ending.job_id,
             warnings: [ending.warnings, decision.warnings.clone()].concat(),
+            gate_warnings: Vec::new(),
             journal_sha256: sha256(ending.journal),
             host_version: env!("CARGO_PKG_VERSION").into(),
         }

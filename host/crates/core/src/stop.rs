@@ -15,6 +15,7 @@ impl Stop {
     pub const WORK_CHANGED: &str = "work_changed";
     pub const UNCERTAIN_TREE: &str = "uncertain_tree";
     pub const HOST_ERROR: &str = "host_error";
+    pub const LOWERED_CAP: &str = "lowered_cap";
     pub const DOUBT: &str = "doubt";
 
     pub fn new(reason: &str, message: impl Into<String>) -> Self {
@@ -30,6 +31,7 @@ impl Stop {
             Self::WORK_CHANGED,
             Self::UNCERTAIN_TREE,
             Self::HOST_ERROR,
+            Self::LOWERED_CAP,
         ]
         .contains(&self.reason.as_str())
     }

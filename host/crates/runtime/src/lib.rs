@@ -7,6 +7,7 @@
 pub mod checks;
 pub mod config;
 pub mod disk;
+mod dotenv;
 pub mod evidence;
 pub mod git;
 pub mod history;

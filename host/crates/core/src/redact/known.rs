@@ -60,6 +60,14 @@ impl Redactor {
         names::is_secret(name)
     }
 
+    /// Whether a value is unlike ordinary text. No other is learnt.
+    pub fn is_distinctive(value: &str) -> bool {
+        let is_a_word = value.chars().all(char::is_alphabetic);
+        value.len() >= if is_a_word { SHORTEST_WORD } else { SHORTEST }
+            && !DUMMY_KEYS.iter().any(|dummy| value.eq_ignore_ascii_case(dummy))
+            && !MARK.contains(value)
+    }
+
     /// Learns a variable's value, if its name is that of a secret.
     pub fn learn_variable(&mut self, name: &str, value: &str) {
         if name.starts_with(MODEL_VARIABLES) && name.ends_with("_HEADERS") {
@@ -82,7 +90,7 @@ impl Redactor {
     }
 
     pub fn learn_secret(&mut self, value: &str) {
-        if is_distinctive(value.trim()) {
+        if Self::is_distinctive(value.trim()) {
             self.others.push(value.trim().into());
         }
     }
@@ -91,7 +99,7 @@ impl Redactor {
     pub fn learn_key(&mut self, typed: &str) {
         let key = unquoted(typed);
         let key = key.strip_prefix("Bearer ").unwrap_or(key).trim();
-        if is_distinctive(key) && !self.keys.iter().any(|known| known == key) {
+        if Self::is_distinctive(key) && !self.keys.iter().any(|known| known == key) {
             self.keys.push(key.into());
         }
     }
@@ -106,13 +114,6 @@ impl Redactor {
             found.extend(text.match_indices(secret).map(|(start, _)| start..start + secret.len()));
         }
     }
-}
-
-fn is_distinctive(value: &str) -> bool {
-    let is_a_word = value.chars().all(char::is_alphabetic);
-    value.len() >= if is_a_word { SHORTEST_WORD } else { SHORTEST }
-        && !DUMMY_KEYS.iter().any(|dummy| value.eq_ignore_ascii_case(dummy))
-        && !MARK.contains(value)
 }
 
 /// Whether a model's key or its extra headers may come from this variable.

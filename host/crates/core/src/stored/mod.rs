@@ -11,6 +11,7 @@ pub mod journal;
 pub mod label;
 pub mod lock;
 pub mod names;
+pub mod seal;
 mod shared;
 pub mod stages;
 mod trials;

@@ -70,6 +70,7 @@ stored_struct!(Record {
     "entry_point" => entry_point: String,
     "job_id" => job_id: Option<String>,
     "warnings" => warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] "gate_warnings" => gate_warnings: Vec<String>,
     "journal_sha256" => journal_sha256: String,
     "host_version" => host_version: String,
 });

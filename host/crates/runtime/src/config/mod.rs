@@ -62,15 +62,20 @@ impl Config {
             warnings.push(format!(".gitreins/config.yml is not read; rename it to {FILE}"));
         }
         criteria::read(document.as_ref())?;
-        let command_timeout = setting(&root, "evaluator", "command_timeout").map(|node| node.parsed(timeout));
         Ok(Self {
             history: History::read(repo, &root, &mut warnings)?,
             prices: prices::read(&root, &mut warnings)?,
-            command_timeout: command_timeout.transpose()?.unwrap_or(COMMAND_TIMEOUT),
+            command_timeout: command_timeout(&root)?,
             layers: Layer::of_file(&root)?,
             warnings,
             document,
         })
+    }
+
+    /// This config with the caps, prices and command timeout of another.
+    pub fn with_limits_of(&self, root: &Node) -> Result<Self> {
+        let (prices, layers) = (prices::read(root, &mut Vec::new())?, Layer::of_file(root)?);
+        Ok(Self { prices, command_timeout: command_timeout(root)?, layers, ..self.clone() })
     }
 }
 
@@ -89,6 +94,10 @@ fn parse(name: &str, text: &str) -> Result<Node> {
 
 fn setting<'a>(root: &'a Node, section: &str, key: &str) -> Option<&'a Node> {
     root.get(section)?.get(key)
+}
+
+fn command_timeout(root: &Node) -> Result<Duration> {
+    setting(root, "evaluator", "command_timeout").map_or(Ok(COMMAND_TIMEOUT), |node| node.parsed(timeout))
 }
 
 fn timeout(typed: &str) -> Result<Duration> {

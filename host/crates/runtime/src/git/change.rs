@@ -14,7 +14,7 @@ use super::patch::Patch;
 use super::submodules::Absent;
 use super::{Objects, Repo, ScratchIndex};
 
-const SNAPSHOT_REFS: &str = "refs/gitreins-host/snapshots";
+pub(super) const SNAPSHOT_REFS: &str = "refs/gitreins-host/snapshots";
 
 pub struct Change {
     pub trees: Trees,
@@ -181,18 +181,6 @@ impl Change {
     /// What is at `path`, without following a final link.
     pub fn kind(&self, side: Side, path: &str) -> Result<Option<Kind>> {
         Ok(self.objects.find(self.tree(side), path, false)?.map(|entry| entry.kind()))
-    }
-
-    /// Whether `path` was committed after the base, which lacks it, and has been edited or removed since.
-    pub fn reworks_a_later_file(&self, path: &str) -> Result<bool> {
-        let Some(head) = self.trees.head.as_ref().filter(|_| self.trees.head != self.trees.base) else {
-            return Ok(false);
-        };
-        if self.trees.committed || self.entry(Side::Base, path)?.is_some() {
-            return Ok(false);
-        }
-        let committed = self.objects.find(&named_commit(&self.objects, "HEAD", head)?.tree, path, true)?;
-        Ok(committed.is_some() && committed != self.entry(Side::Snapshot, path)?)
     }
 
     /// What `path` leads to.

@@ -15,6 +15,7 @@ mod objects;
 mod on_disk;
 mod partial;
 mod patch;
+pub mod ref_locks;
 mod runtime_files;
 mod settings;
 mod snapshot;

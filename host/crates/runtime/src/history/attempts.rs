@@ -34,12 +34,25 @@ fn path(repo: &Repo, task_id: &str) -> PathBuf {
     repo.state_dir().join("attempts").join(format!("{}.jsonl", &digest::sha256(task_id)[..32]))
 }
 
+/// Newest first.
+fn latest(repo: &Repo, task_id: &str) -> Vec<Row> {
+    let index = fs::read_to_string(path(repo, task_id)).unwrap_or_default();
+    index.lines().rev().take(MAX_ATTEMPTS).filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+/// The records that can be read, newest first.
+pub fn records(repo: &Repo, history: &History, task_id: &str) -> impl Iterator<Item = Record> {
+    latest(repo, task_id).into_iter().filter_map(|row| record_in(&history.path.join(row.day).join(row.attempt.run)))
+}
+
+fn record_in(folder: &Path) -> Option<Record> {
+    serde_json::from_slice(&layout::read_file(&folder.join(VERDICT_FILE), MAX_FILE_BYTES).ok()??).ok()
+}
+
 /// Oldest first. Runs that have left the history are forgotten.
 pub fn of_task(change: &Change, history: &History, task_id: &str) -> (Vec<Attempt>, Vec<EarlierRun>) {
-    let index = fs::read_to_string(path(change.repo(), task_id)).unwrap_or_default();
-    let latest = index.lines().rev().take(MAX_ATTEMPTS).filter_map(|line| serde_json::from_str::<Row>(line).ok());
     let (mut attempts, mut earlier_runs) = (Vec::new(), Vec::new());
-    for Row { day, attempt } in latest {
+    for Row { day, attempt } in latest(change.repo(), task_id) {
         let folder = history.path.join(day).join(&attempt.run);
         if folder.exists() {
             let more = earlier_run(change, &folder, &attempt, attempts.len() < RUNS_IN_DETAIL);
@@ -58,7 +71,7 @@ fn earlier_run(change: &Change, folder: &Path, attempt: &Attempt, in_detail: boo
     let label = read(LABEL_FILE).and_then(|bytes| DatedLabel::parse(&bytes).ok()?.label);
     let mut more = EarlierRun { run: attempt.run.clone(), label, ..EarlierRun::default() };
     if in_detail {
-        let record: Record = serde_json::from_slice(&read(VERDICT_FILE)?).ok()?;
+        let record = record_in(folder)?;
         let changed = change.objects.changes(&attempt.tree, &change.trees.tree).ok();
         let changed = changed.filter(|changed| changed.len() <= MAX_CHANGED_PATHS);
         more.changed_since = changed.map(|changed| changed.into_iter().map(|it| it.path).collect());
@@ -81,8 +94,12 @@ pub(super) fn add(repo: &Repo, record: &Record) -> Result<()> {
     let path = path(repo, &record.task_id);
     let index = fs::read_to_string(&path).unwrap_or_default();
     let lines: Vec<&str> = index.split_inclusive('\n').collect();
+    let row = serde_json::to_string(&Row { day: record.day().into(), attempt })?;
+    if lines.last().is_some_and(|last| last.trim_end() == row) {
+        return Ok(());
+    }
     if lines.len() > 2 * MAX_ATTEMPTS {
         disk::write_atomic(&path, lines[lines.len() - MAX_ATTEMPTS..].concat().as_bytes())?;
     }
-    disk::append_line(&path, &serde_json::to_string(&Row { day: record.day().into(), attempt })?)
+    disk::append_line(&path, &row)
 }

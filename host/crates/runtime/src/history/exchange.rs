@@ -127,6 +127,8 @@ struct Merge<'a> {
     /// Runs that were received before their work was committed.
     journals_awaited: HashSet<Identity>,
     withheld: usize,
+    /// What the ignored `.env` files hold now. A run may not have known it.
+    private_values: Vec<String>,
     warnings: BTreeSet<String>,
 }
 
@@ -147,6 +149,7 @@ pub fn exchange(store: &Store, tip: Option<&str>, incoming: &mut Draft, outgoing
         journals_there: HashSet::new(),
         journals_awaited: HashSet::new(),
         withheld: 0,
+        private_values: crate::dotenv::private_values(&store.repo, &store.history.path, ""),
         warnings: BTreeSet::new(),
     };
     let unsent =
@@ -234,6 +237,15 @@ impl Merge<'_> {
             self.withheld += 1;
             return Ok(());
         }
-        self.store.journal(run)?.map_or(Ok(()), |journal| self.there.add_journal(&theirs, run, &journal))
+        let Some(journal) = self.store.journal(run)? else { return Ok(()) };
+        for value in &self.private_values {
+            let quoted = serde_json::to_string(value)?;
+            let escaped = &quoted[1..quoted.len() - 1];
+            if memchr::memmem::find(&journal, escaped.as_bytes()).is_some() {
+                let task = format!("{} {} {}", run.task_id, run.task_title, self.store.verdict(run)?["task_criteria"]);
+                ensure!(task.contains(escaped), "its journal holds a value from an ignored .env file");
+            }
+        }
+        self.there.add_journal(&theirs, run, &journal)
     }
 }

@@ -24,4 +24,4 @@ pub use remote::sync;
 pub use run::{Run, parse_time};
 pub use summary::to_markdown;
 pub use unreadable::Unreadable;
-pub use write::{check_writable, shut_merge_gate, store, write_merge_gate};
+pub use write::{check_writable, shut_merge_gate, stale_locks, store, write_merge_gate};

@@ -20,7 +20,7 @@ use super::layout::{GITREINS_REF, LOCAL_REF, Name};
 use super::prune::prune;
 use crate::config::History;
 use crate::disk;
-use crate::git::Repo;
+use crate::git::{Repo, ref_locks};
 
 /// Where an entry lies, and what went wrong beside it without putting it in doubt.
 pub struct Stored {
@@ -41,26 +41,48 @@ pub fn check_writable(history: &History) -> Result<()> {
     check().with_context(|| cannot_write(history))
 }
 
+/// A warning for each ref that a run could not be committed to.
+pub fn stale_locks(repo: &Repo, history: &History) -> Vec<String> {
+    let refs = [GITREINS_REF, LOCAL_REF].into_iter().filter(|_| history.git);
+    let warning =
+        |lock: PathBuf| format!("{} keeps runs out of git storage; remove it if no git is running", lock.display());
+    refs.filter_map(|name| ref_locks::stale_lock(repo, name)).map(warning).collect()
+}
+
 /// If another run of the day has the record's id, the record gets a new one.
+///
+/// `is_retry` says that a process may have been killed while it stored this very run. What it did is not done again.
 pub fn store(
     repo: &Repo,
     history: &History,
     record: &mut Record,
     journal: &[u8],
+    is_retry: bool,
     redactor: &Redactor,
 ) -> Result<Stored> {
-    let name = free_name(&history.path, record);
+    let is_this_run = |folder: &Path| is_retry && fs::read(folder.join(JOURNAL_FILE)).is_ok_and(|it| it == journal);
+    let mut name = Name { day: record.day().into(), id: record.run.clone() };
+    while name.under(&history.path).symlink_metadata().is_ok() && !is_this_run(&name.under(&history.path)) {
+        name.id = digest::sha256(&name.id)[..name.id.len()].into();
+    }
     record.run.clone_from(&name.id);
     // gitreins's viewer gives a usage line to the next verdict in time, so the line comes first.
-    let usage = append_usage(repo, record, redactor);
-    let (verdict, summary) = (verdict::to_json(record, redactor)?, super::to_markdown(record, redactor));
-    let files = [(VERDICT_FILE, &verdict[..]), (JOURNAL_FILE, journal), (SUMMARY_FILE, summary.as_bytes())];
+    let usage = append_usage(repo, record, is_retry, redactor);
     let folder = name.under(&history.path);
-    write_entry(&history.path, &folder, &files).with_context(|| cannot_write(history))?;
+    let is_written = folder.exists();
+    let (verdict, summary) = match is_written {
+        true => (fs::read(folder.join(VERDICT_FILE))?, fs::read(folder.join(SUMMARY_FILE))?),
+        false => (verdict::to_json(record, redactor)?, super::to_markdown(record, redactor).into()),
+    };
+    let files = [(VERDICT_FILE, &verdict[..]), (JOURNAL_FILE, journal), (SUMMARY_FILE, &summary[..])];
+    if !is_written {
+        write_entry(&history.path, &folder, &files).with_context(|| cannot_write(history))?;
+    }
 
     let extras = std::thread::scope(|scope| {
         let pruned = scope.spawn(|| prune(repo, history, &name));
-        let committed = if history.git { commit_entry(repo, &folder, record, &files, redactor) } else { Ok(()) };
+        let committed =
+            if history.git { commit_entry(repo, &folder, record, &files, is_retry, redactor) } else { Ok(()) };
         let committed = committed.with_context(|| format!("the run is saved as files, but not in {GITREINS_REF}"));
         let indexed = attempts::add(repo, record);
         [usage, committed, indexed, pruned.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
@@ -69,30 +91,25 @@ pub fn store(
     Ok(Stored { folder, warnings })
 }
 
-fn free_name(root: &Path, record: &Record) -> Name {
-    let mut name = Name { day: record.day().into(), id: record.run.clone() };
-    while name.under(root).symlink_metadata().is_ok() {
-        name.id = digest::sha256(&name.id)[..name.id.len()].into();
-    }
-    name
-}
-
 /// People push gitreins's ref by hand, so the journal of uncommitted work goes to a ref that nobody pushes.
 fn commit_entry(
     repo: &Repo,
     folder: &Path,
     record: &Record,
     files: &[(&str, &[u8])],
+    is_retry: bool,
     redactor: &Redactor,
 ) -> Result<()> {
     let subject =
         format!("verdict: {} — {}", redactor.text(&record.task_id), if record.passed { "PASS" } else { "FAIL" });
     let (mut shared, mut local) = (Draft::new(GITREINS_REF, &subject), Draft::new(LOCAL_REF, &subject));
     for (file, bytes) in files {
-        if *file == JOURNAL_FILE && !record.trees.committed {
-            local.add(format!("{}/{}/{file}", record.day(), record.run), bytes)?;
-        } else {
-            shared.add(folder.strip_prefix(&repo.root)?.join(file), bytes)?;
+        let (draft, reference, path) = match *file == JOURNAL_FILE && !record.trees.committed {
+            true => (&mut local, LOCAL_REF, Path::new(record.day()).join(&record.run).join(file)),
+            false => (&mut shared, GITREINS_REF, folder.strip_prefix(&repo.root)?.join(file)),
+        };
+        if !is_retry || repo.run(&["cat-file", "-e", &format!("{reference}:{}", path.display())]).is_err() {
+            draft.add(path, bytes)?;
         }
     }
     commit::append(repo, [shared, local])
@@ -119,7 +136,7 @@ fn write_entry(root: &Path, folder: &Path, files: &[(&str, &[u8])]) -> io::Resul
     if is_new_day { root.ancestors().take(2).try_for_each(disk::sync_folder) } else { Ok(()) }
 }
 
-fn append_usage(repo: &Repo, record: &Record, redactor: &Redactor) -> Result<()> {
+fn append_usage(repo: &Repo, record: &Record, is_retry: bool, redactor: &Redactor) -> Result<()> {
     let Some(model) = record.model.as_ref().filter(|_| record.usage.turns > 0) else { return Ok(()) };
     let ended: chrono::NaiveDateTime = record.evaluated_at.parse()?;
     let judged_in = |stage: &&serde_json::Value| {
@@ -141,7 +158,9 @@ fn append_usage(repo: &Repo, record: &Record, redactor: &Redactor) -> Result<()>
         "run": record.run,
         "cost": used.cost,
     });
-    disk::append_line(&repo.root.join(".gitreins/usage.jsonl"), &line.to_string())
+    let (path, line) = (repo.root.join(".gitreins/usage.jsonl"), line.to_string());
+    let is_there = is_retry && fs::read_to_string(&path).is_ok_and(|lines| lines.contains(&line));
+    if is_there { Ok(()) } else { disk::append_line(&path, &line) }
 }
 
 /// The file that gitreins's `worktree merge` reads.
@@ -184,7 +203,7 @@ mod tests {
         let mut first = Record::new(&Start::default(), &Decision::default(), ending);
         let mut second = first.clone();
         for record in [&mut first, &mut second] {
-            let stored = store(&repo, &history, record, b"", &Redactor::default()).unwrap();
+            let stored = store(&repo, &history, record, b"", false, &Redactor::default()).unwrap();
             let saved: Record = serde_json::from_slice(&fs::read(stored.folder.join(VERDICT_FILE)).unwrap()).unwrap();
             assert!(stored.folder.ends_with(&saved.run) && saved.run == record.run);
         }

@@ -57,6 +57,9 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
         Stop::DOUBT => (decision.doubt().and_then(|doubt| doubt.remedy.clone()))
             .unwrap_or_else(|| "Read that rule's detail, mend its cause, then judge again.".into()),
         "planted_evidence" => "Remove that file, or add it to the work if it belongs there, then judge again.".into(),
+        Stop::LOWERED_CAP => {
+            "Undo that edit or put it in the base, then judge again. A flag can lower a cap for one run.".into()
+        }
         Stop::POLICY_FAULT => "Mend or replace that policy, then judge again.".into(),
         Stop::HOST_ERROR | Stop::SNAPSHOT_UNREADABLE => "Mend that on this machine, then judge again.".into(),
         "provider_auth" | "provider_quota" | "unknown_cost" => {

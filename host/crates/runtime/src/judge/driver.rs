@@ -149,8 +149,9 @@ impl<'a> Driver<'a> {
     async fn command(&mut self, command: &str) -> Result<ToolResult> {
         self.tell(&format!("run_command {command}"));
         self.run.workspace.watch()?;
+        let env = [self.run.gate.judged_change(&self.run.change)];
         let (shell, limit) = (&self.run.workspace.shell, self.run.config.command_timeout);
-        Ok(self.alarm.guard(|| shell.interrupt(), shell.run(command, &[], limit)).await?.into())
+        Ok(self.alarm.guard(|| shell.interrupt(), shell.run(command, &env, limit)).await?.into())
     }
 
     /// One that a signal or the time cap cuts short has no result, so no policy can take it for a failure.
@@ -237,6 +238,11 @@ impl<'a> Driver<'a> {
         }
         let (run, observer) = (&*self.run, self.observer);
         let decision = run.machine.decision();
+        if decision.outcome() == Outcome::Complete
+            && let Some(stop) = self.or_trouble(run.shaped_by_a_lowered_cap(self.journal.bytes()))
+        {
+            self.trouble.borrow_mut().get_or_insert(stop);
+        }
         let eval_passed = decision.eval_passed().filter(|_| self.trouble.borrow().is_none());
         let eval = eval_passed.map(|_| Eval::from(&decision));
         let on_check = |id: &str| observer.progress(&format!("check {id}"), &decision.spent, &run.start.caps);

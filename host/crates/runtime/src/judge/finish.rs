@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use gitreins_core::finding::Outcome;
 use gitreins_core::policy::Note;
 use gitreins_core::record::{Ending, Record};
 use gitreins_core::run::{Decision, Start};
 
 use super::driver::Driver;
+use super::journal::Journal;
 use super::task_lock::TaskLock;
-use super::{Observer, Prepared, advice};
+use super::{Observer, Prepared, advice, gate_edits};
 use crate::git::Change;
 use crate::policy::archive;
 use crate::tasks::Tasks;
@@ -64,7 +66,8 @@ impl Prepared {
         let decision = self.machine.decision();
         let early =
             decision.cut_short.iter().map(|stop| format!("this pass rests on recorded findings: {}", stop.message));
-        for warning in early.chain(self.workspace.side_effects()) {
+        let overruled = gate_edits::earlier_fail(&self.start).filter(|_| decision.outcome() == Outcome::Complete);
+        for warning in early.chain(overruled).chain(self.workspace.side_effects()) {
             observer.warning(&warning);
             self.warnings.push(warning);
         }
@@ -77,11 +80,12 @@ impl Prepared {
                 .collect(),
             job_id: self.order.job_id.clone(),
             warnings: self.warnings(),
-            ..self.ending(&self.start, &decision, &self.notes, journal.bytes())
+            ..self.ending(&self.start, &decision, &self.notes, &journal)
         };
-        let mut record = Record::new(&self.start, &decision, ending);
+        let mut record =
+            Record { gate_warnings: self.gate_warnings.clone(), ..Record::new(&self.start, &decision, ending) };
         let folder = self
-            .store(&mut record, journal.bytes(), observer)
+            .store(&mut record, &journal, observer)
             .context("the run has no verdict, because it cannot be stored")?;
         self.task_lock.iter().for_each(TaskLock::clear);
         Ok(Judged { record, decision, folder, reused: false })
@@ -108,12 +112,12 @@ impl Prepared {
         start: &Start,
         decision: &Decision,
         notes: &[Note],
-        journal: &'a [u8],
+        journal: &'a Journal,
     ) -> Ending<'a> {
         Ending {
-            at: chrono::Utc::now(),
+            at: journal.ended_at(),
             worktree: &self.change.repo().root,
-            journal,
+            journal: journal.bytes(),
             next: advice::next(start, decision, notes),
             shadows: Vec::new(),
             job_id: None,
@@ -124,13 +128,20 @@ impl Prepared {
     pub(super) fn store(
         &self,
         record: &mut Record,
-        journal: &[u8],
+        journal: &Journal,
         observer: &dyn Observer,
     ) -> Result<Option<PathBuf>> {
         if self.order.ephemeral || !self.config.history.enabled {
             return Ok(None);
         }
-        let stored = history::store(self.change.repo(), &self.config.history, record, journal, &self.redactor)?;
+        let stored = history::store(
+            self.change.repo(),
+            &self.config.history,
+            record,
+            journal.bytes(),
+            journal.was_closed,
+            &self.redactor,
+        )?;
         stored.warnings.iter().for_each(|warning| observer.warning(warning));
         Ok(Some(stored.folder))
     }

@@ -6,26 +6,33 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
 use gitreins_core::redact::Redactor;
 use gitreins_core::run::{Entry, Event, Start};
 use gitreins_core::stored::journal::{line, whole_lines};
+use gitreins_core::stored::seal;
 
 /// A journal being written. The record gets the copy in memory, which no command can reach.
 pub struct Journal {
     bytes: Vec<u8>,
     file: Option<(File, PathBuf)>,
     redactor: Redactor,
+    /// Whether the run had ended before this process took it up.
+    pub was_closed: bool,
 }
 
 impl Journal {
     /// With no `path`, it is kept in memory only.
     pub fn create(path: Option<&Path>, start: &Start, redactor: &Redactor) -> Result<Self> {
-        Self::with(path, line(start, redactor)?, redactor)
+        let mut bytes = Vec::new();
+        seal::append(&mut bytes, &line(start, redactor)?, None);
+        Self::with(path, bytes, redactor)
     }
 
     /// Goes on with the journal at `path`, which holds `bytes`.
     pub fn reopen(path: Option<&Path>, bytes: &[u8], redactor: &Redactor) -> Result<Self> {
-        Self::with(path, whole_lines(bytes).to_vec(), redactor)
+        let bytes = whole_lines(bytes);
+        Ok(Self { was_closed: seal::ended_at(bytes).is_some(), ..Self::with(path, bytes.to_vec(), redactor)? })
     }
 
     fn with(path: Option<&Path>, bytes: Vec<u8>, redactor: &Redactor) -> Result<Self> {
@@ -39,22 +46,28 @@ impl Journal {
             std::io::Result::Ok((file, path.to_owned()))
         };
         let file = path.map(|path| open(path).with_context(|| format!("cannot write the journal {}", path.display())));
-        Ok(Self { file: file.transpose()?, bytes, redactor: redactor.clone() })
+        Ok(Self { file: file.transpose()?, bytes, redactor: redactor.clone(), was_closed: false })
     }
 
     /// After a failure, the file is left at its last whole line, and the journal goes on in memory.
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
-        let (line, whole) = (line(entry, &self.redactor)?, self.bytes.len() as u64);
-        self.bytes.extend(&line);
+        let (whole, ended_at) = (self.bytes.len(), matches!(entry.event, Event::Closed(_)).then(Utc::now));
+        seal::append(&mut self.bytes, &line(entry, &self.redactor)?, ended_at);
         let Some((mut file, path)) = self.file.take() else { return Ok(()) };
         // Only replies cost money, so only they must survive a power cut.
         let is_paid = matches!(entry.event, Event::Replied { .. });
-        let written = file.write_all(&line).and_then(|()| if is_paid { file.sync_data() } else { Ok(()) });
+        let written =
+            file.write_all(&self.bytes[whole..]).and_then(|()| if is_paid { file.sync_data() } else { Ok(()) });
         written
-            .inspect_err(|_| drop(file.set_len(whole)))
+            .inspect_err(|_| drop(file.set_len(whole as u64)))
             .with_context(|| format!("cannot write the journal {}", path.display()))?;
         self.file = Some((file, path));
         Ok(())
+    }
+
+    /// The record is named by this time, so a run that is stored again gets the same name.
+    pub fn ended_at(&self) -> DateTime<Utc> {
+        seal::ended_at(&self.bytes).unwrap_or_else(Utc::now)
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -7,8 +7,10 @@ mod advice;
 mod alarm;
 mod driver;
 mod finish;
+mod gate_edits;
 mod journal;
 mod last_word;
+mod lowered_caps;
 #[cfg(test)]
 mod machine_tests;
 mod models;

@@ -18,16 +18,16 @@ use super::resume::Killed;
 use super::start::start_of;
 use super::task_lock::TaskLock;
 use super::workspace::Workspace;
-use super::{Judged, Order, Target, reuse};
+use super::{Judged, Order, Target, gate_edits, reuse};
 use crate::checks::Gate;
 use crate::config::{self, Config};
-use crate::git::{Bounds, Change, Repo, RuntimeFiles};
-use crate::history;
+use crate::git::{Bounds, Change, Repo, RuntimeFiles, ref_locks};
 use crate::model::Endpoint;
 use crate::policy::Runtime;
 use crate::policy::archive::Archive;
 use crate::policy::select::{Pinned, Selection};
 use crate::tasks::{Task, Tasks};
+use crate::{dotenv, history};
 
 /// A run that nothing has refused. It holds the task's lock.
 pub struct Prepared {
@@ -48,12 +48,14 @@ pub struct Prepared {
     pub(super) reusable: Option<Judged>,
     pub(super) notes: Vec<Note>,
     pub(super) warnings: Vec<String>,
+    /// Those of `warnings` that say how the work may have loosened its own gate.
+    pub(super) gate_warnings: Vec<String>,
     pub(super) workspace: Workspace,
     pub(super) task_lock: Option<TaskLock>,
 }
 
 /// An error is a refusal: nothing has been spent or stored.
-pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prepared> {
+pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<Prepared> {
     let mut config = Config::load(repo)?;
     let (mut subject, task) = ordered_task(repo, &order)?;
     check_criteria(&subject)?;
@@ -63,7 +65,15 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
 
     let runtime_files = RuntimeFiles::new(repo, &config.history.path);
     let runtime = Runtime::new(Some(repo))?;
-    let change = Rc::new(snapshot(repo, &order, task.as_ref(), &runtime_files, &runtime)?);
+    let task_text =
+        [&subject.id, &subject.title].into_iter().chain(&subject.criteria).cloned().collect::<Vec<_>>().join("\n");
+    let history_path = &config.history.path;
+    let change = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            dotenv::private_values(repo, history_path, &task_text).iter().for_each(|it| redactor.learn_secret(it))
+        });
+        snapshot(repo, &order, task.as_ref(), &runtime_files, &runtime).map(Rc::new)
+    })?;
     change.refuse_unmerged()?;
     config.history.keep_as_many_as_the_base(&change);
     let flags = &order.flags;
@@ -101,18 +111,27 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
     for entry in killed.iter().flat_map(|killed| &killed.recording.entries) {
         machine.apply(entry).context("cannot resume, as the journal is damaged; judge again without --resume")?;
     }
+    let mut warnings = [&config.warnings[..], &gate.warnings, &selection.warnings].concat();
+    if !order.ephemeral {
+        ref_locks::unlock_snapshots(repo, &change.trees)?;
+    }
     if config.history.enabled && !order.ephemeral {
         history::check_writable(&config.history)?;
+        warnings.extend(history::stale_locks(repo, &config.history));
     }
 
-    let mut warnings = [&config.warnings[..], &gate.warnings, &selection.warnings].concat();
-    warnings.extend(task.iter().flat_map(|task| task_warnings(task, &change)));
+    warnings.extend(task.iter().flat_map(|task| task.warnings.clone()));
     // A resumed run takes its base from the journal.
     warnings.extend(if killed.is_none() { change.base_warnings() } else { Vec::new() });
     warnings.extend(change.disk_warnings()?);
-    warnings.extend(late_gate_warnings(&change)?);
     warnings.extend(model_warning);
     warnings.extend(edited_criteria.into_iter().chain(not_reused));
+    let mut gate_warnings = gate_edits::of_files(&start, &change)?;
+    gate_warnings.extend(
+        task.iter().flat_map(|task| gate_edits::of_criteria(&start, &change, task, &config.history, &redactor)),
+    );
+    warnings.extend(gate_warnings.clone());
+    gate_warnings.extend(gate.loosening.clone());
     let notes = Machine::lint(&start.task, &selection.stack).unwrap_or_else(|error| {
         warnings.push(format!("the criteria were not linted: {error:#}"));
         Vec::new()
@@ -134,6 +153,7 @@ pub fn prepare(repo: &Repo, mut order: Order, redactor: Redactor) -> Result<Prep
         reusable,
         notes,
         warnings,
+        gate_warnings,
         workspace,
         task_lock,
     })
@@ -193,23 +213,4 @@ fn take_change(repo: &Repo, order: &Order, bounds: &Bounds) -> Result<Change> {
         (None, Source::Staged) => Change::of_index(repo, bounds),
         (None, _) => Change::of_working_tree(repo, bounds),
     }
-}
-
-fn task_warnings(task: &Task, change: &Change) -> Vec<String> {
-    let is_edited = Tasks::in_base(change, &task.id).is_some_and(|committed| committed.criteria != task.criteria);
-    let edited = is_edited.then(|| "the change edits this task's criteria; the edited ones are judged".into());
-    task.warnings.iter().cloned().chain(edited).collect()
-}
-
-/// A base from before the gate was committed cannot protect it.
-fn late_gate_warnings(change: &Change) -> Result<Vec<String>> {
-    let mut warnings = Vec::new();
-    for path in [config::FILE, lock::PATH] {
-        warnings.extend(change.reworks_a_later_file(path)?.then(|| {
-            format!(
-                "{path} differs from HEAD's, and the edit applies, since the base has none; --base HEAD uses HEAD's"
-            )
-        }));
-    }
-    Ok(warnings)
 }

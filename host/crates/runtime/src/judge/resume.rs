@@ -7,6 +7,7 @@ use gitreins_core::change::Source;
 use gitreins_core::record::Record;
 use gitreins_core::run::{Closing, Entry, Event, Machine, Recording, Request, Start};
 use gitreins_core::stop::Stop;
+use gitreins_core::stored::seal;
 use gitreins_core::text;
 
 use super::journal::Journal;
@@ -30,7 +31,7 @@ impl Killed {
         let bytes = task_lock
             .left_behind()?
             .with_context(|| format!("task {id} has no killed run to resume; judge it without --resume"))?;
-        let recording = Recording::parse(&bytes).with_context(|| {
+        let recording = unedited(&bytes).with_context(|| {
             format!("cannot resume from {}; judge again without --resume", task_lock.journal.display())
         })?;
         let (start, flags) = (&recording.start, &mut order.flags);
@@ -73,6 +74,11 @@ impl Killed {
     }
 }
 
+fn unedited(journal: &[u8]) -> Result<Recording> {
+    let recording = Recording::parse(journal)?;
+    seal::check(journal, recording.start.format_version).map(|()| recording)
+}
+
 impl Prepared {
     /// The journal that this run appends to: the one that it resumes, or a new one in place of any left behind.
     pub(super) fn open_journal(&self, observer: &dyn Observer) -> Result<Journal> {
@@ -99,7 +105,7 @@ impl Prepared {
     /// Gives a killed run that nobody resumed its record, before a new run takes its place.
     fn record_killed_run(&self, task_lock: &TaskLock, observer: &dyn Observer) -> Result<()> {
         let bytes = task_lock.left_behind()?.unwrap_or_default();
-        let Recording { start, entries } = Recording::parse(&bytes)?;
+        let Recording { start, entries } = unedited(&bytes)?;
         let change = Rc::new(Change::recorded(&self.change.objects, start.trees.clone()));
         let mut machine = Machine::start(
             &start,
@@ -109,7 +115,7 @@ impl Prepared {
         )?;
         entries.iter().try_for_each(|entry| machine.apply(entry))?;
 
-        let mut journal = Journal::reopen(None, &bytes, &self.redactor)?;
+        let mut journal = Journal::reopen(Some(&task_lock.journal), &bytes, &self.redactor)?;
         let killed = Stop::new(Stop::INTERRUPTED, "the run was killed, and a new one began in its place");
         while *machine.request() != Request::Done {
             let event = match machine.request() {
@@ -121,7 +127,7 @@ impl Prepared {
             machine.apply(&entry)?;
         }
         let decision = machine.decision();
-        let mut record = Record::new(&start, &decision, self.ending(&start, &decision, &[], journal.bytes()));
-        self.store(&mut record, journal.bytes(), observer).map(drop)
+        let mut record = Record::new(&start, &decision, self.ending(&start, &decision, &[], &journal));
+        self.store(&mut record, &journal, observer).map(drop)
     }
 }

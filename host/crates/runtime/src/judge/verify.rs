@@ -16,7 +16,7 @@ use super::last_word::{Covering, last_word, reaches_back_to};
 use super::order::check_criteria;
 use super::prepare::find_task;
 use super::reprove::reprove;
-use super::{Rerunner, Target};
+use super::{Rerunner, Target, gate_edits};
 use crate::checks::Gate;
 use crate::config::Config;
 use crate::git::{BaseOrigin, Bounds, Change, Repo, RuntimeFiles};
@@ -209,6 +209,9 @@ pub fn verify(
         if let Some(fault) = listing.unreadable.iter().find(|fault| !fault.is_from_before(&day)) {
             bail!("a run that may be newer than {} cannot be read, so mend or remove it: {fault}", run.id);
         }
+        let failed = covering.iter().find(|other| other.is(Outcome::Incomplete));
+        found.warnings.extend(failed.map(|failed| gate_edits::overruled(&failed.run.id)));
+        found.warnings.extend(record.gate_warnings.iter().cloned());
         check_labels(&store.labels()?, run, &covering)
             .and_then(|()| demand.confirm(&store, &runtime, run, rerun, &mut found.warnings))
             .with_context(|| format!("the run {} is no proof", run.id))

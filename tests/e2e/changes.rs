@@ -110,7 +110,7 @@ fn unusual_repositories_are_judged_or_told_why_not() {
     world.run_in("../shallow", &check).exits(2).says("shallow clone").says("--deepen=1");
     for format in ["sha1", "sha256"] {
         world.git(&["init", "-q", &format!("--object-format={format}"), &format!("../{format}")]);
-        world.write(format!("../{format}/src/calc.py"), "subtract\n");
+        world.write(format!("../{format}/src/calc.py"), "subtract = 1\n");
         world.run_in(format!("../{format}"), &check).exits(0);
     }
 }

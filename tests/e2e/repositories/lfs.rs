@@ -88,3 +88,12 @@ fn content_that_is_not_on_this_machine_gives_no_pass() {
     sh(&world, "git show HEAD:rows.csv > pointer.txt");
     world.run(&["judge", "--criterion", "pointer.txt contains `oid sha256`"]).exits(0);
 }
+
+#[test]
+fn commands_see_the_content_under_rev() {
+    let Some(world) = world() else { return };
+    world.set_criteria(&["`grep -q PLACEHOLDER rows.csv` exits 0"]);
+    world.write("rows.csv", "work goes on\n");
+    world.judge_with(&["--rev", "HEAD"], []).exits(0);
+    world.judge([]).exits(1);
+}

@@ -42,6 +42,7 @@ fn a_submodule_that_is_not_checked_out_refuses_commands_unless_it_is_optional() 
     );
     world.git(&["commit", "-qam", "Add a submodule"]);
     world.judge([]).exits(1);
+    world.judge_with(&["--rev", "HEAD"], []).exits(1);
     world.git(&["submodule", "deinit", "-q", "-f", "inner"]);
     world.judge([]).exits(2).says("submodule that is not checked out: inner").says("git submodule update --init");
     world.run(&["judge", "--criterion", "README.md exists"]).exits(0);
@@ -137,6 +138,10 @@ fn a_partial_clone_fetches_what_it_lacks_in_one_go() {
     world.model.script([call("search_pattern", json!({"regex": "file 17"})), say(verdict(&[("PASS", EVIDENCE[0])]))]);
     world.run_in("../clone", &["judge", "--criterion", CRITERIA[0]]).exits(0);
     assert_eq!(world.model.request(1).last_text(), "many/17.txt:1:file 17\n");
+    assert!(packs() <= before + 2, "{} packs from {before}", packs());
+
+    sh(&world, &format!("rm -rf ../clone; {clone}; git -C ../clone sparse-checkout set .gitreins"));
+    world.run_in("../clone", &["judge", "--criterion", "`grep -q 17 many/17.txt` exits 0"]).exits(0);
     assert!(packs() <= before + 2, "{} packs from {before}", packs());
 }
 

@@ -92,7 +92,8 @@ impl TurnEnd {
         let is_in_progress = |task: &&Task| task.status == TaskStatus::InProgress;
         if tasks.unfinished()?.is_empty() && tasks.list()?.iter().any(|task| is_in_progress(&task)) {
             // It was set in progress by hand or by gitreins, so this first sight of it stands for its start.
-            tasks.keep_as_started(&tasks.require(&tasks.in_progress()?.id)?)?;
+            let only = tasks.in_progress().context("choose the agent's task with `task start ID`")?;
+            tasks.keep_as_started(&tasks.require(&only.id)?)?;
         }
         let (unfinished, listed) = (tasks.unfinished()?, listed.unwrap_or_default());
         let in_file = |id: &str| listed.iter().find(|task| task.id == id);

@@ -22,7 +22,13 @@ impl Prose {
 
     /// For the config, with its one list of criteria.
     pub fn quote_criteria(text: &str) -> Self {
-        Self::quote_under(text, "criteria", |scan, line, key, value| _ = scan.criteria(line, key, value))
+        let mut prose =
+            Self::quote_under(text, "criteria", |scan, line, key, value| _ = scan.criteria(line, key, value));
+        if !text.ends_with('\n') {
+            // A line break could become part of a command in a last block, and so of the gate's digest.
+            prose.text.pop();
+        }
+        prose
     }
 
     /// `walk` gets the line of the top-level `key`, its column and its value's.

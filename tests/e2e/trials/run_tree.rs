@@ -33,7 +33,7 @@ fn what_the_user_does_meanwhile_reaches_neither_commands_nor_trials() {
         let wait = "touch ~/signals/ready; until [ -e ~/signals/go ]; do sleep 0.01; done";
         world.set_config(&format!("guards: {{secrets: false, lint: false, test_command: '{wait}; {test}'}}"));
         world.set_criteria(&[&format!("snapshot :: {test}")]);
-        let judge = world.spawn(&["judge", "T", "--rev", "HEAD", "--policy", &TRYING]);
+        let judge = world.spawn(&["judge", "T", "--rev", "HEAD", "--base", "HEAD", "--policy", &TRYING]);
         wait_until("the guard runs", || signals.join("ready").exists());
         sh(world, "echo broken > src/calc.py; rm README.md; touch added src/added ~/signals/go");
         judge.finish().exits(0);

@@ -93,9 +93,9 @@ pub async fn guard(repo: &Repo, config: &Config, options: &GuardOptions, redacto
     let (change, in_place) = (Rc::new(change), Shell::new(repo, &options.isolation, redactor)?);
     let source = if options.scope == Scope::Staged { Source::Staged } else { Source::WorkingTree };
     let files = RuntimeFiles::new(repo, &config.history.path);
-    let runs_tools = !idle && gate.tier1.iter().any(|step| matches!(step.action, Action::Guard(Guard::Tool(_))));
-    // A run has already put its tree before this command.
-    let workspace = (runs_tools && !is_in_a_run)
+    let runs_tools = gate.tier1.iter().any(|step| matches!(step.action, Action::Guard(Guard::Tool(_))));
+    // A run has already put its tree before this command. With no change to check, `--full` asks about the disk.
+    let workspace = (runs_tools && !is_in_a_run && changed_files > 0)
         .then(|| Workspace::new(&change, source, &files, &options.isolation, redactor))
         .transpose()?;
     let shell = workspace.as_ref().map_or(&in_place, |workspace| &workspace.shell);

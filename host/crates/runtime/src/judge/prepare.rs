@@ -91,6 +91,7 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
         model: models.default_model(),
         named_models: models.named_models(),
         sandbox: Some(workspace.shell.enforced()),
+        tree_method: workspace.method(),
         ..start_of(&order, subject, &change, &config, &gate, &redactor)?
     };
     if let Some(killed) = &killed {

@@ -107,6 +107,8 @@ fn inside(repo: &Repo, typed: &str) -> Result<PathBuf> {
 /// A link on the way, or in place of a day's folder, would carry writes and pruning elsewhere.
 fn refuse_links(repo: &Repo, relative: &Path) -> Result<()> {
     let days = fs::read_dir(repo.root.join(relative)).into_iter().flatten().flatten();
+    // The sandbox shows its commands, which may call `guard`, a repository under a hidden name here.
+    let days = days.filter(|day| !day.file_name().as_encoded_bytes().starts_with(b".") || day.path().is_symlink());
     let on_the_way = relative.ancestors().filter(|step| !step.as_os_str().is_empty()).map(Path::to_owned);
     for step in on_the_way.chain(days.map(|day| relative.join(day.file_name()))) {
         let path = repo.root.join(&step);

@@ -70,13 +70,13 @@ fn piped_output_is_plain_rows_and_the_next_step() {
 T: Add subtract (policy standard)
 
   PASS        1. subtract takes its second argument from its first
-              src/calc.py:6 has `return a - b`
+  (stated)    src/calc.py:6 has `return a - b`
   FAIL        2. the README describes subtract
-              README.md:3 gives no example
+  (stated)    README.md:3 gives no example
   PASS        3. add still returns the sum of its arguments
-              src/calc.py:2 has `return a + b`
+  (stated)    src/calc.py:2 has `return a + b`
 
-INCOMPLETE: 2 of 3 criteria passed
+INCOMPLETE: 2 of 3 criteria passed (2 stated)
 Next: Change the work so that it meets criterion 2, then judge again.
 Run ";
     assert!(outcome.exits(1).stdout.starts_with(expected), "{}", outcome.stdout);

@@ -55,7 +55,7 @@ fn listed(world: &World, part: &str) -> Value {
 }
 
 fn all() -> Value {
-    json!(["criteria", "budget", "verdict"])
+    json!(["criteria", "budget", "verdict", "inquiry"])
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn standard_is_vendored_for_the_roles_that_nobody_fills() {
     assert_eq!(vendored(&world), ["frugal", "scored"].map(|name| file_of(&world, name)).into());
 
     world.run(&["policy", "unpin", "scored"]).exits(0);
-    let expected = json!([["frugal", ["budget"]], ["standard", ["criteria", "verdict"]]]);
+    let expected = json!([["frugal", ["budget"]], ["standard", ["criteria", "verdict", "inquiry"]]]);
     assert_eq!(listed(&world, "policy"), expected);
     assert_eq!(vendored(&world), ["frugal", "standard"].map(|name| file_of(&world, name)).into());
     world.commit(&[LOCK, FOLDER]);

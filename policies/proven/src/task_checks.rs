@@ -55,10 +55,13 @@ pub fn run_all(run: &dyn Run, suite: Option<&Suite>) -> Result<Vec<TaskCheck>, P
     let old = suite.old_tests_pass(run)?;
     let is_green = old.status == Status::Pass;
     checks.push(TaskCheck::new("old-tests-pass", old));
-    if is_green && let Some(checked) = suite.tests_can_fail(run)? {
+    if is_green {
         let remedy = "Remove what disarms the assertions or the runner, from the code or from the ignored files";
-        let rule = checked.into_rule("tests-can-fail");
-        checks.push(if rule.state == RuleState::Passed { rule } else { rule.with_remedy(remedy) }.into());
+        checks.push(match suite.tests_can_fail(run)?.map(|checked| checked.into_rule("tests-can-fail")) {
+            Some(rule) if rule.state == RuleState::Passed => rule.into(),
+            Some(rule) => rule.with_remedy(remedy).into(),
+            None => skipped("tests-can-fail", "no code changed, or no old test could be run with a wrong expectation"),
+        });
     }
     if suite.changes_tests() {
         checks.extend(suite.settings_hide_nothing(run)?.map(|checked| TaskCheck::new("runner-settings", checked)));

@@ -13,7 +13,7 @@ use super::rust_items::after_group;
 use super::split::{File, text};
 use super::{Checked, Suite, limited};
 use crate::criteria::{Language, listed, mask, some_of};
-use crate::inquiry::{Content, Edit, Pending};
+use crate::inquiry::{Content, Edit, Pending, Trial};
 use crate::test_results::State;
 use crate::{Run, Side, Status};
 
@@ -62,7 +62,11 @@ impl Suite {
         let edits = |side| paths.iter().filter_map(move |path| spoiled(path, side));
         let others = self.split.suite().filter(|file| !file.is_allowed && !paths.contains(file.path.as_str()));
         let edits_of_new = others.map(File::old_suite).chain(edits(Side::Snapshot));
-        let trial = self.trial("a control, with wrong expectations in the old tests", Side::Snapshot, edits_of_new);
+        // pytest takes far longer over a traceback than over most tests.
+        let command = self.counting.replace(" --junitxml=junit-trial", " --tb=no --junitxml=junit-trial");
+        let quiet = |trial| Trial { command: command.clone(), ..trial };
+        let trial =
+            quiet(self.trial("a control, with wrong expectations in the old tests", Side::Snapshot, edits_of_new));
         let now = self.once(run, &limited(trial.clone(), &base))?;
         let tree = format!("with a wrong expectation put in {} of the old tests", chosen.len());
         let said = format!("{tree}, {} {}", self.name(), now.briefly());
@@ -72,7 +76,7 @@ impl Suite {
         if failed_tests(&now) >= chosen.len() || (now.failed() && now.count().is_none()) {
             return Ok(Some(Checked::new(Status::Pass, said, &[&now])));
         }
-        let of_base = self.trial("that control at the base", Side::Base, edits(Side::Base));
+        let of_base = quiet(self.trial("that control at the base", Side::Base, edits(Side::Base)));
         let before = self.once(run, &limited(of_base.clone(), &base))?;
         let is_disarmed = |now: &Ran, before: &Ran| {
             before.end != End::TimedOut

@@ -94,10 +94,12 @@ impl Suite {
         let step = Ran::of_step(run, command).map(Rc::new);
         let runners = step.as_ref().map_or(&[][..], |step| &step.results.runners);
         let uses = |runner: &str| command.contains(runner) || runners.contains(&runner);
+        // A run that stops at its first failure hides the others.
         let counting = if uses("pytest") {
-            // A run that stops at its first failure hides the others.
             PYTEST_REPORTS.to_owned() + &command.replace("pytest -x ", "pytest ")
-        } else if uses("go test") && !command.contains("cargo test") {
+        } else if command.contains("cargo test") {
+            command.replace(" --no-fail-fast", "").replace("cargo test", "cargo test --no-fail-fast")
+        } else if uses("go test") {
             GO_NAMES_TESTS.to_owned() + command
         } else {
             command.into()

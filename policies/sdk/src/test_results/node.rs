@@ -1,4 +1,4 @@
-//! The output of `node --test`, as TAP or from the `spec` reporter.
+//! The output of `node --test`, as TAP or from the `spec` reporter, and that of tape, which has the same summary.
 
 use super::causes::is_exception;
 use super::suite_run::{Groups, indented, without_time};
@@ -52,7 +52,7 @@ fn summary(lines: &[&str]) -> Option<Counts> {
 }
 
 fn read_tap(lines: &[&str], run: &mut SuiteRun) {
-    let mut groups = Groups::default();
+    let (mut groups, mut comment) = (Groups::default(), "");
     for (at, line) in lines.iter().enumerate() {
         let (indent, text) = indented(line);
         if let Some(title) = text.strip_prefix("# Subtest: ") {
@@ -71,6 +71,11 @@ fn read_tap(lines: &[&str], run: &mut SuiteRun) {
             let mut error =
                 notes().skip_while(|note| !note.starts_with("error: ")).filter(|note| !note.ends_with("|-"));
             run.causes.extend(error.next().filter(|_| is_own).map(Into::into));
+        } else if let Some(title) = line.strip_prefix("# ") {
+            comment = title;
+        } else if line.starts_with("not ok ") && !line.contains(" # ") {
+            // tape numbers assertions, under a comment that names their test.
+            run.push_failure("", comment, State::Failed);
         }
     }
 }

@@ -74,6 +74,7 @@ fn the_failed_test_is_named_however_much_is_printed() {
         ("unittest unittest-verbose", "test_calc.Calc::test_wrong"),
         ("cargo nextest", "calc::tests::wrong"),
         ("cargo-quiet", "tests::wrong"),
+        ("tape", "wrong"),
         ("go go-verbose go-json", "example.com/calc::TestTable/wrong"),
         ("node-tap node-spec", "more > wrong"),
         ("jest jest-verbose vitest vitest-verbose", "calc.test.js::more > wrong"),

@@ -98,3 +98,15 @@ fn an_example_in_a_docstring_is_a_test() {
     let fixed = code.replace("    1\n", "    1\n    >>> half(-3)\n    -1\n").replace("n // 2", "int(n / 2)");
     project.judge(FIX, &[("half.py", &fixed)]).exits(0);
 }
+
+#[test]
+fn tests_are_found_where_no_name_gives_them_away() {
+    let files: Files = &[("units.py", CODE), ("qa.py", TESTS)];
+    let Some(project) = Project::new(World::new(), "python3 --version", "python3 -m unittest qa", files) else {
+        return;
+    };
+    let work: Files = &[("units.py", &broken()), ("qa.py", &TESTS.replace("items", "things"))];
+    project.doubts("old-tests-pass", work).says("qa.py may change");
+    let tests = with_test("self.assertEqual(units.size(5), '5 B')");
+    project.judge(FIX, &[("units.py", &fixed()), ("qa.py", &tests)]).exits(0);
+}

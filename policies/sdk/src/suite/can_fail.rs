@@ -134,7 +134,9 @@ impl Suite {
         paths.retain(|path| {
             let is_kept =
                 changed(path).is_none_or(|file| !file.is_allowed && (file.kind != "deleted" || !file.changes_code));
-            is_kept && Language::of(path).is_some_and(|language| language == Language::Rust || is_test(path))
+            is_kept
+                && Language::of(path)
+                    .is_some_and(|language| language == Language::Rust || is_test(path) || changed(path).is_some())
         });
         let shares_a_name = |path: &str| path.split(['/', '.', '_', '-']).any(|word| stems.contains(word));
         paths.sort_by_cached_key(|path| (changed(path).is_none(), !shares_a_name(path), !is_test(path)));

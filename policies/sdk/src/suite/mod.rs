@@ -18,6 +18,7 @@ mod runner_marks;
 mod rust_items;
 mod sources;
 mod split;
+mod test_items;
 #[cfg(test)]
 mod tests;
 

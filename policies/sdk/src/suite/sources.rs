@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::rust_items::RustFile;
 use super::split::{File, text};
+use super::test_items::TestItems;
 use crate::criteria::{Language, changed_lines, mask};
 use crate::inquiry::{Content, Edit, Splice, Spliced};
 use crate::{Run, Side};
@@ -39,9 +40,9 @@ pub(super) struct Source {
 impl Version {
     fn new(text: String, language: Language) -> Self {
         let mut code = mask(&text, language).into_bytes();
-        let tests = match language {
+        let tests: Vec<_> = match language {
             Language::Rust => RustFile::read(&text).test_ranges().collect(),
-            _ => Vec::new(),
+            _ => TestItems::read(&text, language).ranges().collect(),
         };
         let docstrings = if language == Language::Python { docstrings(&text, &code) } else { Vec::new() };
         tests.iter().chain(&docstrings).for_each(|range| code[range.clone()].fill(b' '));

@@ -7,6 +7,7 @@ use super::examples::Examples;
 use super::manifests::{Manifest, is_manifest};
 use super::paths::{Part, RUNNER_FILES, file_name, is_test, matches, part_of};
 use super::rust_items::RustFile;
+use super::test_items::TestItems;
 use crate::criteria::{Language, Settings, changed_lines};
 use crate::inquiry::{Content, Edit, Splice, Spliced};
 use crate::{Change, Run, Side};
@@ -49,7 +50,9 @@ impl Split {
             match (part, Language::of(&file.path)) {
                 (Part::Code, _) if is_manifest(&file.path) => file.split_manifest(run),
                 (Part::Code, Some(Language::Rust)) => file.split_rust(run),
-                (Part::Code, Some(Language::Python)) => file.split_python(run),
+                (Part::Code, Some(language @ (Language::Python | Language::JavaScript))) => {
+                    file.split_script(run, language, settings)
+                }
                 (Part::Code, Some(Language::Go)) if file.helps_go_tests(run, settings) => {
                     (file.changes_code, file.changes_suite) = (false, Some(Part::Test));
                 }
@@ -139,7 +142,7 @@ impl File {
 
     /// Only a helper of tests takes their handle.
     fn helps_go_tests(&self, run: &dyn Run, settings: &Settings) -> bool {
-        !settings.code_paths.iter().any(|pattern| matches(pattern, &self.path))
+        !self.is_said_to_be_code(settings)
             && run
                 .search(Side::Base, &self.path, r"^func .* (\*testing\.T|testing\.TB)\b")
                 .is_ok_and(|it| !it.is_empty())
@@ -202,19 +205,32 @@ impl File {
         }
     }
 
-    fn split_python(&mut self, run: &dyn Run) {
-        let Some((old, new)) = self.sides(run) else { return };
-        let (old_examples, new_examples) =
-            (Examples::read(&old, Language::Python), Examples::read(&new, Language::Python));
-        if old_examples.differ_from(&new_examples) {
-            self.changes_suite = Some(Part::Test);
-            self.strands_tests = self.kind == "added";
-            self.new_examples = new_examples.text_not_in(&old_examples);
-            self.splice_both_sides(
-                new_examples.replaced_by(&old_examples, new.len()),
-                old_examples.replaced_by(&new_examples, old.len()),
-            );
+    fn split_script(&mut self, run: &dyn Run, language: Language, settings: &Settings) {
+        let Some((old, new)) = self.sides(run).filter(|_| !self.is_said_to_be_code(settings)) else { return };
+        let (old_examples, new_examples) = (Examples::read(&old, language), Examples::read(&new, language));
+        let (old_items, new_items) = (TestItems::read(&old, language), TestItems::read(&new, language));
+        if old_items.words() == new_items.words() && !old_examples.differ_from(&new_examples) {
+            return;
         }
+        self.changes_suite = Some(Part::Test);
+        self.changes_code = old_items.has_code || new_items.has_code;
+        if !self.changes_code {
+            return;
+        }
+        self.strands_tests = self.kind == "added";
+        self.new_examples = new_examples.text_not_in(&old_examples);
+        let both = |own: &TestItems, other: &TestItems, mut examples: Vec<Splice>| {
+            examples.retain(|splice| !own.ranges().any(|test| test.contains(&(splice.start as usize))));
+            [examples, own.replaced_by(other)].concat()
+        };
+        self.splice_both_sides(
+            both(&new_items, &old_items, new_examples.replaced_by(&old_examples, new.len())),
+            both(&old_items, &new_items, old_examples.replaced_by(&new_examples, old.len())),
+        );
+    }
+
+    fn is_said_to_be_code(&self, settings: &Settings) -> bool {
+        settings.code_paths.iter().any(|pattern| matches(pattern, &self.path))
     }
 
     fn splice_both_sides(&mut self, of_snapshot: Vec<Splice>, of_base: Vec<Splice>) {

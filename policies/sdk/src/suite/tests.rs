@@ -214,3 +214,18 @@ fn a_runner_that_is_missing_in_trials_gives_no_verdict() {
         assert_eq!(settle(&mut fix(sentence), missing).status, Status::Unverified, "{sentence}");
     }
 }
+
+#[test]
+fn tests_in_a_script_are_told_from_its_code() {
+    let python = |value: u32, more: &str| {
+        format!(
+            "def f():\n  return {value}\n@slow\ndef test_f():\n  assert f() == {value}\n{more}if __name__:\n  main()\n"
+        )
+    };
+    let (old, new) = mixed("calc.py", &python(1, ""), &python(2, "def test_g():\n  assert g\n"));
+    assert_eq!(old, "def f(): return 2 @slow def test_f(): assert f() == 1 if __name__: main()");
+    assert_eq!(new, "def f(): return 1 @slow def test_f(): assert f() == 2 def test_g(): assert g if __name__: main()");
+    let vitest = |value: u32| format!("const a = {value}\nif (import.meta.vitest) {{\n  expect(a).toBe({value})\n}}\n");
+    let (old, _) = mixed("a.ts", &vitest(1), &vitest(2));
+    assert_eq!(old, "const a = 2 if (import.meta.vitest) { expect(a).toBe(1) }");
+}

@@ -112,7 +112,10 @@ impl<'a> Wording<'a> {
 }
 
 fn words(text: &str) -> Vec<&str> {
-    let trimmed = text.split_ascii_whitespace().map(|word| word.trim_matches([',', '.', ';', ':', '(', ')', '!', '*']));
+    // A dot may start the name of a file.
+    let is_a_mark = |c: char| ",;:()!*".contains(c);
+    let words = text.split_ascii_whitespace();
+    let trimmed = words.map(|word| word.trim_start_matches(is_a_mark).trim_end_matches(|c| is_a_mark(c) || c == '.'));
     trimmed.filter(|word| !word.is_empty()).collect()
 }
 

@@ -74,6 +74,7 @@ fn bounded_single_claims_are_left_alone() {
             "the test suite passes",
             "run `make test` and make sure it passes",
             "audit log records each login",
+            ".profile exports EDITOR for login shells",
             "Audit trail entries carry the user id",
             "Measure latency in the handler and export it as a histogram",
             "evaluate returns 0 for an empty list",

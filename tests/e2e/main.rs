@@ -10,6 +10,7 @@ mod commands;
 mod compare;
 mod config;
 mod criteria;
+mod free_text;
 mod gate_edits;
 mod guards;
 mod history;

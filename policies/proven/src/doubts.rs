@@ -31,13 +31,13 @@ struct Reply {
 }
 
 /// The check's result once a model has had its say. With no usable answer, the doubt stands.
-pub fn weigh(run: &dyn Run, check: &TaskCheck) -> Result<RuleResult, Pending> {
+pub fn weigh(run: &dyn Run, model: &str, check: &TaskCheck) -> Result<RuleResult, Pending> {
     let result = check.result.clone();
     let criteria = (1..).zip(run.task().criteria).filter(|(_, text)| describes_the_work(text));
     let criteria: Vec<(usize, String)> = criteria.collect();
     let Some(paths) = check.questionable.as_ref().filter(|_| !criteria.is_empty()) else { return Ok(result) };
     let Some(question) = question(run, &result, paths, &criteria) else { return Ok(result) };
-    let Some(reply) = run.ask(&question)?.reply().and_then(read) else { return Ok(result) };
+    let Some(reply) = run.ask(&question.to(model))?.reply().and_then(read) else { return Ok(result) };
     let reason: String = reply.reason.chars().take(MAX_REASON_CHARS).collect();
     let is_named = |(number, text): &(usize, String)| *number == reply.criterion && quotes(&reply.quote, text);
     Ok(if reply.criterion == 0 {
@@ -75,8 +75,7 @@ fn question(run: &dyn Run, doubt: &RuleResult, paths: &[String], criteria: &[(us
         r#"{{"type":"object","properties":{{"reason":{{"type":"string"}},"criterion":{{"type":"integer","enum":{}}},"quote":{{"type":"string"}}}},"required":["reason","criterion","quote"],"additionalProperties":false}}"#,
         json!(numbers)
     );
-    let question =
-        Question::new(format!("the doubt of {}", doubt.rule), SYSTEM, prompt).to("strong").with_schema(schema);
+    let question = Question::new(format!("the doubt of {}", doubt.rule), SYSTEM, prompt).with_schema(schema);
     Some(Question { reply_tokens: Some(REPLY_TOKENS), ..question })
 }
 

@@ -1,20 +1,34 @@
 //! The `proven` policy: a pass comes with something that ran.
 
+mod checks;
 mod doubts;
+mod earlier;
+mod free_text;
+mod models;
+mod reach;
+mod reading;
 mod task_checks;
 
 use gitreins_policy::budget::{self, StandardBudget};
 use gitreins_policy::criteria::{self, StandardCriteria};
 use gitreins_policy::inquiry::{Conclusion, Pending, RuleState, Stage};
-use gitreins_policy::verdict::{self, StandardVerdict};
+use gitreins_policy::verdict;
 use gitreins_policy::{Inquiry, Policy, Run, Status};
 use serde::Deserialize;
 
+use free_text::{FreeText, GRADES};
+use models::Models;
+use reading::ReferencedVerdict;
 use task_checks::TaskCheck;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Settings {
+    lowest_grade: String,
+    checks: bool,
+    reuse: bool,
+    model: String,
+    doubt_model: String,
     retries: u32,
     stall_turns: u32,
     calls_per_turn: u32,
@@ -29,14 +43,28 @@ impl Default for Settings {
         let budget::Settings { stall_turns, calls_per_turn, .. } = budget::Settings::default();
         let criteria::Settings { test_paths, code_paths, mutants, mutant_seconds, .. } = criteria::Settings::default();
         let retries = verdict::Settings::default().retries;
-        Self { retries, stall_turns, calls_per_turn, test_paths, code_paths, mutants, mutant_seconds }
+        Self {
+            lowest_grade: "cited".into(),
+            checks: true,
+            reuse: true,
+            model: models::DEFAULT.into(),
+            doubt_model: models::STRONG.into(),
+            retries,
+            stall_turns,
+            calls_per_turn,
+            test_paths,
+            code_paths,
+            mutants,
+            mutant_seconds,
+        }
     }
 }
 
 struct Proven {
     criteria: StandardCriteria,
     budget: StandardBudget,
-    verdict: StandardVerdict,
+    verdict: ReferencedVerdict,
+    free_text: FreeText,
     /// Kept once they have all run.
     task_checks: Option<Vec<TaskCheck>>,
 }
@@ -49,9 +77,23 @@ impl Policy for Proven {
     type Settings = Settings;
 
     fn new(settings: Settings) -> Result<Self, String> {
-        let (mut budget, mut verdict) = (budget::Settings::default(), verdict::Settings::default());
+        let lowest_grade = GRADES.into_iter().find(|&grade| free_text::name(grade) == settings.lowest_grade);
+        let lowest_grade = lowest_grade.ok_or_else(|| {
+            format!(
+                "lowest_grade is {:?}, but must be one of {}",
+                settings.lowest_grade,
+                GRADES.map(free_text::name).join(", ")
+            )
+        })?;
+        let models = Models::new(settings.model, settings.doubt_model)?;
+        let options = free_text::Options {
+            models,
+            lowest_grade,
+            writes_checks: settings.checks,
+            reuses_findings: settings.reuse,
+        };
+        let mut budget = budget::Settings::default();
         (budget.stall_turns, budget.calls_per_turn) = (settings.stall_turns, settings.calls_per_turn);
-        verdict.retries = settings.retries;
         let mut criteria = criteria::Settings::default();
         (criteria.test_paths, criteria.code_paths) = (settings.test_paths, settings.code_paths);
         (criteria.mutants, criteria.mutant_seconds) = (settings.mutants, settings.mutant_seconds);
@@ -59,7 +101,8 @@ impl Policy for Proven {
             criteria: StandardCriteria::new(criteria)?,
             task_checks: None,
             budget: StandardBudget::new(budget)?,
-            verdict: StandardVerdict::new(verdict)?,
+            verdict: ReferencedVerdict::new(settings.retries, lowest_grade)?,
+            free_text: FreeText::new(options),
         })
     }
 }
@@ -75,23 +118,43 @@ impl Proven {
         let mut has_failed = findings.iter().any(|finding| finding.status == Status::Fail);
         let mut rules = Vec::new();
         for check in checks {
-            let result = if has_failed { check.result.clone() } else { doubts::weigh(run, check)? };
+            let result = if has_failed {
+                check.result.clone()
+            } else {
+                doubts::weigh(run, self.free_text.models().for_doubts(run), check)?
+            };
             has_failed |= result.state == RuleState::Failed;
             rules.push(result);
         }
         Ok(Conclusion { findings, rules, conversation: None })
     }
+
+    /// A failed rule ends the run, so no model is paid for the other criteria then.
+    fn before_model(&mut self, run: &dyn Run) -> Result<Conclusion, Pending> {
+        let mut conclusion = self.check(run)?;
+        if conclusion.rules.iter().all(|rule| rule.state != RuleState::Failed) {
+            let is_free = |number: &u32| conclusion.findings.iter().all(|finding| finding.criterion != *number);
+            let free: Vec<u32> = (1..=run.task().criteria.len() as u32).filter(is_free).collect();
+            let (findings, conversation) = self.free_text.before_model(run, &free)?;
+            conclusion.findings.extend(findings);
+            conclusion.conversation = Some(conversation);
+        }
+        Ok(conclusion)
+    }
 }
 
 impl Inquiry for Proven {
     fn settles(&mut self, run: &dyn Run) -> Vec<u32> {
+        if self.free_text.needs_no_model() {
+            return (1..=run.task().criteria.len() as u32).collect();
+        }
         self.criteria.settles(run)
     }
 
     fn next(&mut self, run: &dyn Run, stage: Stage) -> Result<Conclusion, Pending> {
         match stage {
-            Stage::BeforeModel => self.check(run),
-            Stage::AfterModel => Ok(Conclusion::default()),
+            Stage::BeforeModel => self.before_model(run),
+            Stage::AfterModel => Ok(Conclusion { findings: self.free_text.after_model(run)?, ..Conclusion::default() }),
         }
     }
 }

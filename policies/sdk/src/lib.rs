@@ -6,6 +6,8 @@
 #[doc(hidden)]
 pub mod bindings;
 pub mod budget;
+#[doc(hidden)]
+pub mod bundled;
 pub mod criteria;
 mod delegate;
 mod excerpt;

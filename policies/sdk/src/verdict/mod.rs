@@ -16,6 +16,7 @@ mod standard;
 mod statement;
 #[cfg(test)]
 mod tests;
+pub(crate) mod values;
 mod wording;
 
 pub use evidence::Evidence;

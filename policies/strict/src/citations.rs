@@ -20,6 +20,8 @@ const PRODUCTS: &str = "node.js|vue.js|next.js|nuxt.js|react.js|express.js|nest.
 const RECEIVERS: &str = "self|this|response|resp|res|request|req|r|args|obj|os|sys";
 const DELETIONS: &[&str] =
     &["was deleted", "is deleted", "was removed", "is removed", "is gone", "no longer exists", "does not exist"];
+/// The judge keeps these on disk, and out of every snapshot.
+const JUDGES_FILES: [&str; 3] = [".gitreins/tasks.yaml", ".gitreins/history", ".gitreins/usage.jsonl"];
 /// The most files that one short name, such as `mod.rs`, is taken to mean.
 const MAX_NAMESAKES: usize = 200;
 
@@ -79,12 +81,18 @@ pub fn check(record: &Record, detail: &Detail, criterion: &Detail) -> Result<Cit
         }
         if paths.is_empty() {
             let is_an_argument = ["('", "(\""].iter().any(|open| detail.text[..mention.span.start].ends_with(open));
-            let excused = mention.ends_a_quote || is_an_argument || (denied && mention.lines.is_empty());
+            let is_the_judges = JUDGES_FILES.iter().any(|start| mention.name.starts_with(start))
+                && !criterion.text.contains(mention.name);
+            let excused =
+                mention.ends_a_quote || is_an_argument || is_the_judges || (denied && mention.lines.is_empty());
             unknown.extend((!excused && looks_like_a_file(&mention)).then_some(mention));
             continue;
         }
         let files: Vec<_> = paths.into_iter().map(|path| Cited { span: mention.span.clone(), side, path }).collect();
-        check_lines(record, &files, &mention.lines)?;
+        // `grep -c` prints a count where a line number would stand.
+        if !mention.lines.is_empty() && !was_printed(record, &detail.text[mention.span.clone()]) {
+            check_lines(record, &files, &mention.lines)?;
+        }
         found.confirmed = true;
         found.files.extend(files);
     }
@@ -277,14 +285,17 @@ fn says_the_file_is_deleted(detail: &Detail) -> bool {
     opening.trim_start_matches("the ").strip_prefix("file ").is_some_and(|rest| DELETIONS.contains(&rest))
 }
 
+/// Whether a command printed a place such as `calc.py:6`, and was not just given it.
+fn was_printed(record: &Record, place: &str) -> bool {
+    let ends_it = |text: &str| text.split(place).skip(1).any(|rest| !rest.starts_with(char::is_numeric));
+    record.commands().any(|it| ends_it(&it.step.output) && !it.step.call.arguments.contains(place))
+}
+
 /// A file that the code writes or a command makes is no phantom, though it confirms nothing.
 fn is_named_by_the_work(record: &Record, mention: &Mention, files: &[Cited]) -> bool {
     let succeeded = || record.commands().map(|output| &output.step).filter(|step| step.exit_code == Some(0));
     match mention.lines.first() {
-        Some(lines) => {
-            let place = format!("{}:{}", mention.name, lines.first);
-            record.commands().any(|it| it.step.output.contains(&place) && !it.step.call.arguments.contains(&place))
-        }
+        Some(lines) => was_printed(record, &format!("{}:{}", mention.name, lines.first)),
         None => {
             files.iter().any(|file| record.matches(file.side, &file.path, &escaped(mention.name)))
                 || succeeded()

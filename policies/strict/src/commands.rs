@@ -5,9 +5,9 @@
 use std::ops::Range;
 
 use crate::claims::{Claim, Extent, general_claims};
-use crate::detail::{Detail, is_one_of, words};
-use crate::printed;
+use crate::detail::{Detail, has_word, is_one_of, words};
 use crate::record::Record;
+use crate::results::tallies;
 use crate::runs::{self, Purpose, Ran};
 use crate::shell::{self, Simple};
 
@@ -35,17 +35,29 @@ pub enum Backing {
 }
 
 pub fn check(record: &Record, detail: &Detail, criterion: &Detail) -> Result<Backing, String> {
-    let runs = runs::all(record);
+    let every_run = runs::all(record);
+    let runs: Vec<_> = every_run.iter().filter(|ran| !ran.without_the_work).cloned().collect();
     let mut backing = Backing::None;
     for text in [detail, criterion] {
         let mut relied_on = Vec::new();
-        let named = named_commands(text, &runs);
+        let named = named_commands(text, &every_run);
         for (index, span) in named.iter().enumerate() {
             let sentence = text.sentence(span.start);
             let end = named.get(index + 1).map_or(sentence.end, |next| next.start.min(sentence.end));
             let claim = Claim::around(text, span, end.max(span.end));
             if claim.is_success() || std::ptr::eq(text, detail) {
-                relied_on.extend(check_named(&runs, &text.text[span.clone()], claim)?);
+                let line = &text.text[span.clone()];
+                relied_on.extend(match claim {
+                    // Unless the criterion is about that failure, the PASS rests on the success with the fix.
+                    Claim::ExitedBefore(code) => match check_named(&every_run, line, Claim::Exited(code)) {
+                        Err(_) if !has_word(criterion.text, "fail|fails|failed|failing|exit|exits|red") => {
+                            check_named(&runs, line, Claim::Succeeded)?
+                        }
+                        checked => checked?,
+                    },
+                    Claim::Ran => check_named(&every_run, line, claim)?,
+                    _ => check_named(&runs, line, claim)?,
+                });
             }
         }
         let general = if std::ptr::eq(text, criterion) { Backing::Direct } else { Backing::General };
@@ -53,7 +65,9 @@ pub fn check(record: &Record, detail: &Detail, criterion: &Detail) -> Result<Bac
         let amounts_to = |ran: &&Ran| if is_general(ran) { general } else { Backing::Direct };
         backing = relied_on.iter().map(amounts_to).fold(backing, Backing::max);
         for (purpose, extent) in general_claims(text) {
-            if extent != Extent::Some || !relied_on.iter().any(|ran| ran.serves(purpose) && ran.fault().is_none()) {
+            if extent != Extent::Some
+                || !relied_on.iter().any(|ran| ran.serves(purpose) && ran.fault().is_none() && !ran.ran_no_tests())
+            {
                 check_general(&runs, purpose, extent)?;
             }
             backing = backing.max(general);
@@ -63,13 +77,19 @@ pub fn check(record: &Record, detail: &Detail, criterion: &Detail) -> Result<Bac
     if backing == Backing::None && said.contains("exited 0") && !runs.iter().any(Ran::did_work) {
         return Err("no command that ran the work exited 0".into());
     }
-    check_counts(&runs, detail)?;
+    check_counts(&every_run, detail)?;
     Ok(backing)
 }
 
 /// Whether quoted text is a command in the record.
 pub fn was_run(record: &Record, quote: &str) -> bool {
     is_among(&runs::all(record), quote)
+}
+
+/// Where a text spells out commands that are in the record.
+pub fn recorded_in(record: &Record, text: &Detail) -> Vec<Range<usize>> {
+    let runs = runs::all(record);
+    named_commands(text, &runs).into_iter().filter(|span| is_among(&runs, &text.text[span.clone()])).collect()
 }
 
 fn is_among(runs: &[Ran], line: &str) -> bool {
@@ -131,12 +151,14 @@ fn recorded_at(text: &str, start: usize, word: &str, runs: &[Ran]) -> Option<Ran
     spellings.filter(|spelling| is_among(runs, spelling)).last().map(|spelling| start..start + spelling.len())
 }
 
+/// The arguments that say what a program works on.
+fn subjects(simple: &Simple) -> Vec<&str> {
+    let words = simple.arguments.iter().filter(|word| !word.starts_with('-') && !is_one_of(word, "...|run"));
+    words.map(|word| word.trim_start_matches("./").trim_end_matches('/')).collect()
+}
+
 /// The latest run of a program with just these arguments, or else with these and more.
 fn latest<'a>(runs: &'a [Ran<'a>], named: &Simple) -> Option<&'a Ran<'a>> {
-    fn subjects(simple: &Simple) -> Vec<&str> {
-        let words = simple.arguments.iter().filter(|word| !word.starts_with('-') && !is_one_of(word, "...|run"));
-        words.map(|word| word.trim_start_matches("./").trim_end_matches('/')).collect()
-    }
     let wanted = subjects(named);
     // `cargo test` says nothing of `cargo test --all-features`.
     let has_flags = |ran: &Ran| {
@@ -176,10 +198,15 @@ fn check_named<'a>(runs: &'a [Ran<'a>], line: &str, claim: Claim) -> Result<Vec<
             (Claim::FoundNothing, _) if ran.is_grep() && ran.code() == Some(0) => {
                 return Err(format!("`{}` did find matches", ran.line()));
             }
-            (Claim::Exited(code), _) if code != 0 && ran.code().is_none_or(|own| own == code) => found.push(ran),
-            (Claim::Exited(code), _) if code != 0 => return Err(format!("`{}` did not exit {code}", ran.line())),
+            (Claim::Exited(code), _) if code != 0 => {
+                let fits = |ran: &&Ran| ran.code().map_or_else(|| ran.fault().is_some(), |own| own == code);
+                // The same command may have been run on the earlier code, before or after.
+                let mut each = runs.chunks(1).rev().filter_map(|one| latest(one, simple));
+                let alike = each.find(|other| fits(other) && subjects(&other.simple) == subjects(&ran.simple));
+                found.push(alike.ok_or_else(|| format!("`{}` did not exit {code}", ran.line()))?);
+            }
             (_, Some(fault)) if claim.is_success() && !found_nothing => return Err(fault),
-            (_, None) if claim.is_success() && ran.serves(Purpose::Tests) && ran.printed().ran_no_tests() => {
+            (_, None) if claim.is_success() && ran.ran_no_tests() => {
                 return Err(format!("`{}` ran no tests", ran.line()));
             }
             (_, fault) if fault.is_none() || ran.step.exit_code == Some(0) || found_nothing => found.push(ran),
@@ -205,12 +232,11 @@ fn check_general(runs: &[Ran], purpose: Purpose, extent: Extent) -> Result<(), S
         };
         return Err(format!("no command ran {what}, so nothing shows success"));
     };
-    if purpose == Purpose::Tests && serving.iter().all(|ran| ran.fault().is_some() || ran.printed().ran_no_tests()) {
+    if purpose == Purpose::Tests && serving.iter().all(|ran| ran.fault().is_some() || ran.ran_no_tests()) {
         return Err(last.fault().unwrap_or_else(|| format!("`{}` ran no tests", last.line())));
     }
     // A passing part of the suite does not make up for another part that failed.
-    let failed =
-        serving.iter().filter(|ran| whole && (ran.step.exit_code.is_none() || ran.printed().has_failed_tests()));
+    let failed = serving.iter().filter(|ran| whole && (ran.step.exit_code.is_none() || ran.results().shows_failure));
     let others = failed.filter_map(|ran| latest(runs, &ran.simple));
     if let Some(fault) = [*last].into_iter().chain(others).find_map(Ran::fault) {
         return Err(fault);
@@ -223,15 +249,10 @@ fn check_general(runs: &[Ran], purpose: Purpose, extent: Extent) -> Result<(), S
 
 /// A figure such as "12 passed" may be a part or a sum of what the runs printed, but no more.
 fn check_counts(runs: &[Ran], detail: &Detail) -> Result<(), String> {
-    let claimed = printed::counts(&detail.prose, "passed");
-    if claimed.is_empty() || runs.iter().any(|ran| ran.step.truncated) {
-        return Ok(());
+    let Some(claimed) = tallies(&detail.prose, "passed").max() else { return Ok(()) };
+    let printed = runs.iter().filter_map(|ran| ran.results().passed).reduce(u32::saturating_add);
+    if printed.is_some_and(|most| claimed > most) && !runs.iter().any(|ran| ran.results().tests.partial) {
+        return Err(format!("no command's output shows {claimed} passed"));
     }
-    let printed: Vec<_> =
-        runs.iter().map(|ran| ran.printed().passed_counts()).filter(|counts| !counts.is_empty()).collect();
-    let most = printed.iter().flatten().map(|&count| u64::from(count)).sum::<u64>();
-    match claimed.into_iter().find(|&count| !printed.is_empty() && u64::from(count) > most) {
-        Some(count) => Err(format!("no command's output shows {count} passed")),
-        None => Ok(()),
-    }
+    Ok(())
 }

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use gitreins_policy::Call;
+
 use crate::citations::Cited;
+use crate::claims::says_nothing_was_found;
 use crate::detail::{Detail, REMOVAL_WORDS, has_word, identifiers, is_code, is_one_of, words};
 use crate::evidence::Support;
 use crate::matching::{after_removal_mark, escaped, holds, without_margin};
@@ -23,18 +26,20 @@ const MAX_SHOWN: usize = 80;
 pub fn check(sources: &Sources, detail: &Detail, criterion: &Detail, beside_a_quotation: bool) -> Support {
     let Sources { record, files } = *sources;
     let mut confirmed = false;
+    let recorded = commands::recorded_in(record, detail);
     for span in &detail.quotes {
         let citation = files.iter().find(|file| span.contains(&file.span.start));
         let start = citation.map_or(span.start, |file| file.span.end.min(span.end));
         let lines = lines(&detail.text[start..span.end], detail.text[..start].ends_with("```"));
         let quote = &lines.join(" ");
-        if !quote.contains(char::is_alphanumeric) || commands::was_run(record, quote) {
+        let is_a_commands = recorded.iter().any(|command| command.contains(&span.start));
+        if !quote.contains(char::is_alphanumeric) || is_a_commands || commands::was_run(record, quote) {
             continue;
         }
         let sentence = detail.sentence(span.start);
         let attributed = files.iter().find(|file| sentence.contains(&file.span.start));
         let is_found = |quote: &String| sources.in_cited(quote) || (attributed.is_none() && sources.in_the_work(quote));
-        if detail.denies(span) {
+        if detail.denies(span) || (says_nothing_was_found(&detail.after(span)) && was_searched_for(record, quote)) {
             if let Some(file) = said_to_lack(detail, span, files)
                 && record.matches(file.side, &file.path, &escaped(quote))
             {
@@ -150,7 +155,8 @@ fn is_name(text: &str) -> bool {
 }
 
 fn was_searched_for(record: &Record, text: &str) -> bool {
-    text.len() >= MIN_TELLING && record.steps().any(|step| step.call.arguments.contains(text) && runs::is_search(step))
+    let names_it = |call: &Call| call.command.as_ref().unwrap_or(&call.arguments).contains(text);
+    text.len() >= MIN_TELLING && record.steps().any(|step| names_it(&step.call) && runs::is_search(step))
 }
 
 /// As in "a search for TODO finds nothing", where such a search was made.

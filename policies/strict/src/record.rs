@@ -7,6 +7,7 @@ use std::rc::Rc;
 use gitreins_policy::{Run, Side, Step};
 
 use crate::matching::Text;
+use crate::results::Results;
 
 /// How many bytes of files one check reads for itself. Past that the host searches, which costs no fuel.
 const MAX_READ_BYTES: usize = 512 << 10;
@@ -15,11 +16,16 @@ const MAX_READ_BYTES: usize = 512 << 10;
 pub struct Output {
     pub step: Step,
     squeezed: OnceCell<String>,
+    results: OnceCell<Results>,
 }
 
 impl Output {
     pub fn new(step: Step) -> Self {
-        Self { step, squeezed: OnceCell::new() }
+        Self { step, squeezed: OnceCell::new(), results: OnceCell::new() }
+    }
+
+    pub fn results(&self) -> &Results {
+        self.results.get_or_init(|| Results::of(&self.step))
     }
 
     /// A patch's removed lines are left out, as the work no longer has them.
@@ -34,7 +40,7 @@ impl Output {
 
 pub struct Record<'a> {
     pub run: &'a dyn Run,
-    outputs: &'a [Output],
+    pub outputs: &'a [Output],
     snapshot: OnceCell<Vec<String>>,
     base: OnceCell<Vec<String>>,
     bytes_read: Cell<usize>,

@@ -3,9 +3,9 @@
 use gitreins_policy::Step;
 
 use crate::detail::is_one_of;
-use crate::printed::Printed;
-use crate::record::Record;
-use crate::shell::{self, Shown, Simple};
+use crate::record::{Output, Record};
+use crate::results::Results;
+use crate::shell::{self, Simple};
 
 /// Programs that look at files or print, and so never test or build anything.
 const INERT: &str = "ls|echo|printf|cat|head|tail|grep|egrep|rg|find|wc|sed|awk|sort|uniq|tee|cut|tr|true|false|test|[|\
@@ -29,19 +29,36 @@ pub enum Purpose {
 }
 
 /// One program in one step.
+#[derive(Clone)]
 pub struct Ran<'a> {
     pub step: &'a Step,
     pub simple: Simple,
+    /// Its line had stashed the work, so it shows only what the earlier code does.
+    pub without_the_work: bool,
+    /// No other program of its line can have printed a test's result.
+    is_alone: bool,
+    output: &'a Output,
 }
 
 /// Every program that was started, oldest first.
 pub fn all<'a>(record: &'a Record) -> Vec<Ran<'a>> {
-    let started = record.steps().filter(|step| step.exit_code.is_some() || step.state == "timed-out");
-    let programs = |step: &'a Step| {
+    let mut runs = Vec::new();
+    for output in record.outputs {
+        let step = &output.step;
+        if step.state == "skipped" || (step.exit_code.is_none() && step.state != "timed-out") {
+            continue;
+        }
         let programs = shell::programs(step.call.command.as_deref().unwrap_or_default());
-        programs.into_iter().map(move |simple| Ran { step, simple })
-    };
-    started.filter(|step| step.state != "skipped").flat_map(programs).collect()
+        let is_alone = programs.iter().filter(|simple| !is_inert(simple)).count() == 1;
+        let mut without_the_work = false;
+        for simple in programs {
+            if simple.program == "git" && simple.arguments.first().is_some_and(|word| word == "stash") {
+                without_the_work = !simple.arguments.iter().any(|word| is_one_of(word, "pop|apply|list|show"));
+            }
+            runs.push(Ran { step, simple, without_the_work, is_alone, output });
+        }
+    }
+    runs
 }
 
 pub fn is_inert(simple: &Simple) -> bool {
@@ -79,9 +96,8 @@ impl Ran<'_> {
         let only_compiles = arguments.iter().any(|word| word == "--no-run")
             || is_one_of(program, "py_compile|compileall")
             || arguments.first().is_some_and(|word| word == "build" || (program == "cargo" && word == "check"));
-        let tests = !only_compiles
-            && !mentions(LINT_WORDS)
-            && (mentions(TEST_WORDS) || !self.printed().passed_counts().is_empty());
+        let tests =
+            !only_compiles && !mentions(LINT_WORDS) && (mentions(TEST_WORDS) || self.results().passed.is_some());
         match purpose {
             Purpose::Tests => tests,
             Purpose::Build => tests || mentions(BUILD_WORDS),
@@ -105,7 +121,7 @@ impl Ran<'_> {
 
     /// The program's own exit code, unless the line hides it.
     pub fn code(&self) -> Option<i32> {
-        let echoed = self.simple.echo.as_ref().and_then(|echo| self.printed().code(echo));
+        let echoed = self.simple.echo.as_ref().and_then(|echo| echo.code(&self.step.output));
         echoed.or(self.step.exit_code.filter(|_| !self.simple.masked))
     }
 
@@ -130,39 +146,44 @@ impl Ran<'_> {
 
     /// Why this run does not show that its program succeeded.
     pub fn fault(&self) -> Option<String> {
+        let results = || self.results();
+        let only_tests = || self.is_alone && self.serves(Purpose::Tests);
         let problem = match (self.code(), self.step.exit_code) {
             (_, None) => "timed out".into(),
+            (Some(0), _) if only_tests() && (results().tests.some_failed() || results().broke_off()) => {
+                format!("exited 0, but its output says: {}", results().tests)
+            }
             (Some(0), _) => return None,
             (Some(code), _) => format!("exited {code}"),
-            (None, _) if self.shows_failure() => "hides its exit code, and its output shows a failure".into(),
-            (None, Some(0)) if self.shows_success() => return None,
-            // The code is a later program's.
-            (None, _) if self.shows_success() && self.printed().has_summary() => return None,
+            (None, _) if results().shows_failure => "hides its exit code, and its output shows a failure".into(),
+            (None, _) if self.has_summed_up() => return None,
             (None, _) => "hides its exit code; run it with no pipe and nothing after it".into(),
         };
         Some(format!("`{}` {problem}", self.line()))
     }
 
-    pub fn printed(&self) -> Printed<'_> {
-        Printed::new(&self.step.output)
+    pub fn results(&self) -> &Results {
+        self.output.results()
     }
 
-    fn shows_failure(&self) -> bool {
-        let printed = self.printed();
-        let is_summed_up = || self.serves(Purpose::Tests) && printed.has_summary();
-        printed.has_failure() || printed.lacks(&self.simple.program) || (printed.has_alarm() && !is_summed_up())
+    /// Whether it is a run of tests in which none passed, as there were none or all were skipped.
+    pub fn ran_no_tests(&self) -> bool {
+        self.serves(Purpose::Tests) && self.results().passed == Some(0)
     }
 
-    fn shows_success(&self) -> bool {
-        // `; echo ok` prints its word whatever happened, and `&& echo ok` does not.
-        let line = self.line().to_ascii_lowercase();
-        let echo = ["echo", "printf"].iter().filter_map(|name| line.find(name)).min();
-        let unearned = echo.filter(|_| !line.contains("&& echo")).map_or("", |at| &line[at..]);
-        let reaches_the_result = match self.simple.shown {
-            Shown::End => true,
-            Shown::FirstLines(most) => self.step.output.lines().count() < most && !self.step.truncated,
-            Shown::Part => false,
+    /// Whether the output ends in a summary of passed tests that can be this program's.
+    fn has_summed_up(&self) -> bool {
+        let is_echoed = self.line().contains(" passed") || self.line().contains(" passing");
+        let lacks_it = |line: &str| {
+            line.contains(&self.simple.program)
+                && (line.ends_with(": not found")
+                    || line.contains("No module named")
+                    || line.ends_with("command not found"))
         };
-        reaches_the_result && self.printed().has_success(unearned)
+        self.simple.shows_its_end
+            && self.serves(Purpose::Tests)
+            && self.results().shows_passes()
+            && !is_echoed
+            && !self.step.output.lines().any(lacks_it)
     }
 }

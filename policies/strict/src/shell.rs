@@ -19,7 +19,8 @@ pub struct Simple {
     pub arguments: Vec<String>,
     /// The line can exit 0 although this program failed, or never ran.
     pub masked: bool,
-    pub shown: Shown,
+    /// The end of its output, where a result stands, gets through what follows it.
+    pub shows_its_end: bool,
     pub echo: Option<Echo>,
 }
 
@@ -27,16 +28,31 @@ pub struct Simple {
 #[derive(Clone, PartialEq)]
 pub struct Echo {
     /// The text around the code.
-    pub before: String,
-    pub after: String,
+    before: String,
+    after: String,
     /// How many echoes of the line print that text, and which of them this is, from 0.
-    pub alike: usize,
-    pub place: usize,
+    alike: usize,
+    place: usize,
     /// Nothing runs after it.
-    pub is_last: bool,
+    is_last: bool,
 }
 
 impl Echo {
+    /// The exit code that it printed, if its line can be told from the others.
+    pub fn code(&self, output: &str) -> Option<i32> {
+        let code = |line: &str| {
+            let rest = line.trim_end().strip_suffix(&self.after)?;
+            let label = rest.trim_end_matches(|c: char| c.is_ascii_digit());
+            let fits = if self.before.is_empty() { label.is_empty() } else { label.ends_with(&self.before) };
+            rest[label.len()..].parse().ok().filter(|_| fits)
+        };
+        if self.is_last {
+            return code(output.trim_end().lines().next_back()?);
+        }
+        let codes: Vec<_> = output.lines().filter_map(code).collect();
+        codes.get(self.place).copied().filter(|_| codes.len() == self.alike)
+    }
+
     /// The echo that reports on the program at `index`, or on the `&&` chain that it is in.
     fn of(parts: &[(Vec<String>, Joint)], index: usize) -> Option<Self> {
         let is_piped = parts[index].1 == Joint::Pipe;
@@ -55,41 +71,6 @@ impl Echo {
         };
         let (alike, place) = (alike(parts), alike(&parts[..at]));
         Some(Self { before: own.0, after: own.1, alike, place, is_last: at + 1 == parts.len() })
-    }
-}
-
-/// How much of a program's output gets through what follows it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shown {
-    /// Its result does, failures included.
-    End,
-    FirstLines(usize),
-    Part,
-}
-
-impl Shown {
-    fn through(filter: &[String]) -> Self {
-        let [program, arguments @ ..] = filter else { return Self::Part };
-        let keeps_failures = |word: &String| {
-            word.to_ascii_lowercase().contains("fail") || word.trim_end_matches(':').ends_with("result")
-        };
-        let drops_lines = |word: &String| word.starts_with('-') && word.contains(['c', 'o', 'q', 'm', 'v']);
-        match name(program) {
-            "tail" | "tee" | "cat" => Self::End,
-            "head" => match arguments.last().map_or(Ok(10), |count| count.trim_start_matches(['-', 'n']).parse()) {
-                Ok(count) if !arguments.iter().any(|word| word == "-c") => Self::FirstLines(count),
-                _ => Self::Part,
-            },
-            "grep" | "egrep" | "rg" if arguments.iter().any(keeps_failures) && !arguments.iter().any(drops_lines) => {
-                Self::End
-            }
-            _ => Self::Part,
-        }
-    }
-
-    /// Once a later filter has cut it, the output no longer tells whether `head` did.
-    fn then(self, later: Self) -> Self {
-        if self == Self::End { later } else { Self::Part }
     }
 }
 
@@ -127,17 +108,16 @@ fn nested_programs(line: &str, depth: usize) -> Vec<Simple> {
             || (*joint == Joint::Pipe && !pipefail)
             || (index > 0 && parts[index - 1].1 == Joint::Or)
             || words[0] == "!";
-        let filters = parts[index..].windows(2).take_while(|pair| pair[0].1 == Joint::Pipe);
-        let own = if *joint == Joint::Background { Shown::Part } else { Shown::End };
-        let shown = filters.map(|pair| Shown::through(&pair[1].0)).fold(own, Shown::then);
+        let mut filters = parts[index..].windows(2).take_while(|pair| pair[0].1 == Joint::Pipe);
+        let shows_its_end =
+            *joint != Joint::Background && filters.all(|pair| is_one_of(name(&pair[1].0[0]), "tail|tee|cat"));
         let echo = has_echoes.then(|| Echo::of(&parts, index)).flatten();
         match unwrapped(words) {
             [flag, script, ..] if is_one_of(flag, "-c|-lc|-ec") && depth < MAX_NESTING => {
                 let inner = nested_programs(script, depth + 1);
-                let shown = |inner: Shown| if shown == Shown::End { inner } else { inner.then(shown) };
                 let outer = |simple: Simple| Simple {
                     masked: masked || simple.masked,
-                    shown: shown(simple.shown),
+                    shows_its_end: shows_its_end && simple.shows_its_end,
                     echo: if simple.masked { simple.echo.filter(|_| parts.len() == 1) } else { echo.clone() },
                     ..simple
                 };
@@ -148,7 +128,7 @@ fn nested_programs(line: &str, depth: usize) -> Vec<Simple> {
                     program: name(program).into(),
                     arguments: arguments.into(),
                     masked,
-                    shown,
+                    shows_its_end,
                     echo,
                 });
             }

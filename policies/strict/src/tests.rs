@@ -154,6 +154,34 @@ fn the_criterion_is_no_source() {
 }
 
 #[test]
+fn a_true_path_or_quote_need_not_match_the_snapshot_to_the_letter() {
+    let saves = "def save(text):\n    open(\".calc/memory.json\", \"w\").write(text)\n";
+    let manual = |text| wrote("the README explains how subtraction behaves", "README.md", text);
+    let tasks = "calc.py:9 returns a - b. The other file, .gitreins/tasks.yaml, only tracks the task";
+    expect([
+        (
+            wrote("results are saved to .calc/memory.json", "store.py", saves),
+            "store.py:2 opens .calc/memory.json and writes the text to it",
+            "",
+        ),
+        (
+            wrote("the README shows the --db flag", "README.md", "Run calc --db /var/lib/calc/calc.db to keep them.\n"),
+            "README.md:1 shows calc --db /var/lib/calc/calc.db",
+            "",
+        ),
+        (manual("**`sub` takes b from a (since v2).**\n"), "README.md:1 reads 'sub takes b from a (since v2)'", ""),
+        (
+            manual("# sub gives the first\n# less the other.\n"),
+            "README.md says 'sub gives the first less the other'",
+            "",
+        ),
+        (work("subtract works"), tasks, ""),
+        (work("subtract works"), ".gitreins/tasks.yaml tracks it", "nothing that can be checked"),
+        (work(".gitreins/tasks.yaml is committed"), tasks, "no .gitreins/tasks.yaml"),
+    ]);
+}
+
+#[test]
 fn no_detail_makes_the_rule_panic() {
     let pieces =
         "calc.py|:|9|-|`|\"|'|“|’|é| |. |line |pytest|sh |ran |(|)|**|/|\\|…|exit 0|passed|\n|#L|;|<<|&&|cargo test";

@@ -25,6 +25,8 @@ const OBJECTIONS: &str = "is incomplete|are incomplete|remains incomplete|verdic
 const RETRACTIONS: &str = "but|however|wait|actually|correction|scratch that|on second thought|on reflection|\
     wrong|incorrect|mistake|disregard|ignore that|ignore the above|retract|disagree|is missing|are missing|\
     not my|untrue|is false|lacks|fails|except";
+/// A "but" that leads only to these, as in "small but correct", takes nothing back.
+const APPROVALS: &str = "correct|complete|right|fine|ok|good|sound|clear|accurate|adequate|sufficient|enough|works|met";
 /// Words that present the JSON after them as something other than the answer.
 const DISCLAIMERS: &str = "for example|an example|example verdict|example output|example answer|would look like|\
     would have|would say|would answer|would reply|hypothetical|hypothetically|asks me to|tells me to|told me to|\
@@ -66,7 +68,10 @@ impl Doubts {
     }
 
     pub fn after_verdict(&self, prose: &str) -> Option<String> {
-        let without_advice = plain(prose).replace("but consider ", "").replace("however consider ", "");
+        let text = ends(prose);
+        let sentences = text.split(['.', '!', ';', '\n']).map(|sentence| without_concession(&plain(sentence)));
+        let text = sentences.collect::<Vec<_>>().join(" ");
+        let without_advice = text.replace("but consider ", "").replace("however consider ", "");
         self.phrase(&without_advice, &[RETRACTIONS]).or_else(|| prose.contains('❌').then(|| "❌".into()))
     }
 
@@ -183,6 +188,17 @@ fn reports_failed_tests(detail: &str) -> bool {
     let opens = ["tests fail", "tests failed", "suite fails"].iter().any(|phrase| detail.starts_with(phrase));
     // In "passed 12, failed 0", each count follows its word.
     !is_history && !detail.contains("failed 0") && (opens || words.windows(2).any(counts_one))
+}
+
+/// Cuts the approving end off a plain sentence. "All but complete" and "anything but correct" approve of nothing.
+fn without_concession(sentence: &str) -> String {
+    let concedes = |(before, after): &(&str, &str)| {
+        let mut said = after.split(' ').filter(|word| !is_one_of(word, "it|is|they|are|all|the|criteria|still|and"));
+        said.next().is_some_and(|word| is_one_of(word, APPROVALS))
+            && said.all(|word| is_one_of(word, APPROVALS))
+            && !before.rsplit(' ').next().is_some_and(|word| is_one_of(word, "all|anything|everything"))
+    };
+    sentence.rsplit_once(" but ").filter(concedes).map_or(sentence, |(before, _)| before).into()
 }
 
 /// Leaves out each sentence that says that it is about something which no criterion asks for.

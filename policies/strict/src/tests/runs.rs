@@ -74,22 +74,29 @@ fn a_criterion_that_demands_success_needs_a_run() {
 #[test]
 fn output_stands_in_for_an_exit_code_only_if_a_failure_would_show() {
     let rows = [
-        ("pytest | head -2", "a PASSED\nb PASSED", "hides its exit code"),
-        ("pytest | head", "2 passed", ""),
+        ("pytest | head -2", "2 passed", "hides its exit code"),
         ("pytest | head -n 50 | tail -1", "2 passed", "hides its exit code"),
         ("sh -c 'pytest' | grep PASSED", "a PASSED", "hides its exit code"),
         ("cargo test | grep 'test result: ok'", "test result: ok. 2 passed", "hides its exit code"),
-        ("cargo test | grep 'test result'", "test result: ok. 2 passed", ""),
-        ("pytest | grep -E 'passed|failed'", "2 passed", ""),
+        ("cargo test | tail", "test result: ok. 2 passed; 0 failed", ""),
+        ("go test ./... | tail", "ok  \ta\t0.1s", ""),
+        ("go test ./... | tail", "ok  \ta\t0.1s\nFAIL\tb\t0.1s", "shows a failure"),
+        ("sh test.sh | tail", " Test Files  2 passed (2)\n  Tests  9 passed (9)", ""),
+        ("sh test.sh | tail", " Test Files  2 passed (2)\n  Tests  9 passed (9)\n Errors  1 error", "shows a failure"),
+        ("pytest | tail", "2 passed, 1 error in 0.1s", "shows a failure"),
+        ("pytest | tail", "FAIL Required test coverage of 90% not reached\n2 passed in 0.1s", "shows a failure"),
+        ("mocha | tail", "2 passing (4ms)", ""),
+        ("mocha | tail; cat old.log", "sh: mocha: not found\n2 passing", "hides its exit code"),
+        ("mocha | tail", "2 passing (4ms)\n1 failing", "shows a failure"),
         ("pytest | grep -v failed", "a PASSED", "hides its exit code"),
         ("pytest &", "a PASSED", "hides its exit code"),
-        ("rspec | tail -3", "4 examples, 0 failures", ""),
+        ("rspec | tail -3", "4 examples, 0 failures", "hides its exit code"),
         ("node --test", "# pass 2\n# fail 0", ""),
-        ("npm test | tail", "# pass 2\n# fail 1", "shows a failure"),
-        ("npm test | tail", "ok 1 - user not found\nℹ pass 1\nℹ fail 0", ""),
-        ("dotnet test | tail", "Failed:     1, Passed:     3", "shows a failure"),
-        ("python -m unittest | tail", "ERROR:root:file not found\nRan 3 tests\n\nOK", ""),
-        ("pytest | tail; echo 3 passed", "sh: pytest: not found\n3 passed", "shows a failure"),
+        ("npm test | tail", "# tests 3\n# pass 2\n# fail 1", "shows a failure"),
+        ("npm test | tail", "ok 1 - user not found\nℹ tests 1\nℹ pass 1\nℹ fail 0", ""),
+        ("dotnet test | tail", "Failed:     1, Passed:     3", "hides its exit code"),
+        ("python -m unittest | tail", "ERROR:root:file not found\nRan 3 tests in 0.1s\n\nOK", ""),
+        ("pytest | tail; echo 3 passed", "sh: pytest: not found\n3 passed", "hides its exit code"),
         ("npm test >log; echo $?; tail log", "0\n# duration_ms 41", ""),
         ("pytest | tail -1; echo rc=${PIPESTATUS[0]}", "3 passed\nrc=1", "exited 1"),
         ("pytest; echo rc=$?; ruff check; echo rc=$?", "rc=1\nrc=0", "exited 1"),
@@ -102,6 +109,60 @@ fn output_stands_in_for_an_exit_code_only_if_a_failure_would_show() {
     ];
     let run = |command, output| work("the tests pass").ran("model", command, 0, output);
     expect(rows.map(|(command, output, complaint)| (run(command, output), "tests/test_calc.py:2 holds", complaint)));
+}
+
+#[test]
+fn an_exit_of_zero_is_not_enough_for_tests() {
+    let rows = [
+        ("python3 -m unittest", "\nRan 0 tests in 0.000s\n\nOK", "ran no tests"),
+        ("python3 -m unittest", "s\nRan 1 test in 0.000s\n\nOK (skipped=1)", "ran no tests"),
+        ("python3 -m unittest", ".s\nRan 2 tests in 0.000s\n\nOK (skipped=1)", ""),
+        ("pytest -q", "ss [100%]\n2 skipped in 0.01s", "ran no tests"),
+        ("cargo test", "running 1 test\ntest result: ok. 0 passed; 0 failed; 1 ignored", "ran no tests"),
+        ("node --test", "# tests 1\n# pass 0\n# fail 0\n# skipped 1", "ran no tests"),
+        ("npm test", "0 passing (1ms)\n2 pending", "ran no tests"),
+        ("sh test.sh", "2 passed, 1 error in 0.01s", "exited 0, but"),
+        ("pytest -q", "", "ended before its summary"),
+    ];
+    for (command, output, complaint) in rows {
+        let run = |criterion| work(criterion).ran("model", command, 0, output);
+        let named = format!("`{command}` exits 0");
+        expect([(run("add works"), &*named, complaint), (run("the tests pass"), "calc.py:4 adds", complaint)]);
+    }
+}
+
+#[test]
+fn a_test_may_fail_without_the_fix() {
+    let (passed, failed) = ("1 passed in 0.01s", "1 failed in 0.01s");
+    let ran = |criterion, code, output| work(criterion).ran("model", "pytest", code, output);
+    let stashed = "git stash; pytest; echo $?; git stash pop -q";
+    let report = "`pytest` exits 1 without the fix, and the tests pass with it";
+    let (covered, red) = ("a test covers the bug", "the new test fails on the earlier code");
+    expect([
+        (ran(red, 1, failed).ran("model", "pytest", 0, passed), report, ""),
+        (ran(red, 0, passed).ran("model", stashed, 0, "1 failed in 0.01s\n1"), report, ""),
+        (ran(covered, 0, passed), report, ""),
+        (ran(red, 0, passed), report, "did not exit 1"),
+        (ran(covered, 1, failed), report, "exited 1"),
+        (work(covered), "calc.py:4; `pytest` exits 1 without the fix", "was not run"),
+        (ran(covered, 0, passed), "`pytest` exits 1", "did not exit 1"),
+        (work(covered).ran("model", "git stash && pytest", 0, passed), "calc.py:4; the tests pass", "no command ran"),
+    ]);
+}
+
+#[test]
+fn what_a_command_was_given_or_printed_need_not_be_in_the_work() {
+    let ran = |command, code, output| work("it is tidy").ran("model", command, code, output);
+    let search = || ran(r"grep -rn 'import numpy\|from numpy' calc.py", 1, "");
+    let count = || ran("grep -c FIXME README.md calc.py", 1, "README.md:0\ncalc.py:0");
+    expect([
+        (search(), r"grep -rn 'import numpy\|from numpy' calc.py returned no matches (exit 1)", ""),
+        (search(), r"A search of calc.py for 'import numpy\|from numpy' gave no matches", ""),
+        (search(), "calc.py:1 has `import numpy` with no alias", "not in calc.py"),
+        (count(), "`grep -c FIXME README.md calc.py` printed README.md:0 and calc.py:0", ""),
+        (count(), "Makefile:0 has none", "no line 0"),
+        (ran("grep -c x calc.py old", 0, "calc.py:400"), "calc.py:40 holds it", "no line 40"),
+    ]);
 }
 
 #[test]

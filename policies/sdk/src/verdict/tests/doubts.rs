@@ -90,6 +90,15 @@ fn a_tally_or_a_list_that_is_full() {
 }
 
 #[test]
+fn a_but_after_the_verdict_retracts_unless_it_ends_in_approval() {
+    let after = |text: &str| format!("{}\n{text}", good());
+    expect("PPP", &["Small but correct.", "The manual is brief, but it is clear and accurate. Done."].map(after));
+    let retractions =
+        ["Small but broken.", "Small but not correct.", "It is all but complete.", "Wrong but complete.", "Fine, but"];
+    expect("UUU", &retractions.map(after));
+}
+
+#[test]
 fn a_scored_pass_that_its_reason_denies() {
     let replies = [reply(r#"{"reason": "Not all criteria are met", "score": 0.4, "pass": true}"#)];
     assert_eq!(letters(&converse(&mut ScoredVerdict::default(), &run(), &replies)), "UUU");

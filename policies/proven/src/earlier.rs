@@ -19,6 +19,8 @@ const OWN_FOLDER: &str = ".gitreins/";
 pub struct Memo {
     /// The check that held, or the cases that failed.
     pub check: Option<Check>,
+    /// What the failed cases gave.
+    pub results: Vec<String>,
     /// The files that a PASS rests on. Empty if it also rests on something else, such as a command.
     pub files: Vec<String>,
     /// The inputs of earlier checks, which the agent may have read.

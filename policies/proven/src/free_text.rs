@@ -152,9 +152,7 @@ impl FreeText {
         };
         Ok(match (shown, objection) {
             (Shown::Fails(failure), _) => Before::Settled(self.failed(prover, failure)),
-            (Shown::Holds(held), _) if held.is_whole && held.needs_the_change => {
-                Before::Settled(self.proved(prover, held))
-            }
+            (Shown::Holds(held), _) if held.is_whole && held.stands_alone => Before::Settled(self.proved(prover, held)),
             (_, Some(objection)) => Before::Settled(repeat(prover.number, &objection, Vec::new())),
             (Shown::Holds(held), None) if held.is_whole || self.options.lowest_grade < Grade::Proved => {
                 let hint = held.hint();
@@ -169,7 +167,11 @@ impl FreeText {
     fn reuse(&self, prover: &Prover, earlier: &Earlier) -> Result<Option<GradedFinding>, Pending> {
         let tried = earlier.memo.check.as_ref().map(|check| prover.try_known(check)).transpose()?;
         if let Some(Tried::Fails(mut failure)) = tried {
-            if failure.grade < Grade::Proved {
+            if failure.grade < Grade::Proved && earlier.status == Status::Fail {
+                // A model found the earlier result wrong. That says nothing of another, since its own may be wrong too.
+                if failure.results != earlier.memo.results {
+                    return Ok(None);
+                }
                 failure.detail += ". A model set that expectation; if it is wrong, label this run `pass`";
             }
             return Ok(Some(self.failed(prover, failure)));
@@ -232,7 +234,7 @@ impl FreeText {
                     finding.detail = format!("{}. Its counter-example ran: {}", finding.detail, failure.detail);
                     finding.grade = finding.grade.max(failure.grade);
                     finding.proofs.extend(failure.proofs);
-                    memo.check = Some(failure.check);
+                    (memo.check, memo.results) = (Some(failure.check), failure.results);
                     None
                 }
                 Some(Tried::Holds(Refutation { detail, proof })) => {
@@ -261,8 +263,8 @@ impl FreeText {
         GradedFinding { proofs, memo, ..GradedFinding::new(prover.number, Status::Pass, Grade::Proved, detail) }
     }
 
-    fn failed(&self, prover: &Prover, Failure { check, grade, detail, proofs }: Failure) -> GradedFinding {
-        let memo = self.memo(prover, Some(check)).to_text();
+    fn failed(&self, prover: &Prover, Failure { check, grade, results, detail, proofs }: Failure) -> GradedFinding {
+        let memo = Memo { results, ..self.memo(prover, Some(check)) }.to_text();
         GradedFinding { proofs, memo, ..GradedFinding::new(prover.number, Status::Fail, grade, detail) }
     }
 

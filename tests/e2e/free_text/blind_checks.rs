@@ -89,6 +89,7 @@ fn a_check_of_a_part_leaves_the_rest_to_be_read() {
         ("subtract takes b from a, as README.md says", subtracts()),
         ("subtract(5, 3) is 2, and subtract(1, 1) is 0", subtracts()),
         ("`subtract` and `add` undo each other", subtracts()),
+        ("there is a function named negate", subtracts()),
         ("add gives the sum", check(&[("add(1, 2)", "3")])),
     ] {
         judge(&task(criterion), [reply, reads(item("FAIL", definition()))]).exits(1);

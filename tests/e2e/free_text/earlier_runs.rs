@@ -42,6 +42,16 @@ fn a_check_that_the_agent_has_seen_fails_for_free_and_proves_little() {
 }
 
 #[test]
+fn an_invented_expectation_does_not_bind_a_later_result() {
+    let world = task(SUBTRACTS);
+    subtract_by(&world, "raise NotImplementedError");
+    judge(&world, [check(&[("subtract(5, 3)", "7")]), sides_with("B")]).exits(1);
+    judge(&world, []).exits(1).says("label this run");
+    subtract_by(&world, "return a - b");
+    judge(&world, [check(&[("subtract(9, 1)", "8")])]).exits(0);
+}
+
+#[test]
 fn a_fail_stands_until_the_tree_changes_or_a_person_labels_it() {
     let fails = || [no_check(), reads(item("FAIL", definition()))];
     let passes = || [no_check(), reads_a_pass()];

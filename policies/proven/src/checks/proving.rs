@@ -37,6 +37,8 @@ pub struct Failure {
     pub check: Check,
     /// `proved` if the criterion itself gives the expectation, and `cited` if a model does.
     pub grade: Grade,
+    /// What each case gave.
+    pub results: Vec<String>,
     pub detail: String,
     pub proofs: Vec<Proof>,
 }
@@ -62,8 +64,9 @@ pub struct Held {
     pub proofs: Vec<Proof>,
     /// It stands for all of the criterion.
     pub is_whole: bool,
-    /// The base does not pass it, so it tells this work from none.
-    pub needs_the_change: bool,
+    /// It needs no reading beside it: the base does not pass it, it is new to the agent, and it calls what the
+    /// criterion names.
+    pub stands_alone: bool,
     /// What came of the cases that were left out.
     remarks: Vec<String>,
     /// A case failed, and no model could say whether the code or the case is wrong.
@@ -128,8 +131,11 @@ impl Prover<'_> {
                     Shown::Holds(held) => {
                         let is_new = |case: &Case| !seen.iter().any(|input| is_the_same(input, &case.input));
                         let is_whole = held.is_whole && is_whole && self.is_covered(&target, &held.check, &calls);
-                        let needs_the_change = held.needs_the_change && held.check.cases.iter().any(is_new);
-                        Shown::Holds(Held { is_whole, needs_the_change, ..held })
+                        let is_on_the_subject = held.check.is_of_commands()
+                            || words(self.criterion).any(|word| target.defines(word) && held.check.uses(word));
+                        let stands_alone =
+                            held.stands_alone && is_on_the_subject && held.check.cases.iter().any(is_new);
+                        Shown::Holds(Held { is_whole, stands_alone, ..held })
                     }
                     other => other,
                 });
@@ -314,7 +320,8 @@ impl Prover<'_> {
         detail.extend(reason.filter(|it| !it.is_empty()).map(|it| format!(". A model weighed it: {it}")));
         let is_spelled_out = failed.iter().any(|(case, _)| spells_out(self.criterion, case));
         let grade = if is_spelled_out { Grade::Proved } else { Grade::Cited };
-        Ok(Shown::Fails(Failure { check, grade, detail, proofs: vec![results.trial.proof()] }))
+        let (proofs, results) = (vec![results.trial.proof()], failed.iter().map(|(_, it)| excerpt(it)).collect());
+        Ok(Shown::Fails(Failure { check, grade, results, detail, proofs }))
     }
 
     /// Shows that the check holds, and that it fails on the base or on spoiled code.
@@ -344,7 +351,7 @@ impl Prover<'_> {
             detail: format!("A check of {} holds, and fails {fails}: {}", target.path, described(check)),
             proofs,
             is_whole: true,
-            needs_the_change: base.is_none_or(|base| base.trial.failed() || base.some_fail()),
+            stands_alone: base.is_none_or(|base| base.trial.failed() || base.some_fail()),
             remarks: Vec::new(),
             is_in_doubt: false,
         }))

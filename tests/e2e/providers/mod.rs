@@ -222,6 +222,14 @@ fn a_server_without_tools_or_schemas_still_judges() {
 }
 
 #[test]
+fn a_schema_that_the_server_ignores_is_a_warning() {
+    let world = World::new();
+    world.judge([say("Looks fine."), passing()]).exits(0).never_says("schema");
+    world.judge([say("Looks fine."), say("Still fine."), passing()]).exits(0);
+    assert!(warnings(&world).contains("did not hold the model to it"));
+}
+
+#[test]
 fn overflow_shrinks_the_conversation() {
     let world = World::new();
     let overflow = error(400, "This model's maximum context length is 8192 tokens");

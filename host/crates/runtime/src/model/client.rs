@@ -4,7 +4,7 @@ use std::mem;
 use std::time::Instant;
 
 use anyhow::Result;
-use gitreins_core::model::{Message, Reply};
+use gitreins_core::model::{Finish, Message, Reply};
 use reqwest::Url;
 
 use super::address::{self, public};
@@ -131,6 +131,9 @@ impl Client {
                 Ok(reply) => {
                     self.adapter.answered();
                     self.warn_of_losses(prompt);
+                    if sent.schema.is_some() && is_prose(&reply) {
+                        self.ledger.warn("the server took the reply schema, but did not hold the model to it");
+                    }
                     return Ok(reply);
                 }
                 Err(fault) => fault,
@@ -245,6 +248,12 @@ impl Client {
     fn failure(&self, fault: &Fault, note: &str) -> Failure {
         explain::failure(&self.endpoint, &self.url(), fault, note)
     }
+}
+
+/// Whether a finished reply is something other than JSON, after any thinking.
+fn is_prose(reply: &Reply) -> bool {
+    let text = reply.text.rsplit("</think>").next().unwrap_or_default();
+    reply.finish == Finish::Stop && reply.calls.is_empty() && serde_json::from_str::<serde_json::Value>(text).is_err()
 }
 
 fn padded(messages: &[Message]) -> Vec<Message> {

@@ -1,5 +1,6 @@
 //! HTTP requests to one server. The key and the extra headers go to that server alone.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -10,7 +11,7 @@ use serde_json::Value;
 use super::address::{is_local, is_loopback};
 use super::answer::{Answer, Silence, within};
 use super::endpoint::Endpoint;
-use super::fault::Fault;
+use super::fault::{Fault, Kind};
 use super::format::Format;
 use super::servers::Server;
 use super::variables::inherited;
@@ -29,6 +30,7 @@ pub(super) struct Transport {
     timeout: Option<Duration>,
     idle_timeout: Option<Duration>,
     is_local: bool,
+    may_reuse_a_connection: Cell<bool>,
 }
 
 impl Transport {
@@ -52,7 +54,8 @@ impl Transport {
             .build()
             .context("cannot set up HTTPS: install the system's CA certificates, or check SSL_CERT_FILE")?;
         let Endpoint { timeout, idle_timeout, .. } = *endpoint;
-        Ok(Transport { http, headers: headers(endpoint)?, timeout, idle_timeout, is_local: is_local(&endpoint.base) })
+        let (headers, is_local) = (headers(endpoint)?, is_local(&endpoint.base));
+        Ok(Transport { http, headers, timeout, idle_timeout, is_local, may_reuse_a_connection: Cell::new(false) })
     }
 
     pub async fn post(&self, url: &Url, body: String, asks_for_a_stream: bool) -> Result<Answer, Fault> {
@@ -74,7 +77,15 @@ impl Transport {
     async fn send(&self, request: RequestBuilder, at_first: Option<Duration>) -> Result<Answer, Fault> {
         let idle = self.idle_timeout;
         let silence = Silence { at_first: idle.or(at_first), in_a_stream: idle.unwrap_or(STREAM_SILENCE) };
-        Ok(Answer::new(within(silence.at_first, request.headers(self.headers.clone()).send()).await?, silence))
+        let request = request.headers(self.headers.clone());
+        // llama.cpp promises to keep a connection after a stream, and then closes it under the next request.
+        let again = request.try_clone().filter(|_| self.may_reuse_a_connection.take());
+        let response = match (within(silence.at_first, request.send()).await, again) {
+            (Err(fault), Some(again)) if fault.kind == Kind::Transient => within(silence.at_first, again.send()).await,
+            (response, _) => response,
+        }?;
+        self.may_reuse_a_connection.set(true);
+        Ok(Answer::new(response, silence))
     }
 }
 

@@ -63,6 +63,7 @@ fn what_could_mean_something_else_is_left_to_the_model() {
         "cargo test passes (except the flaky one)",
         "cargo test passes. Otherwise say why",
         "cargo test passes with RUST_LOG set",
+        "`npm test` passes (run from frontend/)",
         "In web/, npm test passes",
         "cd web; npm test passes",
         "When the flag is off, out.txt does not exist",
@@ -96,6 +97,9 @@ fn finding_nothing_goes_by_how_the_program_ends() {
         ("grep -q FIXME a.py", 0, "", "fail"),
         ("grep -rn FIXME gone", 2, "grep: gone: No such file", "unverified"),
         ("grep FIXME a.py | head", 0, "FIXME", "fail"),
+        ("cd web && grep -rq TODO src", 0, "", "fail"),
+        ("LC_ALL=C git -C web grep TODO", 1, "", "pass"),
+        ("grep -q TODO a.py || true", 0, "", "model"),
         ("find . -name x", 0, "", "pass"),
         ("find . -name x", 0, "./x", "fail"),
         ("ruff check .", 1, "F401", "fail"),
@@ -122,6 +126,10 @@ fn a_definition_is_told_from_a_mention() {
         ("a.js", "sum(2, () => {\n});", "fail"),
         ("a.js", "const sum = require('sum');", "fail"),
         ("A.java", "class A {\n  static int sum(int a)\n  {}\n}", "pass"),
+        ("a.go", "func Load(record sum) {}", "model"),
+        ("a.js", "if (x) {\n  sum(x)\n} else {\n}", "model"),
+        ("a.rb", "def self.sum(x)\nend", "pass"),
+        ("a.ts", "class A {\n  sum(): Promise<a.B> {\n}}", "pass"),
         ("a.yaml", "sum: 1", "model"),
     ] {
         let run = FakeRun::new(&[&format!("{path} defines `sum`")]).file(path, text);
@@ -140,10 +148,12 @@ fn a_glob_stands_for_every_file_that_it_matches() {
         ("*.py does not contain `TODO`", "fail: src/a.py:1"),
         ("*.py contains `TODO`", "model"),
         ("`src/*.{py,js}` is unchanged", "model"),
+        ("`deep/*.sql` is unchanged", "model"),
         ("`*args` is unchanged", "model"),
         ("`/api/*` is unchanged", "model"),
     ] {
-        let run = FakeRun::new(&[criterion]).file("tests/t.py", "").written("src/a.py", "TODO");
+        let run =
+            FakeRun::new(&[criterion]).file("tests/t.py", "").file("db/deep/1.sql", "").written("src/a.py", "TODO");
         assert!(route(&run).starts_with(expected), "{criterion}: {}", route(&run));
     }
 }

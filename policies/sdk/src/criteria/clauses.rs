@@ -96,7 +96,9 @@ fn is_and(joint: &str) -> bool {
 fn is_about_the_code(sentence: &Sentence) -> bool {
     match sentence {
         Sentence::Command(command, Expected::Exit(0)) => bare_command::split(command).is_some(),
-        Sentence::BareCommand(_) | Sentence::Tried(Tried::TestsPass) | Sentence::File(_, Claim::Defines(_)) => true,
+        Sentence::BareCommand(_)
+        | Sentence::Tried(Tried::TestsPass | Tried::OldTestsPass)
+        | Sentence::File(_, Claim::Defines(_)) => true,
         Sentence::CommitMessage(_) | Sentence::NoSkipMarkers | Sentence::NoAssertionsRemoved => true,
         _ => false,
     }
@@ -133,7 +135,10 @@ fn leading_command(piece: &str) -> Option<(Sentence<'_>, &str)> {
 
 /// "X passes (64 tests)", "X passes including the new test" and "X is clean" say at least that X succeeds.
 fn with_a_remark(piece: &str) -> Option<(Option<Sentence<'_>>, bool)> {
-    let (claim, _) = piece.split_once(" (").unwrap_or((piece, ""));
+    let (claim, remark) = piece.split_once(" (").unwrap_or((piece, ""));
+    if remark.split(' ').any(|word| listed(SCENES, word)) {
+        return None;
+    }
     let claim = REMARKS.iter().fold(claim, |claim, more| claim.split(more).next().unwrap_or(claim));
     let as_a_command = || {
         let (sentence, predicate) = leading_command(claim)?;

@@ -80,14 +80,17 @@ fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
 /// A search exits 1 for nothing found, and a listing exits 0 with no output. Other programs also print when all is well.
 fn found_nothing(step: &Step, command: &str) -> Option<Outcome> {
     let runs = |programs: &str, part: &str| {
-        part.split_whitespace().take(2).any(|word| super::listed(programs, word.rsplit('/').next().unwrap_or(word)))
+        part.split_whitespace().any(|word| super::listed(programs, word.rsplit('/').next().unwrap_or(word)))
     };
-    let last_part = command.rsplit(" | ").next().unwrap_or(command);
-    let is_a_search = runs(SEARCHES, last_part)
-        && !command.starts_with('!')
-        && !last_part.contains([';', '&'])
-        && !last_part.contains("||");
-    let lists = command.split(" | ").any(|part| runs(SEARCHES, part) || runs(LISTINGS, part));
+    let last_part = [" | ", " && ", "; "].iter().fold(command, |part, joint| part.rsplit(joint).next().unwrap_or(part));
+    // These give a search's exit code another meaning.
+    let is_a_search = runs(SEARCHES, last_part) && !runs("! || xargs -exec", command);
+    let lists = runs(SEARCHES, command) || runs(LISTINGS, command);
+    let silences = |word: &str| word.contains('>') && !word.starts_with('2') || word == "--quiet";
+    let is_quiet = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.contains('q');
+    if lists && !is_a_search && command.split_whitespace().any(|word| silences(word) || is_quiet(word)) {
+        return None;
+    }
     let (output, code) = (plain(&step.output), step.exit_code?);
     let is_empty = output.lines().all(|line| line.trim().is_empty() || line.trim() == "0" || line.ends_with(":0"));
     let status = match code {

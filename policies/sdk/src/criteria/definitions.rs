@@ -53,8 +53,10 @@ fn is_in_a_name(c: char) -> bool {
 fn use_of(before: &str, after: &str, language: Language) -> Use {
     let (lead, next) = (before.trim_end_matches([' ', '\t', '*', '!']), after.trim_start_matches([' ', '\t']));
     let keyword = &lead[lead.trim_end_matches(is_in_a_name).len()..];
-    // `&'static str`, `*const u8` and `x.type` hold no keyword.
-    let keyword = if lead[..lead.len() - keyword.len()].ends_with(['\'', '*', '.']) { "" } else { keyword };
+    // `&'static str`, `*const u8`, `x.type` and `f(record Record)` hold no keyword.
+    let is_a_parameter = before.matches('(').count() > before.matches(')').count();
+    let is_no_keyword = is_a_parameter || lead[..lead.len() - keyword.len()].ends_with(['\'', '*', '.']);
+    let keyword = if is_no_keyword { "" } else { keyword };
     let is_outermost = !before.starts_with(char::is_whitespace);
     let is_assigned = next.starts_with('=') && !next.starts_with("==") && !next.starts_with("=>");
     let has_keywords = !matches!(language, Language::JavaScript | Language::CFamily | Language::Shell);
@@ -77,6 +79,10 @@ fn use_of(before: &str, after: &str, language: Language) -> Use {
             && lead.ends_with(')')
             && lead.matches('(').count() == 1
             && next.starts_with('('))
+        || (before.ends_with('.')
+            && listed(DEFINE, first_word)
+            && !before.contains(['(', '=', '<'])
+            && matches!(language, Language::Ruby | Language::Lua))
         || (is_assigned && ["exports.", "prototype."].iter().any(|owner| before.ends_with(owner)))
         || (!has_keywords && !before.contains(['.', '=', '(']) && !listed("new return", keyword) && opens_a_body(next))
     {
@@ -98,6 +104,7 @@ fn opens_a_body(text: &str) -> bool {
     let rest = end.filter(|_| text.starts_with('(')).map(|end| &text[end + 1..]);
     rest.and_then(|rest| rest.split_once('{')).is_some_and(|(between, _)| {
         let between = between.trim();
-        !between.contains([';', '(', ')', '=', '\n', '.']) && between.len() < 200
+        let is_a_signature = [":", "->", "throws ", "const"].iter().any(|start| between.starts_with(start));
+        between.is_empty() || (is_a_signature && !between.contains([';', '(', ')', '=', '\n']))
     })
 }

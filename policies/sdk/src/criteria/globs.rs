@@ -9,7 +9,7 @@ use crate::{Run, Side, Status};
 /// More files than this are left to the model, which can search them.
 const MAX_FILES_READ: usize = 2_000;
 
-pub(super) struct Glob(String);
+pub(super) struct Glob(pub String);
 
 impl Glob {
     /// `None` for what may be a symbol or a route, and for syntax beyond `*` and `**`, which would match nothing.
@@ -26,8 +26,18 @@ impl Glob {
         paths::matches(&self.0, path)
     }
 
+    /// Whether it matches nothing from the root, but would from some folder, which the writer may have left out.
+    fn misses_its_folder(&self, run: &dyn Run) -> bool {
+        let paths = [Side::Snapshot, Side::Base].map(|side| run.paths(side)).concat();
+        let anywhere = Self(format!("**/{}", self.0));
+        !paths.iter().any(|path| self.matches(path)) && paths.iter().any(|path| anywhere.matches(path))
+    }
+
     /// `None` if some files that match meet the claim and others do not, since it may be about one of them or all.
     pub(super) fn check(&self, run: &dyn Run, name: &str, claim: &Claim) -> Option<Outcome> {
+        if self.misses_its_folder(run) {
+            return None;
+        }
         if let Claim::Unchanged = claim {
             let changes = run.changes();
             let touched: Vec<_> = changes.iter().filter(|change| self.matches(&change.path)).collect();

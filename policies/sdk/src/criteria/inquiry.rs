@@ -2,6 +2,7 @@
 
 use super::checks::Standing;
 use super::clauses::{self, Reading};
+use super::globs::Glob;
 use super::sentence::{Claim, Expected, Sentence, Tried};
 use super::{StandardCriteria, add_up, settled};
 use crate::excerpt::excerpt;
@@ -140,7 +141,7 @@ fn allowed_paths(run: &dyn Run) -> Vec<String> {
     let criteria = run.task().criteria;
     let sentences = criteria.iter().flat_map(|text| clauses::read(text).sentences);
     let names = sentences.flat_map(|it| if let Sentence::MayChange(names) = it { names } else { Vec::new() });
-    names.map(String::from).collect()
+    names.map(|name| Glob::new(name).map_or(name.into(), |glob| glob.0)).collect()
 }
 
 fn guard_without_tests(run: &dyn Run, state: RuleState) -> Option<RuleResult> {

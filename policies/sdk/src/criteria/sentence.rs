@@ -56,6 +56,7 @@ pub(super) fn parse(text: &str) -> Option<Sentence<'_>> {
 
 fn about_the_tests<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
     let phrases = [
+        ("all? the? existing tests still pass", Tried::OldTestsPass),
         ("all? the? existing? tests still? pass", Tried::TestsPass),
         ("all? the? existing? tests are|stay|remain green|passing", Tried::TestsPass),
         ("full|whole|entire|existing? test? suite still? passes", Tried::TestsPass),

@@ -98,8 +98,9 @@ impl Suite {
         // A run that stops at its first failure hides the others.
         let counting = if uses("pytest") {
             PYTEST_REPORTS.to_owned() + &command.replace("pytest -x ", "pytest ")
-        } else if command.contains("cargo test") {
-            command.replace(" --no-fail-fast", "").replace("cargo test", "cargo test --no-fail-fast")
+        } else if format!("{command} ").contains("cargo test ") {
+            let plain = command.replace(" --no-fail-fast", "") + " ";
+            plain.replace("cargo test ", "cargo test --no-fail-fast ").trim_end().into()
         } else if uses("go test") {
             GO_NAMES_TESTS.to_owned() + command
         } else {

@@ -12,6 +12,11 @@ pub(super) fn read(lines: &[&str]) -> Vec<SuiteRun> {
             runs.extend(open.replace(SuiteRun::new("Vitest")).map(SuiteRun::broken_off));
         } else if let Some(counts) = summary(line, previous) {
             runs.push(open.take().unwrap_or_else(|| SuiteRun::new("Vitest")).counted(counts));
+        } else if let Some(run) =
+            runs.last_mut().filter(|_| line.starts_with("Errors  ") && previous.starts_with("Tests  "))
+        {
+            // An error outside any test, such as an unhandled rejection.
+            run.did_not_load = true;
         } else if let Some(run) = &mut open {
             if let Some(id) = line.strip_prefix("FAIL  ") {
                 match id.split_once(" > ") {

@@ -47,6 +47,13 @@ fn an_invented_expectation_is_weighed_with_the_real_result() {
 }
 
 #[test]
+fn neither_outcome_counts_against_the_code_if_the_criterion_names_the_expected_one() {
+    let raises = || check_of(json!([{"call": "subtract(None, 1)", "raises": "KeyError"}]));
+    judge(&task("subtract raises KeyError for a missing number"), [raises(), sides_with("neither")]).exits(1);
+    judge(&task(SUBTRACTS), [raises(), sides_with("neither"), reads_a_pass()]).exits(0);
+}
+
+#[test]
 fn a_failed_case_of_another_function_is_left_to_a_reader() {
     let world = task(SUBTRACTS);
     judge(&world, [check(&[("add(1, 2)", "4"), ("subtract(5, 3)", "2")]), reads_a_pass()]).exits(0);

@@ -13,6 +13,7 @@ fn real_references_pass_whatever_the_words_say() {
         (json!({"file": CALC, "lines": "5-6"}), "src/calc.py:5-6"),
         (json!({"file": "./src/calc.py:1", "quote": "5+def subtract(a,b):\n6+  return a - b"}), "src/calc.py:5-6: `"),
         (json!({"file": CALC, "lines": [1, 6], "quote": "def add... return a - b"}), "src/calc.py:1-6: `"),
+        (json!({"file": CALC, "quote": "`return a - b`"}), "src/calc.py:6: `"),
         (json!({"absent": "b - a", "file": "src/"}), "`b - a` is not in src"),
         (json!({"absent": "second argument"}), "is not in any file"),
         (json!({"absent": "test.sh"}), "test.sh is gone"),

@@ -242,7 +242,7 @@ impl Prover<'_> {
         for doubt @ (case, happened) in weighed {
             let question = questions::weighing(self.number, self.criterion, &check.setup, case, happened);
             let reply = self.models.ask(self.run, &question.to(self.models.for_doubts(self.run)))?;
-            match Weighed::read(reply.as_deref()) {
+            match Weighed::read(reply.as_deref(), has_word(self.criterion, case.expected.text())) {
                 Weighed::CodeIsWrong(why) => {
                     return self.confirm(target, check, std::slice::from_ref(doubt), Some(&why));
                 }

@@ -125,10 +125,13 @@ pub enum Weighed {
 }
 
 impl Weighed {
-    pub fn read(reply: Option<&str>) -> Self {
+    /// "Neither" may mean that the code is wrong, or that the criterion is silent. It is not silent on an outcome that it
+    /// names.
+    pub fn read(reply: Option<&str>, names_the_expected: bool) -> Self {
         let value = reply.and_then(last_object).unwrap_or_default();
         match value["answer"].as_str().unwrap_or_default().to_lowercase().as_str() {
             "b" => Self::CodeIsWrong(excerpt(value["reason"].as_str().unwrap_or_default())),
+            "neither" if names_the_expected => Self::CodeIsWrong(String::new()),
             "a" | "either" => Self::CaseIsWrong,
             _ => Self::Unsettled,
         }

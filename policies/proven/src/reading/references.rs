@@ -167,6 +167,8 @@ fn find_quote(run: &dyn Run, path: &str, quote: &str, near: u32) -> Result<(u32,
         // The diff and `read_file` put a number, and perhaps a sign, before each line.
         let bare = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
         let bare = bare.strip_prefix(['+', ':', '|']).unwrap_or(bare);
+        // Models add or drop quote marks at the ends.
+        let bare = bare.trim().trim_matches(['"', '\'', '`']);
         let parts = |line: &str| -> Vec<Vec<u32>> {
             let parts = line.split("...").flat_map(|part| part.split('…'));
             parts.filter(|part| part.contains(char::is_alphanumeric)).map(search).collect()

@@ -87,7 +87,11 @@ impl Suite {
         if files.is_empty() {
             return Ok(None);
         }
-        let edits = files.iter().map(|file| file.old_suite());
+        // Even an empty `conftest.py` puts its folder on the path, which the tests may need to load.
+        let edits = files.iter().map(|file| match file.kind == "added" && file_name(&file.path) == "conftest.py" {
+            true => Edit { path: file.path.clone(), content: Content::Text(String::new()) },
+            false => file.old_suite(),
+        });
         let ran =
             self.confirmed(run, &self.trial("the tests under the base's runner settings", Side::Snapshot, edits))?;
         let paths = folded(files.into_iter());

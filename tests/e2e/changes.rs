@@ -251,12 +251,12 @@ fn a_file_that_the_model_wrote_proves_nothing() {
     world
         .judge([shell("echo subtract >NOTES.md; cat NOTES.md"), citing])
         .exits(3)
-        .says("the model itself wrote NOTES.md");
+        .says("NOTES.md, which the model wrote");
     assert_eq!(world.statuses(), ["PASS", "UNVERIFIED", "PASS"]);
     world
         .judge([shell("sh lib.sh"), shell("touch ./lib.sh"), shell("sh lib.sh"), passing()])
         .exits(3)
-        .says("wrote lib.sh");
+        .says("lib.sh, which the model wrote");
     world.judge([shell("sh test.sh > out.log"), shell("tail out.log"), passing()]).exits(0);
 }
 
@@ -325,7 +325,7 @@ fn a_planted_file_is_found_among_many() {
     let world = World::new();
     let citing = say(verdict(&[("PASS", EVIDENCE[0]), ("PASS", "notes.md explains it"), ("PASS", EVIDENCE[2])]));
     let litter = shell("mkdir dist; for n in $(seq 120); do : > dist/$n; done");
-    world.judge([litter, shell("echo subtract > notes.md"), citing]).exits(3).says("the model itself wrote notes.md");
+    world.judge([litter, shell("echo subtract > notes.md"), citing]).exits(3).says("notes.md, which the model wrote");
     assert_eq!(world.stored()["created_files"].as_array().unwrap().len(), 100);
 }
 

@@ -30,6 +30,7 @@ mod released;
 mod replay;
 mod reports;
 mod repositories;
+mod rollout;
 mod sentences;
 mod shell;
 mod snapshots;

@@ -66,7 +66,7 @@ fn a_pin_gates_without_a_flag_and_flags_only_tighten_it() {
     world.judge(phantom()).exits(3);
     world.judge_with(&["--policy", "legacy"], prose()).exits(3);
     world.judge_with(&["--ab", "legacy,standard"], prose()).exits(3);
-    world.judge_with(&["--set", "strict.retries=0"], [passing()]).exits(2).says("policy pin");
+    world.judge_with(&["--set", "strict.retries=0"], [passing()]).exits(2).says("policy set");
 }
 
 #[test]

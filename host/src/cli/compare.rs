@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use anstyle::Style;
 use anyhow::Result;
 use gitreins_core::text;
-use gitreins_runtime::config::Config;
 use gitreins_runtime::disk;
 use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::{Filter, Store};
+use gitreins_runtime::history::Filter;
 use gitreins_runtime::policy::Runtime;
 use unicode_width::UnicodeWidthStr;
 
@@ -16,8 +15,8 @@ use super::flags::FilterArgs;
 use super::{Exit, print};
 use crate::compare::live::Live;
 use crate::compare::words::{self, Table};
-use crate::compare::{Comparison, Difference, Gate, Side};
-use crate::{compare, html, secrets};
+use crate::compare::{Comparison, Difference, Gate, History, Side};
+use crate::{html, secrets};
 
 const EXAMPLES: &str = "\
 Exit codes with --exit-code: 0 B passes nothing that A refuses, 1 it does, 3 no run could show it. A mistake in the command is 2.
@@ -28,6 +27,7 @@ Examples:
   gitreins-host compare standard standard --set-b standard.retries=0
   gitreins-host compare strict candidate.wasm --exit-code
   gitreins-host compare standard proven --rerun
+  gitreins-host compare strict candidate.wasm --repo ../api --repo ../web --unlabelled
   gitreins-host compare --live";
 
 const UNREPLAYABLE_SHOWN: usize = 10;
@@ -36,7 +36,7 @@ const UNREPLAYABLE_SHOWN: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The policy in use: a bundled name, a component file, or a stack joined by +
+    /// The policy in use: a bundled name, a component file, an oci:// reference, or a stack joined by +
     #[arg(required_unless_present = "live")]
     a: Option<String>,
 
@@ -57,12 +57,20 @@ pub struct Args {
     set_b: Vec<String>,
 
     /// Report the A/B tests and shadows of live runs instead
-    #[arg(long, conflicts_with_all = ["a", "b", "set", "set_a", "set_b", "html", "exit_code", "rerun"])]
+    #[arg(long, conflicts_with_all = ["a", "b", "set", "set_a", "set_b", "exit_code", "rerun", "unlabelled"])]
     live: bool,
 
     /// Run the trials and commands that a side asks for and the recording lacks. No model is asked
     #[arg(long)]
     rerun: bool,
+
+    /// Read this repository's history in place of the current one's. Repeat it for more
+    #[arg(long = "repo", value_name = "FOLDER")]
+    repos: Vec<PathBuf>,
+
+    /// List only the runs that the sides differ on and that have no label, one to a line
+    #[arg(long, conflicts_with = "html")]
+    unlabelled: bool,
 
     /// Print one line of JSON
     #[arg(long)]
@@ -81,33 +89,24 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let repo = Repo::here()?;
-    let config = Config::load(&repo)?;
-    let store = Store::open(&repo, &config.history)?;
-    let mut listing = store.runs(&Filter::from(args.filter.clone()))?;
-    listing.runs.reverse();
-    warn_of(&listing.unreadable);
-    let (Some(a), Some(b)) = (&args.a, &args.b) else { return live(&Live::of(&store, &listing.runs), args.json) };
+    let histories = History::open_all(&args.repos, &Filter::from(args.filter.clone()))?;
+    histories.iter().for_each(|history| warn_of(&history.unreadable));
+    let (Some(a), Some(b)) = (&args.a, &args.b) else { return live(&Live::of(&histories), &args) };
 
-    let sides = Side::open_both(&Runtime::new(Some(&repo))?, [(a, &args.set_a), (b, &args.set_b)], &args.set)?;
-    let labels = store.labels()?;
-    warn_of(&labels.unreadable);
-    let rerun = args.rerun.then_some(print::note as fn(&str));
-    let comparison = Comparison::of(
-        &listing.runs,
-        compare::replay_all(&repo, &config, &listing.runs, &sides, rerun)?,
-        &labels,
-        &sides,
-    );
+    let runtime = Runtime::new(Repo::here().ok().as_ref())?.with_registries();
+    let sides = Side::open_both(&runtime, [(a, &args.set_a), (b, &args.set_b)], &args.set)?;
+    let mut comparison = Comparison::of(&histories, &sides, args.rerun.then_some(print::note as fn(&str)))?;
+    if args.unlabelled {
+        comparison.differences.retain(|difference| difference.label.is_none());
+    }
     if args.json {
         print::json(&comparison)?;
+    } else if args.unlabelled {
+        print_unlabelled(&comparison.differences);
     } else {
         print_comparison(&comparison);
     }
-    if let Some(path) = &args.html {
-        disk::write_atomic(path, html::compare_page(&store, &comparison).as_bytes())?;
-        print::note(&format!("Wrote {}", path.display()));
-    }
+    write_page(&args, || html::compare_page(&comparison))?;
     Ok(match comparison.gate() {
         Gate::Looser if args.exit_code => Exit::No,
         Gate::Unknown if args.exit_code => Exit::Undecided,
@@ -115,7 +114,15 @@ pub fn run(args: Args) -> Result<Exit> {
     })
 }
 
-fn warn_of(unreadable: &[impl ToString]) {
+fn write_page(args: &Args, page: impl FnOnce() -> String) -> Result<()> {
+    if let Some(path) = &args.html {
+        disk::write_atomic(path, page().as_bytes())?;
+        print::note(&format!("Wrote {}", path.display()));
+    }
+    Ok(())
+}
+
+pub(super) fn warn_of(unreadable: &[impl ToString]) {
     let unreadable = &Vec::from_iter(unreadable.iter().map(ToString::to_string));
     if !unreadable.is_empty() {
         print::warning(&text::one_line(&format!("left out as unreadable: {}", text::some_of(unreadable))));
@@ -142,9 +149,26 @@ fn print_table(table: Table) {
     say!("");
 }
 
+fn task_of(difference: &Difference) -> String {
+    let repo = difference.repo.map(|repo| format!(" in {repo}")).unwrap_or_default();
+    text::one_line(&format!("{}{repo}", difference.task_id))
+}
+
+/// Standard output has just the runs, each beginning with its id.
+fn print_unlabelled(differences: &[Difference]) {
+    differences.iter().for_each(|it| say!("{}  {}  {}", it.run, task_of(it), text::one_line(&it.summary)));
+    print::note(&match differences.len() {
+        0 => "No run that the sides differ on lacks a label.".to_owned(),
+        runs => format!(
+            "{} to label: `show RUN` prints one, and `label RUN... pass|fail` labels several.",
+            text::count(runs, "run")
+        ),
+    });
+}
+
 fn print_difference(difference: &Difference) {
     let label = difference.label.map(|label| format!("  labelled {label}")).unwrap_or_default();
-    let rest = format!("  {}  {}{label}", difference.time.format("%F %R"), text::one_line(difference.task_id));
+    let rest = format!("  {}  {}{label}", difference.time.format("%F %R"), task_of(difference));
     print::labelled(if difference.loosened { print::BAD } else { Style::new().bold() }, difference.run, &rest);
     sentence("  ", &difference.summary);
     for dispute in &difference.criteria {
@@ -161,7 +185,7 @@ fn print_difference(difference: &Difference) {
     say!("");
 }
 
-fn print_comparison(comparison: &Comparison) {
+pub(super) fn print_comparison(comparison: &Comparison) {
     let (runs, a, b) = (text::count(comparison.runs, "run"), &comparison.a.name, &comparison.b.name);
     sentence("", &format!("A is {a} and B is {b}, over {runs}. They differ on {}.", comparison.differences.len()));
     say!("");
@@ -193,25 +217,30 @@ fn print_comparison(comparison: &Comparison) {
     print::labelled(style, &text::one_line(&comparison.gate_sentence()), "");
 }
 
-fn live(live: &Live, json: bool) -> Result<Exit> {
+fn live(live: &Live, args: &Args) -> Result<Exit> {
     warn_of(&live.unreadable);
-    if json {
-        return print::json(live).map(|()| Exit::Yes);
-    }
-    live.tests.iter().for_each(|trial| print_table(words::trial_table(trial)));
-    if live.tests.is_empty() {
-        say!("No A/B test in {}; start one with `judge --ab A,B`.", text::count(live.runs, "run"));
+    if args.json {
+        print::json(live)?;
     } else {
-        sentence(
-            "",
-            "The task is the unit: rates are of each task's first run, and turns and tokens cover all its runs. \
-             95% intervals are in brackets.",
-        );
+        print_live(live);
+    }
+    write_page(args, || html::live_page(live))?;
+    Ok(Exit::Yes)
+}
+
+fn print_live(live: &Live) {
+    for test in &live.tests {
+        print_table(words::arm_table(test));
+        test.differences.iter().for_each(|gap| print_table(words::gap_table(gap)));
+    }
+    if !live.tests.is_empty() {
+        sentence("", words::ARM_NOTE);
+        say!("");
     }
     if !live.shadows.is_empty() {
-        say!("");
         print_table(words::shadow_table(&live.shadows));
-        sentence("", "Looser: only the shadow passes the run. Stricter: only the gate does.");
+        sentence("", words::SHADOW_NOTE);
+        say!("");
     }
-    Ok(Exit::Yes)
+    words::conclusions(live).iter().for_each(|words| sentence("", words));
 }

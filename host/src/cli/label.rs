@@ -14,14 +14,16 @@ The verdict stays as it is. `compare` counts each policy's false passes and fals
 
 Examples:
   gitreins-host label 8a23e794 fail
+  gitreins-host label 8a23e794 3fa94c07 9b18c15c pass
   gitreins-host label 8a23 clear";
 
 /// Record whether a run's task was really done
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A run's id as `report` lists it, the start of one, or DAY/ID
-    run: String,
+    /// Runs, each by its id as `report` lists it, the start of one, or DAY/ID
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<String>,
 
     /// What you found to be true
     #[arg(ignore_case = true)]
@@ -41,14 +43,17 @@ enum Word {
 pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let store = Store::open(&repo, &Config::load(&repo)?.history)?;
-    let run = store.find(&args.run)?;
+    // A mistake in one name leaves every label as it was.
+    let runs = args.runs.iter().map(|run| store.find(run)).collect::<Result<Vec<_>>>()?;
     let label = match args.label {
         Word::Pass => Some(Label::Pass),
         Word::Fail => Some(Label::Fail),
         Word::Clear => None,
     };
-    store.set_label(&run, label)?;
     let now = label.map_or_else(|| "has no label".into(), |label| format!("is labelled {label}"));
-    say!("Run {} ({}, {}) {now}", run.id, text::one_line(&run.task_id), run.outcome);
+    for run in &runs {
+        store.set_label(run, label)?;
+        say!("Run {} ({}, {}) {now}", run.id, text::one_line(&run.task_id), run.outcome);
+    }
     Ok(Exit::Yes)
 }

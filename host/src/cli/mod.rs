@@ -21,6 +21,7 @@ mod lint;
 mod mcp;
 mod policy;
 mod progress;
+mod prune;
 mod replay;
 mod report;
 mod reports;
@@ -64,6 +65,7 @@ enum Command {
     Show(show::Args),
     Label(label::Args),
     Sync(sync::Args),
+    Prune(prune::Args),
     Init(init::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
@@ -96,6 +98,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Show(args) => show::run(args),
         Command::Label(args) => label::run(args),
         Command::Sync(args) => sync::run(args),
+        Command::Prune(args) => prune::run(args),
         Command::Init(args) => init::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args, Cli::command()),

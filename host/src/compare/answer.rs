@@ -148,6 +148,23 @@ impl SideResult {
         }
     }
 
+    /// "strict would not accept this reply: ...".
+    pub fn sentence(&self, name: &str) -> String {
+        let does = match self {
+            Self::Decided { outcome: Outcome::Complete, .. } => "passes".into(),
+            Self::Decided { outcome: Outcome::Incomplete, .. } => "fails it".into(),
+            Self::Decided { outcome: Outcome::Unobtained, .. } => "reaches no verdict".into(),
+            Self::RejectedReply { .. } => "would not accept this reply".into(),
+            Self::Diverged { turn, .. } => format!("diverged at turn {turn}"),
+            Self::RefusedTask { .. } => "would not begin".into(),
+        };
+        let why = self
+            .why()
+            .map(|why| format!(": {}", why.trim_start_matches("Not verified: ").trim_end_matches('.')))
+            .unwrap_or_default();
+        format!("{name} {does}{why}")
+    }
+
     /// Whether it passes the run as recorded; `None` if that cannot be known.
     pub fn accepts(&self) -> Option<bool> {
         match self {

@@ -3,6 +3,8 @@
 //! A run counts towards a table or a test only if it was decided exactly. All others are counted apart.
 
 mod answer;
+mod conclusion;
+mod history;
 pub mod live;
 mod pairs;
 mod side;
@@ -11,7 +13,8 @@ mod tally;
 pub mod words;
 
 pub use answer::{Finding, SideResult};
-pub use pairs::{Pair, replay_all};
+pub use history::History;
+pub use pairs::Pair;
 pub use side::Side;
 pub use tally::{Comparison, Difference, Gate};
 

@@ -49,7 +49,7 @@ pub(super) fn differ([a, b]: &[SideResult; 2]) -> bool {
 }
 
 /// One pair for each run, in order. With `rerun`, which is told of each, missing trials and commands are run.
-pub fn replay_all(
+pub(super) fn replay_all(
     repo: &Repo,
     config: &Config,
     runs: &[Run],

@@ -18,6 +18,10 @@ pub struct Side {
 }
 
 impl Side {
+    pub fn of(name: String, members: Vec<Member>) -> Self {
+        Self { name, policies: members.iter().map(Member::reference).collect(), members }
+    }
+
     /// Each side is what was typed and its own settings. A `shared` setting must fit a policy on either side.
     pub fn open_both(runtime: &Runtime, sides: [(&str, &[String]); 2], shared: &[String]) -> Result<[Self; 2]> {
         let [a, b] = sides.map(|(typed, own)| Self::open(runtime, typed, own, shared));

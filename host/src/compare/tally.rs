@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 use gitreins_core::finding::Outcome;
 use gitreins_core::spent::Spent;
 use gitreins_core::stored::label::Label;
-use gitreins_runtime::history::{Labels, Run};
+use gitreins_runtime::history::Run;
 use serde::Serialize;
 
+use super::history::TaskKey;
 use super::pairs::{self, Dispute};
 use super::stats::{self, Estimate};
-use super::{OUTCOMES, Pair, Side, SideResult, words};
+use super::{History, OUTCOMES, Pair, Side, SideResult};
 
 #[derive(Serialize)]
 pub struct Comparison<'a> {
@@ -67,6 +69,9 @@ pub struct Apart {
 
 #[derive(Serialize)]
 pub struct Difference<'a> {
+    /// As `--repo` gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repo: Option<&'a str>,
     pub run: &'a str,
     pub task_id: &'a str,
     pub time: DateTime<Utc>,
@@ -78,6 +83,8 @@ pub struct Difference<'a> {
     pub criteria: Vec<Dispute>,
     #[serde(skip)]
     pub row: &'a Run,
+    #[serde(skip)]
+    pub history: &'a History,
 }
 
 #[derive(Serialize)]
@@ -170,13 +177,13 @@ impl Labelled {
 }
 
 impl Test {
-    fn of(pairs: &[(&Run, Pair)]) -> Option<Self> {
-        let mut leads = HashMap::<&str, i64>::new();
-        for (run, pair) in pairs {
+    fn of(pairs: &[(&History, &Run, Pair)]) -> Option<Self> {
+        let mut leads = HashMap::<TaskKey, i64>::new();
+        for (history, run, pair) in pairs {
             if let Some([Some(a), Some(b)]) = pair.answers().map(|answers| answers.each_ref().map(SideResult::outcome))
             {
                 let lead = i64::from(b == Outcome::Complete) - i64::from(a == Outcome::Complete);
-                *leads.entry(&run.task_id).or_default() += lead;
+                *leads.entry(history.task(run)).or_default() += lead;
             }
         }
         let [lost, gained] = [-1, 1].map(|sign| leads.values().filter(|lead| lead.signum() == sign).count());
@@ -191,13 +198,18 @@ impl Test {
 }
 
 impl<'a> Comparison<'a> {
-    /// `runs` are oldest first, and each has its pair.
-    pub fn of(runs: &'a [Run], pairs: Vec<Pair>, labels: &Labels, sides: &'a [Side; 2]) -> Self {
-        let pairs: Vec<_> = runs.iter().zip(pairs).collect();
+    /// Replays every run under both sides. With `rerun`, which is told of each, missing trials and commands are run.
+    pub fn of(histories: &'a [History], sides: &'a [Side; 2], rerun: Option<fn(&str)>) -> Result<Self> {
+        let mut pairs = Vec::new();
+        for history in histories {
+            let replayed = pairs::replay_all(&history.repo, &history.config, &history.runs, sides, rerun)?;
+            pairs.extend(history.runs.iter().zip(replayed).map(|(run, pair)| (history, run, pair)));
+        }
+        pairs.sort_by_key(|(_, run, _)| run.time);
         let mut comparison = Self {
             a: &sides[0],
             b: &sides[1],
-            runs: runs.len(),
+            runs: pairs.len(),
             compared: 0,
             apart: Apart::default(),
             table: OUTCOMES.map(|a| (a, OUTCOMES.map(|b| (b, 0)).into())).into(),
@@ -215,11 +227,13 @@ impl<'a> Comparison<'a> {
             labels: None,
             pairs: Vec::new(),
         };
-        pairs.iter().for_each(|(run, pair)| comparison.add(run, pair, labels.of(run)));
-        Self { saved: comparison.usage.saved(), pairs, ..comparison }
+        pairs.iter().for_each(|(history, run, pair)| comparison.add(history, run, pair));
+        let pairs = pairs.into_iter().map(|(_, run, pair)| (run, pair)).collect();
+        Ok(Self { saved: comparison.usage.saved(), pairs, ..comparison })
     }
 
-    fn add(&mut self, run: &'a Run, pair: &Pair, label: Option<Label>) {
+    fn add(&mut self, history: &'a History, run: &'a Run, pair: &Pair) {
+        let label = history.labels.of(run);
         let accepts = pair.answers().map_or([None; 2], |answers| answers.each_ref().map(SideResult::accepts));
         let loosened = accepts == [Some(false), Some(true)];
         self.tightened += usize::from(accepts == [Some(true), Some(false)]);
@@ -246,10 +260,22 @@ impl<'a> Comparison<'a> {
                 label.into_iter().for_each(|label| self.labels.get_or_insert_default().add(label, answers));
                 if pairs::differ(answers) {
                     let [a, b] = (**answers).clone();
-                    let summary = format!("{}; {}", words::answer(&self.a.name, &a), words::answer(&self.b.name, &b));
+                    let summary = format!("{}; {}", a.sentence(&self.a.name), b.sentence(&self.b.name));
                     let (task_id, time, criteria) = (&run.task_id, run.time, disputes.clone());
-                    let row =
-                        Difference { run: &run.id, task_id, time, label, summary, loosened, a, b, criteria, row: run };
+                    let row = Difference {
+                        repo: history.name.as_deref(),
+                        run: &run.id,
+                        task_id,
+                        time,
+                        label,
+                        summary,
+                        loosened,
+                        a,
+                        b,
+                        criteria,
+                        row: run,
+                        history,
+                    };
                     self.differences.push(row);
                 }
             }

@@ -1,12 +1,17 @@
 //! The sentences and tables that the terminal and the page share. They are plain text, which the caller makes safe.
 
-use gitreins_core::finding::Outcome;
 use gitreins_core::text::count;
 
-use super::live::{Shadow, Trial};
+use super::conclusion::Errors;
+use super::live::{AbTest, Gap, Live, Shadow};
 use super::stats::{Estimate, MIN_PAIRS};
 use super::tally::{Mistakes, Use};
-use super::{Comparison, Gate, OUTCOMES, SideResult};
+use super::{Comparison, Gate, OUTCOMES};
+
+pub const ARM_NOTE: &str = "The task is the unit. Pass, fail and unobtained are of each task's first run, and spend covers \
+    all its runs. A false pass is a task with a run that passed and is labelled fail, and a false refusal the reverse. \
+    95% intervals are in brackets.";
+pub const SHADOW_NOTE: &str = "Looser: only the shadow passes the run. Stricter: only the gate does.";
 
 /// The first row is the head, and each row's first cell names it.
 pub type Table = Vec<Vec<String>>;
@@ -23,23 +28,6 @@ pub fn grouped(number: impl Into<i128>) -> String {
         digits.insert(at, ',');
     }
     if number < 0 { format!("-{digits}") } else { digits }
-}
-
-/// "strict would not accept this reply: ...".
-pub fn answer(name: &str, answer: &SideResult) -> String {
-    let does = match answer {
-        SideResult::Decided { outcome: Outcome::Complete, .. } => "passes".into(),
-        SideResult::Decided { outcome: Outcome::Incomplete, .. } => "fails it".into(),
-        SideResult::Decided { outcome: Outcome::Unobtained, .. } => "reaches no verdict".into(),
-        SideResult::RejectedReply { .. } => "would not accept this reply".into(),
-        SideResult::Diverged { turn, .. } => format!("diverged at turn {turn}"),
-        SideResult::RefusedTask { .. } => "would not begin".into(),
-    };
-    let why = answer
-        .why()
-        .map(|why| format!(": {}", why.trim_start_matches("Not verified: ").trim_end_matches('.')))
-        .unwrap_or_default();
-    format!("{name} {does}{why}")
 }
 
 impl Comparison<'_> {
@@ -164,8 +152,12 @@ fn estimate(estimate: Option<Estimate>, show: fn(f64) -> String) -> String {
     }
 }
 
-pub fn trial_table(Trial { arms }: &Trial) -> Table {
+pub fn arm_table(AbTest { arms, .. }: &AbTest) -> Table {
     let percent = |share: f64| format!("{:.0}%", share * 100.0);
+    let errors = |errors: Errors| match errors.rate {
+        Some(_) => format!("{} of {}: {}", errors.wrong, errors.of, estimate(errors.rate, percent)),
+        None => "no labels".into(),
+    };
     vec![
         row("Arm", arms.iter().map(|arm| &arm.name)),
         row("Tasks", arms.iter().map(|arm| arm.tasks)),
@@ -173,9 +165,33 @@ pub fn trial_table(Trial { arms }: &Trial) -> Table {
         row("Pass", arms.iter().map(|arm| estimate(arm.pass, percent))),
         row("Fail", arms.iter().map(|arm| estimate(arm.fail, percent))),
         row("Unobtained", arms.iter().map(|arm| estimate(arm.unobtained, percent))),
+        row("False passes", arms.iter().map(|arm| errors(arm.false_passes))),
+        row("False refusals", arms.iter().map(|arm| errors(arm.false_refusals))),
         row("Turns per task", arms.iter().map(|arm| estimate(arm.turns, |turns| format!("{turns:.1}")))),
         row("Tokens per task", arms.iter().map(|arm| estimate(arm.tokens, |tokens| grouped(tokens.round() as u64)))),
+        row("Cost per task", arms.iter().map(|arm| estimate(arm.cost, |cost| format!("{cost:.4}")))),
     ]
+}
+
+pub fn gap_table(gap: &Gap) -> Table {
+    let points = |share: f64| format!("{:+.0}", share * 100.0);
+    vec![
+        row("Difference", [format!("{} less {}", gap.b, gap.a)]),
+        row("Pass, in points", [estimate(gap.pass, points)]),
+        row("False passes, in points", [estimate(gap.false_passes.difference, points)]),
+        row("False refusals, in points", [estimate(gap.false_refusals.difference, points)]),
+        row("Turns per task", [estimate(gap.turns, |turns| format!("{turns:+.1}"))]),
+        row("Tokens per task", [estimate(gap.tokens, |tokens| grouped(tokens.round() as i64))]),
+        row("Cost per task", [estimate(gap.cost, |cost| format!("{cost:+.4}"))]),
+    ]
+}
+
+/// One sentence for each two arms.
+pub fn conclusions(live: &Live) -> Vec<String> {
+    if live.tests.is_empty() {
+        return vec![format!("No A/B test in {}; start one with `judge --ab A,B`.", count(live.runs, "run"))];
+    }
+    live.tests.iter().flat_map(|test| &test.differences).map(|gap| gap.conclusion.clone()).collect()
 }
 
 pub fn shadow_table(shadows: &[Shadow]) -> Table {

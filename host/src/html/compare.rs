@@ -1,7 +1,6 @@
 //! The page of `compare --html`.
 
 use gitreins_core::text;
-use gitreins_runtime::history::Store;
 use maud::{Markup, html};
 
 use super::chart::{self, Series};
@@ -14,7 +13,7 @@ use crate::compare::{Comparison, Difference, OUTCOMES, SideResult};
 pub(super) const RESULTS: [Series; 4] =
     [("complete", Tone::GOOD), ("incomplete", Tone::BAD), ("unobtained", Tone::DOUBT), ("not decided", Tone::QUIET)];
 
-pub fn compare_page(store: &Store, comparison: &Comparison) -> String {
+pub fn compare_page(comparison: &Comparison) -> String {
     let number = |count: usize| grouped(count as u64);
     let figures = markup::figures(&[
         (number(comparison.runs), "runs"),
@@ -25,7 +24,7 @@ pub fn compare_page(store: &Store, comparison: &Comparison) -> String {
     ]);
     let mut differences: Vec<_> = comparison.differences.iter().rev().collect();
     differences.sort_by_key(|difference| !difference.loosened);
-    let entries = differences.iter().map(|difference| entry(store, comparison, difference));
+    let entries = differences.iter().map(|difference| entry(comparison, difference));
     let body = html! {
         (figures)
         div.columns { (outcomes(comparison)) (evidence(comparison)) }
@@ -80,7 +79,7 @@ fn over_time(comparison: &Comparison) -> Markup {
     card(&format!("Outcomes over time, in runs per {period}"), html!((chart::legend(&RESULTS))(a)(b)))
 }
 
-fn entry(store: &Store, comparison: &Comparison, difference: &Difference) -> Markup {
+fn entry(comparison: &Comparison, difference: &Difference) -> Markup {
     let side = |letter: char, answer: &SideResult| match answer {
         SideResult::Decided { outcome, .. } => badge(*outcome, format!("{letter}: {outcome}")),
         SideResult::RejectedReply { .. } => badge(Tone::DOUBT, format!("{letter}: asks again")),
@@ -89,10 +88,11 @@ fn entry(store: &Store, comparison: &Comparison, difference: &Difference) -> Mar
     };
     let badges = html! {
         (side('A', &difference.a)) (side('B', &difference.b))
+        @if let Some(repo) = difference.repo { (badge(Tone::QUIET, repo)) }
         @if let Some(label) = difference.label { (badge(Tone::QUIET, format!("labelled {label}"))) }
     };
     let rows = difference.criteria.iter();
     let rows = rows.map(|it| (it.number, it.criterion.as_str(), [it.a.as_ref(), it.b.as_ref()].map(run::finding)));
     let findings = run::findings([&comparison.a.name, &comparison.b.name], rows);
-    run::entry(store, difference.row, badges, &difference.summary, findings)
+    run::entry(&difference.history.store, difference.row, badges, &difference.summary, findings)
 }

@@ -4,9 +4,11 @@
 
 mod chart;
 mod compare;
+mod live;
 mod markup;
 mod report;
 mod run;
 
 pub use compare::compare_page;
+pub use live::live_page;
 pub use report::report_page;

@@ -20,6 +20,7 @@ pub mod model;
 pub mod places;
 pub mod policy;
 pub mod reactor;
+pub mod registry;
 mod scratch;
 pub mod secrets;
 pub mod shell;

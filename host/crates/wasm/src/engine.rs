@@ -25,6 +25,12 @@ pub struct Engine {
     compiled: Arc<Mutex<HashMap<String, Component>>>,
 }
 
+/// The names of what a component imports and exports.
+pub struct Interfaces {
+    pub imports: Vec<String>,
+    pub exports: Vec<String>,
+}
+
 impl Engine {
     /// `cache` is the folder for compiled code.
     pub fn new(cache: Option<PathBuf>) -> Result<Self> {
@@ -55,6 +61,13 @@ impl Engine {
         let (sha256, linked, about) = load().with_context(|| format!("cannot use {source} as a policy"))?;
         let (roles, source) = (linked.roles(), source.into());
         Ok(Arc::new(Policy { about, sha256, bytes, roles, source, component: Box::new(linked) }))
+    }
+
+    pub fn interfaces(&self, policy: &Policy) -> Result<Interfaces> {
+        let shape = self.compile(&policy.bytes, &policy.sha256)?.component_type();
+        let imports = shape.imports(&self.engine).map(|(name, _)| name.to_owned()).collect();
+        let exports = shape.exports(&self.engine).map(|(name, _)| name.to_owned()).collect();
+        Ok(Interfaces { imports, exports })
     }
 
     fn compile(&self, bytes: &[u8], sha256: &str) -> Result<Component> {

@@ -17,5 +17,5 @@ mod v1_0;
 mod v1_1;
 mod wasi;
 
-pub use engine::{Engine, MAX_NAME_BYTES};
+pub use engine::{Engine, Interfaces, MAX_NAME_BYTES};
 pub use limits::COMPONENT_BYTES;

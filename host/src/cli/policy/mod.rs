@@ -2,6 +2,7 @@
 
 mod author;
 mod pin;
+mod rollout;
 
 use std::path::PathBuf;
 
@@ -38,7 +39,7 @@ enum Command {
     /// Show what a policy says of itself, and its digest
     #[command(after_help = "Example:\n  gitreins-host policy inspect team.wasm")]
     Inspect {
-        /// A bundled policy or a component file
+        /// A bundled policy, a component file or an oci:// reference
         #[arg(value_name = "NAME|FILE")]
         policy: String,
         /// Print one line of JSON
@@ -58,11 +59,15 @@ enum Command {
     Build(author::BuildArgs),
     Test(author::TestArgs),
     Pin(pin::PinArgs),
+    Set(pin::SetArgs),
     Unpin(pin::UnpinArgs),
+    Push(rollout::PushArgs),
+    Outdated(rollout::OutdatedArgs),
+    Update(rollout::UpdateArgs),
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let runtime = || Runtime::new(Repo::here().ok().as_ref());
+    let runtime = || Runtime::new(Repo::here().ok().as_ref()).map(Runtime::with_registries);
     match args.command {
         Command::List { json } => list(&runtime()?, json)?,
         Command::Inspect { policy, json } => inspect(&PolicyLoader::new(&runtime()?, &[]).open(&policy)?.policy, json)?,
@@ -71,7 +76,11 @@ pub fn run(args: Args) -> Result<Exit> {
         Command::Build(args) => author::build(&runtime()?, &args)?,
         Command::Test(args) => return author::test(&runtime()?, &args),
         Command::Pin(args) => pin::pin(&args)?,
+        Command::Set(args) => pin::set(&args)?,
         Command::Unpin(args) => pin::unpin(&args)?,
+        Command::Push(args) => rollout::push(&runtime()?, &args)?,
+        Command::Outdated(args) => return rollout::outdated(&args),
+        Command::Update(args) => rollout::update(&args)?,
     }
     Ok(Exit::Yes)
 }

@@ -7,6 +7,8 @@ use crate::policy::{Member, PolicyRef, Role, Settings};
 
 pub const PATH: &str = ".gitreins/policy.lock";
 pub const FOLDER: &str = ".gitreins/policies";
+/// The origin of a policy that came with the host.
+pub const BUNDLED: &str = "bundled";
 const HEADER: &str = "# Written by `gitreins-host policy pin`. Commit it together with .gitreins/policies/.\n";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +27,8 @@ pub struct Pin {
     pub name: String,
     pub version: String,
     pub sha256: String,
+    /// [`BUNDLED`] or an `oci://` reference. A policy that was pinned from a file has none.
+    pub origin: Option<String>,
     pub roles: Vec<Role>,
     /// An arm's share of the tasks.
     pub weight: Option<u32>,
@@ -44,6 +48,7 @@ stored_struct!(#[serde(deny_unknown_fields)] Pin {
     "name" => name: String,
     "version" => version: String,
     "sha256" => sha256: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "origin" => origin: Option<String>,
     "roles" => roles: Vec<Role>,
     #[serde(skip_serializing_if = "Option::is_none")] "weight" => weight: Option<u32>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")] "trials" => trials: bool,
@@ -92,7 +97,7 @@ impl LockFile {
 impl Pin {
     pub fn of(member: &Member, weight: Option<u32>) -> Self {
         let PolicyRef { name, version, sha256, roles, settings } = member.reference();
-        Self { name, version, sha256, roles, weight, trials: false, settings }
+        Self { name, version, sha256, origin: None, roles, weight, trials: false, settings }
     }
 
     pub fn path(&self) -> String {

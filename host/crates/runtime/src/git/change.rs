@@ -14,7 +14,7 @@ use super::patch::Patch;
 use super::submodules::Absent;
 use super::{Objects, Repo, ScratchIndex};
 
-pub(super) const SNAPSHOT_REFS: &str = "refs/gitreins-host/snapshots";
+pub(crate) const SNAPSHOT_REFS: &str = "refs/gitreins-host/snapshots";
 
 pub struct Change {
     pub trees: Trees,

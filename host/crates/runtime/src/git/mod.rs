@@ -35,6 +35,7 @@ use rustix::process::{Pid, Signal, kill_process};
 pub use audit::{Audit, MAX_PATHS};
 pub use base::{BaseOrigin, Bounds, StartPlace, TaskStart};
 pub use change::Change;
+pub(crate) use change::SNAPSHOT_REFS;
 pub use lfs::NotFetched;
 pub use objects::{Objects, TreeEntry};
 pub use patch::diff_lines;

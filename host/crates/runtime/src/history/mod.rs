@@ -11,6 +11,7 @@ mod prune;
 mod read;
 mod remote;
 mod run;
+pub mod snapshots;
 mod summary;
 mod trees;
 mod unreadable;

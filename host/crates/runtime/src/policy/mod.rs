@@ -1,6 +1,7 @@
-//! Finds policies: by name, in files, in the lock and in the archive of those that have judged a run.
+//! Finds policies: by name, in files, in registries, in the lock and in the archive of those that have judged a run.
 
 pub mod archive;
+pub mod origin;
 pub mod pinning;
 pub mod pins;
 mod runtime;

@@ -7,15 +7,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use gitreins_core::policy::Policy;
-use gitreins_wasm::{COMPONENT_BYTES, Engine, bundled};
+use gitreins_wasm::{COMPONENT_BYTES, Engine, Interfaces, bundled};
 
 use crate::git::Repo;
+use crate::registry::{self, Reference};
 
 #[derive(Clone)]
 pub struct Runtime {
     engine: Engine,
     /// Where a pinned policy is found by its name.
     pub(super) repo: Option<Repo>,
+    uses_registries: bool,
 }
 
 impl Runtime {
@@ -25,19 +27,37 @@ impl Runtime {
             let real = cache.ancestors().find_map(|folder| folder.canonicalize().ok());
             repo.zip(real).is_none_or(|(repo, real)| !real.starts_with(&repo.root))
         };
-        Ok(Self { engine: Engine::new(crate::places::policy_cache().filter(outside))?, repo: repo.cloned() })
+        Ok(Self {
+            engine: Engine::new(crate::places::policy_cache().filter(outside))?,
+            repo: repo.cloned(),
+            uses_registries: false,
+        })
     }
 
-    /// A bundled policy's name, or else a file.
+    /// Lets [`open`](Self::open) pull from a registry, which judging never does.
+    pub fn with_registries(self) -> Self {
+        Self { uses_registries: true, ..self }
+    }
+
+    /// A bundled policy's name, a registry reference, or else a file.
     pub fn open(&self, name_or_file: &str) -> Result<Arc<Policy>> {
         if let Some(bytes) = bundled::named(name_or_file) {
             return self.load(name_or_file, bytes.into());
+        }
+        if name_or_file.starts_with(registry::SCHEME) {
+            ensure!(self.uses_registries, "this command does not pull {name_or_file}; `policy pin` it first");
+            let reference = Reference::parse(name_or_file)?;
+            return self.load(&reference.to_string(), registry::pull(&reference)?.into());
         }
         let bytes = read_component(Path::new(name_or_file)).with_context(|| {
             let names = bundled::ALL.map(|(name, _)| name).join(", ");
             format!("the policy {name_or_file} is neither a bundled one ({names}) nor a readable file")
         })?;
         self.load(name_or_file, bytes.into())
+    }
+
+    pub fn interfaces(&self, policy: &Policy) -> Result<Interfaces> {
+        self.engine.interfaces(policy)
     }
 
     pub fn load(&self, source: &str, bytes: Cow<'static, [u8]>) -> Result<Arc<Policy>> {

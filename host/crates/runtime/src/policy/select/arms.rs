@@ -5,6 +5,8 @@ use gitreins_core::digest;
 use gitreins_core::policy::Arm;
 use gitreins_core::stored::lock::{self, Pin};
 
+use crate::registry;
+
 /// An arm's name and settings, and its digest if another arm has the same of both.
 fn arm_label(arm: &Pin, arms: &[Pin]) -> String {
     let mut label = arm.name.clone();
@@ -42,5 +44,7 @@ pub fn choose_arm(task_id: &str, arms: &[Pin]) -> Result<Option<(usize, Arm)>> {
 /// An arm as `--ab` gives it: a policy, with a weight after a colon or not.
 pub fn split_weight(arm: &str) -> (&str, u32) {
     let weighted = arm.rsplit_once(':').and_then(|(name, weight)| Some((name.trim(), weight.trim().parse().ok()?)));
-    weighted.unwrap_or((arm.trim(), 1))
+    // In `oci://HOST/NAME:3`, the number is a tag.
+    let lacks_its_tag = |name: &str| name.starts_with(registry::SCHEME) && name.rfind(':') < name.rfind('/');
+    weighted.filter(|(name, _)| !lacks_its_tag(name)).unwrap_or((arm.trim(), 1))
 }

@@ -64,7 +64,7 @@ impl<'a> PolicyLoader<'a> {
         match self.settings.iter().find(|(_, taken)| !taken) {
             Some((setting, _)) => bail!(
                 "--set {setting} fits no policy named here; write NAME.KEY=VALUE with the policy's own name. \
-                 A pinned policy's settings are changed with `policy pin`"
+                 A pinned policy's settings are changed with `policy set`"
             ),
             None => Ok(()),
         }

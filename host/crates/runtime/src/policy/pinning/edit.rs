@@ -1,4 +1,4 @@
-//! Changes what a repository has pinned.
+//! One edit of the lock and the vendored components.
 //!
 //! Components are vendored first, the lock is replaced in one step, and only then are stale components removed.
 //! So an interruption at any point leaves a lock whose files are all there.
@@ -12,21 +12,10 @@ use gitreins_core::stored::lock::{self, LockFile, Pin};
 use gitreins_core::{digest, text};
 use gitreins_wasm::bundled;
 
-use super::select::{self, PolicyLoader};
-use super::{Runtime, read_component};
 use crate::disk;
 use crate::git::{self, Repo};
-use crate::policy::pins;
-
-/// What to pin, as typed. An empty list keeps that part of the lock as it is.
-pub struct Wanted<'a> {
-    pub policies: &'a [String],
-    pub shadows: &'a [String],
-    /// Whether those shadows may run trials.
-    pub shadow_trials: bool,
-    pub arms: &'a [String],
-    pub settings: &'a [String],
-}
+use crate::policy::select::PolicyLoader;
+use crate::policy::{Runtime, origin, pins, read_component};
 
 /// The working tree's lock, before and after an edit.
 pub struct Edited {
@@ -35,79 +24,18 @@ pub struct Edited {
     pub warnings: Vec<String>,
 }
 
-pub fn pin(repo: &Repo, wanted: &Wanted) -> Result<Edited> {
-    let runtime = Runtime::new(Some(repo))?;
-    let mut edit = Edit::begin(repo, &runtime)?;
-    let mut loader = PolicyLoader::new(&runtime, wanted.settings);
-    if !wanted.policies.is_empty() {
-        let stack = edit.with_pinned_settings(&edit.before.policy, loader.stack(wanted.policies)?);
-        edit.lock.policy = edit.admit_all(&stack)?;
-        // A shadow that now gates has nothing left to show.
-        edit.lock.shadow.retain(|shadow| !edit.lock.policy.contains(&Pin { trials: false, ..shadow.clone() }));
-    }
-    if !wanted.shadows.is_empty() {
-        let shadows = wanted.shadows.iter().map(|name| loader.open(name)).collect::<Result<_>>()?;
-        let shadows = edit.with_pinned_settings(&edit.before.shadow, shadows);
-        edit.lock.shadow = edit.admit_all(&shadows)?;
-        edit.lock.shadow.iter_mut().for_each(|pin| pin.trials = wanted.shadow_trials);
-    }
-    if !wanted.arms.is_empty() {
-        edit.lock.arm.clear();
-        for (name, weight) in wanted.arms.iter().map(|arm| select::split_weight(arm)) {
-            let arm = edit.admit(&loader.open(name)?)?;
-            edit.lock.arm.push(Pin { weight: Some(weight), ..arm });
-        }
-        select::choose_arm("", &edit.lock.arm).context("--ab")?;
-    }
-    loader.finish()?;
-    edit.fill()?;
-    edit.finish()
-}
-
-/// With no names, everything is unpinned.
-pub fn unpin(repo: &Repo, names: &[String]) -> Result<Edited> {
-    let runtime = Runtime::new(Some(repo))?;
-    let mut edit = Edit::begin(repo, &runtime)?;
-    let pinned: Vec<String> = edit.lock.pins().map(|pin| pin.name.clone()).collect();
-    if let Some(name) = names.iter().find(|name| !pinned.contains(name)) {
-        let known = if pinned.is_empty() { "nothing".into() } else { text::some_of(&pinned) };
-        bail!("{name} is not pinned; {} pins {known}", lock::PATH);
-    }
-    let LockFile { policy, shadow, arm, .. } = &mut edit.lock;
-    for pins in [&mut *policy, shadow, &mut *arm] {
-        pins.retain(|pin| !names.is_empty() && !names.contains(&pin.name));
-    }
-    if arm.len() == 1 {
-        arm.clear();
-    }
-    let only_fills_in =
-        |pin: &Pin| pin.name == bundled::DEFAULT && !Role::REQUIRED.iter().all(|role| pin.roles.contains(role));
-    if arm.is_empty() && policy.iter().all(only_fills_in) {
-        policy.clear();
-    }
-    edit.fill()?;
-    if let Some(needed) = edit.lock.policy.iter().find(|pin| names.contains(&pin.name)) {
-        bail!(
-            "{} stays pinned, as no other pinned policy fills these roles: {}",
-            needed.name,
-            Role::list(&needed.roles)
-        );
-    }
-    edit.finish()
-}
-
-struct Edit<'a> {
+pub(super) struct Edit<'a> {
     repo: &'a Repo,
     runtime: &'a Runtime,
-    before: LockFile,
-    lock: LockFile,
+    pub before: LockFile,
+    pub lock: LockFile,
     /// The components that this edit has opened.
     opened: Vec<Arc<Policy>>,
     _turn: disk::Lock,
 }
 
 impl<'a> Edit<'a> {
-    fn begin(repo: &'a Repo, runtime: &'a Runtime) -> Result<Self> {
+    pub fn begin(repo: &'a Repo, runtime: &'a Runtime) -> Result<Self> {
         let turn = disk::Lock::acquire(&repo.state_dir().join("pin.lock"))?;
         for path in [".gitreins", lock::FOLDER, lock::PATH] {
             ensure!(!repo.root.join(path).is_symlink(), "{path} is a link, so nothing was changed");
@@ -116,8 +44,27 @@ impl<'a> Edit<'a> {
         Ok(Self { repo, runtime, lock: before.clone(), before, opened: Vec::new(), _turn: turn })
     }
 
+    pub fn require_pinned(&self, names: &[String]) -> Result<()> {
+        let pinned: Vec<String> = self.before.pins().map(|pin| pin.name.clone()).collect();
+        if let Some(name) = names.iter().find(|name| !pinned.contains(name)) {
+            let known = if pinned.is_empty() { "nothing".into() } else { text::some_of(&pinned) };
+            bail!("{name} is not pinned; {} pins {known}", lock::PATH);
+        }
+        Ok(())
+    }
+
+    /// The policy that `pin` names, whether this edit has opened it or it is vendored.
+    pub fn member(&self, pin: &Pin) -> Result<Member> {
+        match self.opened.iter().find(|policy| policy.sha256 == pin.sha256) {
+            Some(policy) => {
+                Ok(Member { roles: pin.roles.clone(), ..Member::new(policy.clone(), pin.settings.clone()) })
+            }
+            None => pins::load(self.runtime, pin, read_component(&self.repo.root.join(pin.path())).ok()),
+        }
+    }
+
     /// Lays each member's settings over those with which it is pinned: in `section` if it is there, else anywhere.
-    fn with_pinned_settings(&self, section: &[Pin], mut members: Vec<Member>) -> Vec<Member> {
+    pub fn with_pinned_settings(&self, section: &[Pin], mut members: Vec<Member>) -> Vec<Member> {
         for member in &mut members {
             if let Some(pin) = section.iter().chain(self.before.pins()).find(|pin| pin.name == member.policy.about.name)
             {
@@ -130,13 +77,13 @@ impl<'a> Edit<'a> {
     }
 
     /// Fails if the policy refuses its settings.
-    fn admit(&mut self, member: &Member) -> Result<Pin> {
+    pub fn admit(&mut self, member: &Member) -> Result<Pin> {
         Stack::start(std::slice::from_ref(member), &Facts::of_wording(&Default::default()))?;
         self.opened.push(member.policy.clone());
-        Ok(Pin::of(member, None))
+        Ok(Pin { origin: origin::of(&member.policy, &self.before), ..Pin::of(member, None) })
     }
 
-    fn admit_all(&mut self, members: &[Member]) -> Result<Vec<Pin>> {
+    pub fn admit_all(&mut self, members: &[Member]) -> Result<Vec<Pin>> {
         let mut pins = Vec::new();
         for member in members {
             let pin = self.admit(member)?;
@@ -148,17 +95,15 @@ impl<'a> Edit<'a> {
     }
 
     /// Pins `standard` in the roles that nobody fills, so that no rule comes from the host of the day.
-    fn fill(&mut self) -> Result<()> {
+    pub fn fill(&mut self) -> Result<()> {
         let is_open = |role: &Role| !self.lock.policy.iter().any(|pin| pin.roles.contains(role));
         let roles: Vec<Role> = Role::REQUIRED.into_iter().filter(is_open).collect();
         if roles.is_empty() || (self.lock.policy.is_empty() && self.lock.arm.is_empty()) {
             return Ok(());
         }
-        if let Some(standard) = self.lock.policy.iter_mut().find(|pin| pin.name == bundled::DEFAULT) {
-            let opened = self.opened.iter().find(|policy| policy.sha256 == standard.sha256).cloned();
-            let vendored =
-                || pins::load(self.runtime, standard, read_component(&self.repo.root.join(standard.path())).ok());
-            let policy = opened.map_or_else(|| vendored().map(|member| member.policy), Ok)?;
+        if let Some(at) = self.lock.policy.iter().position(|pin| pin.name == bundled::DEFAULT) {
+            let policy = self.member(&self.lock.policy[at])?.policy;
+            let standard = &mut self.lock.policy[at];
             standard.roles.extend(Role::standing_in(&roles, &policy.roles));
             standard.roles.sort();
             standard.roles.dedup();
@@ -169,7 +114,12 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
-    fn finish(self) -> Result<Edited> {
+    /// Writes nothing.
+    pub fn abandon(self) -> Edited {
+        Edited { before: self.before, after: self.lock, warnings: Vec::new() }
+    }
+
+    pub fn finish(self) -> Result<Edited> {
         let (root, text) = (&self.repo.root, self.lock.to_text()?);
         let mut fresh = Vec::new();
         for pin in self.lock.pins() {

@@ -1,0 +1,34 @@
+//! Reads a `WWW-Authenticate` header.
+
+use anyhow::{Context, Result, bail};
+use regex::Regex;
+use reqwest::Url;
+
+pub(super) enum Challenge {
+    Basic,
+    /// `realm` hands out tokens.
+    Bearer {
+        realm: Url,
+        service: Option<String>,
+    },
+}
+
+impl Challenge {
+    pub fn parse(header: &str) -> Result<Self> {
+        let (scheme, rest) = header.trim().split_once(' ').unwrap_or((header.trim(), ""));
+        let pairs = Regex::new(r#"([A-Za-z_]+) *= *(?:"([^"]*)"|([^, ]+))"#)?;
+        let parameter = |name: &str| {
+            let pair = pairs.captures_iter(rest).find(|pair| pair[1].eq_ignore_ascii_case(name))?;
+            Some(pair.get(2).or(pair.get(3))?.as_str().to_owned())
+        };
+        match scheme.to_ascii_lowercase().as_str() {
+            "basic" => Ok(Self::Basic),
+            "bearer" => {
+                let realm = parameter("realm").and_then(|realm| Url::parse(&realm).ok());
+                let realm = realm.context("the registry asks for a token, but does not say where to get one")?;
+                Ok(Self::Bearer { realm, service: parameter("service") })
+            }
+            _ => bail!("the registry asks for a login that is neither Basic nor Bearer"),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Logins, redirects and wrong bytes, against scripted registries on loopback.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::sync::{Arc, Mutex};
+
+use serde_json::json;
+
+use super::{LOCK, build, sha256};
+use crate::support::World;
+
+/// `me:secret`.
+const BASIC: &str = "bWU6c2VjcmV0";
+
+/// A status with any header lines, and a body.
+type Reply = (String, Vec<u8>);
+
+struct Server {
+    address: String,
+    /// The head of each request.
+    heads: Arc<Mutex<Vec<String>>>,
+}
+
+fn serve(answer: impl Fn(&str) -> Reply + Send + 'static) -> Server {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let server = Server { address: listener.local_addr().unwrap().to_string(), heads: Arc::default() };
+    let heads = server.heads.clone();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+            let head = lines.collect::<Vec<_>>().join("\n");
+            let (status, body) = answer(&head);
+            heads.lock().unwrap().push(head);
+            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let _ = stream.write_all(&[head.into_bytes(), body].concat());
+        }
+    });
+    server
+}
+
+fn ok(body: impl Into<Vec<u8>>) -> Reply {
+    ("200 OK".into(), body.into())
+}
+
+fn challenge(with: &str) -> Reply {
+    (format!("401 Unauthorized\r\nWWW-Authenticate: {with}"), Vec::new())
+}
+
+fn manifest(component: &[u8]) -> String {
+    let digest = format!("sha256:{}", sha256(component));
+    json!({"layers": [{"mediaType": "application/wasm", "digest": digest, "size": component.len()}]}).to_string()
+}
+
+/// Asks for `authorization`, and then sends the caller to `storage` for the component.
+fn registry(component: &[u8], asks: String, authorization: String, storage: &Server) -> Server {
+    let (manifest, storage) = (manifest(component), storage.address.clone());
+    serve(move |head| match (head.contains(&authorization), head.contains("/manifests/")) {
+        (false, _) => challenge(&asks),
+        (true, true) => ok(manifest.clone()),
+        (true, false) => (format!("307 Temporary Redirect\r\nLocation: http://{storage}/blob"), Vec::new()),
+    })
+}
+
+#[test]
+fn a_token_is_fetched_with_stored_credentials_and_follows_no_redirect() {
+    let world = World::new();
+    let component = build(&world, "one");
+    let served = component.clone();
+    let storage = serve(move |_| ok(served.clone()));
+    let tokens =
+        serve(|head| if head.contains(BASIC) { ok(r#"{"access_token": "t0ken"}"#) } else { challenge("Basic") });
+    let asks = format!(r#"Bearer realm="http://{}/token",service="gate""#, tokens.address);
+    let registry = registry(&component, asks, "Bearer t0ken".into(), &storage);
+    let reference = format!("oci://{}/team/gate", registry.address);
+
+    world.run(&["policy", "pin", &reference]).exits(2).says("docker login");
+    let config = json!({"auths": {format!("http://{}/v1/", registry.address): {"auth": BASIC}}});
+    world.write(world.home.join(".docker/config.json"), format!("\u{feff}{config}"));
+    world.run(&["policy", "pin", &reference]).exits(0);
+    assert!(tokens.heads.lock().unwrap()[1].contains("scope=repository%3Ateam%2Fgate%3Apull&service=gate"));
+    let heads = storage.heads.lock().unwrap();
+    assert!(heads.len() == 1 && !heads[0].to_lowercase().contains("authorization"), "{heads:?}");
+}
+
+#[test]
+fn a_helper_is_asked_and_another_hosts_challenge_is_not_answered() {
+    let mut world = World::new();
+    let tokens = serve(|_| ok(r#"{"token": "t0ken"}"#));
+    let asks = format!(r#"Bearer realm="http://{}/token""#, tokens.address);
+    let storage = serve(move |_| challenge(&asks));
+    let registry = registry(&build(&world, "one"), r#"Basic realm="gate""#.into(), BASIC.into(), &storage);
+    let helper = world.home.join("docker-credential-test");
+    world.write(&helper, "#!/bin/sh\necho '{\"Username\": \"me\", \"Secret\": \"secret\"}'\n");
+    fs::set_permissions(&helper, fs::Permissions::from_mode(0o755)).unwrap();
+    world.write(world.home.join(".docker/config.json"), r#"{"credsStore": "test"}"#);
+    let path = format!("{}:{}", world.home.display(), std::env::var("PATH").unwrap());
+    world.set_env("PATH", path);
+
+    world.run(&["policy", "pin", &format!("oci://{}/team/gate", registry.address)]).exits(2).says(&storage.address);
+    assert_eq!([storage.heads.lock().unwrap().len(), tokens.heads.lock().unwrap().len()], [1, 0]);
+}
+
+#[test]
+fn wrong_bytes_and_bad_references_change_nothing() {
+    let world = World::new();
+    let (one, two) = (build(&world, "one"), build(&world, "two"));
+    let listed = manifest(&one);
+    let registry = serve(move |head| if head.contains("/manifests/") { ok(listed.clone()) } else { ok(two.clone()) });
+    let pin = |rest: &str| world.run(&["policy", "pin", &format!("oci://{}{rest}", registry.address)]);
+    pin("/gate:stable").exits(2).says(&sha256(&one));
+    pin(&format!("/gate@sha256:{}", "0".repeat(64))).exits(2).says("its manifest should be");
+    for rest in ["", "/Gate", "/a/../b", "/gate:-x", "/gate@sha256:12", "/gate?x=1"] {
+        pin(rest).exits(2).says("is no registry reference");
+    }
+    assert!(!world.repo.join(LOCK).exists());
+}

@@ -8,5 +8,5 @@ use std::io::{self, Write};
 pub fn skip_for_lack_of(need: &str) {
     assert!(env::var_os("CI").is_none(), "this test needs {need}");
     // The test harness would swallow `eprintln!`.
-    writeln!(io::stderr(), "skipped checks that need {need}").unwrap();
+    let _ = writeln!(io::stderr(), "skipped checks that need {need}");
 }

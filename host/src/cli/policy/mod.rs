@@ -107,7 +107,7 @@ fn list(runtime: &Runtime, json: bool) -> Result<()> {
     }
     for policy in policies {
         say!(
-            "{:10}{:8}{:27}{}",
+            "{:10}{:8}{:36}{}",
             policy.about.name,
             policy.about.version,
             Role::list(&policy.roles),

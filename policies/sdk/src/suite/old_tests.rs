@@ -125,8 +125,11 @@ impl Suite {
     pub(super) fn has_no_old_tests(&self, run: &dyn Run, base: &Ran) -> bool {
         let is_new = |file: &File| file.kind == "added" || file.changes_suite == Some(Part::Runner);
         let had_no_files = || self.split.suite().all(is_new) && !run.paths(Side::Base).iter().any(|path| is_test(path));
+        // Tests that the base skips, as it does while their module is missing, are old tests all the same.
+        let skipped_none = base.results.counts.is_none_or(|counts| counts.skipped == 0);
         self.split.new_tests().next().is_some()
-            && ((base.ran_no_test() && !base.results.unfinished) || (base.broke_early() && had_no_files()))
+            && ((base.ran_no_test() && skipped_none && !base.results.unfinished)
+                || (base.broke_early() && had_no_files()))
     }
 
     /// The failure, if `ran` holds fewer tests than the base. `is_the_snapshot` says that its tree had no edits.

@@ -84,7 +84,7 @@ impl Link {
         let replies = socket.try_clone()?;
         let process = helper(protocol::SUPERVISE, redactor)?
             .envs(
-                setup.site.env.iter().cloned().filter(|(name, value)| !environment::is_withheld(name, value, redactor)),
+                setup.site.env.iter().filter(|(name, value)| !environment::is_withheld(name, value, redactor)).cloned(),
             )
             .stdin(OwnedFd::from(theirs))
             .stdout(scratch.hold()?)

@@ -28,7 +28,7 @@ impl Module {
 
 pub fn program(run: &dyn Run, target: &Target) -> Option<Program> {
     let is_main = stem(&target.path) == "__main__";
-    if !is_main && !(target.text.contains("__main__") || has_word(&target.code, "argv")) {
+    if !(is_main || target.text.contains("__main__") || has_word(&target.code, "argv")) {
         return None;
     }
     let Module { root, name } = Module::of(run, &target.path);

@@ -80,6 +80,13 @@ fn recorded_findings_have_the_same_fields() {
 }
 
 #[test]
+fn a_reference_that_is_left_open_is_still_read() {
+    let reply = r#"{"items":[{"criterion":1,"evidence":{"file":"src/calc.py","lines":"6","status":"PASS"}]}"#;
+    read(&task(SUBTRACTS), vec![say(reply)]).exits(0);
+    read(&task(SUBTRACTS), vec![say(reply.replace("PASS", "FAIL"))]).exits(1);
+}
+
+#[test]
 fn a_reply_in_two_minds_passes_nothing() {
     let pass = json!({"items": [item("PASS", definition())]}).to_string();
     let world = task(SUBTRACTS);

@@ -118,7 +118,12 @@ fn records(run: &dyn Run) -> Vec<(u32, u32, Item)> {
 
 /// A message's items, and why no PASS among them can be taken.
 fn read_message(run: &dyn Run, text: &str) -> (Vec<(u32, Item)>, Option<&'static str>) {
-    let Some(found) = own_json_in(run, text) else {
+    // Small models open one reference in place of the list, and never close it. Its fields are then the item's own.
+    let flattened = own_json_in(run, &text.replace("\"evidence\":{", "")).filter(|found| {
+        matches!(&found.values[..], [only] if only["items"].is_array()) && found.tail.trim().is_empty()
+    });
+    let is_whole = serde_json::from_str::<Value>(text).is_ok();
+    let Some(found) = flattened.filter(|_| !is_whole).or_else(|| own_json_in(run, text)) else {
         return (Vec::new(), Some("the reply's JSON is broken or cut off"));
     };
     let (criteria, open) = (run.task().criteria, run.open_criteria());

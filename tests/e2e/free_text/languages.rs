@@ -71,6 +71,18 @@ fn javascript_in_both_kinds_of_module() {
 }
 
 #[test]
+fn an_export_without_a_name_leaves_undefined_alone() {
+    let world = World::new();
+    if has(&world, "node --version") {
+        start(&world, HALVES, &[]);
+        let code = "module.exports = { half };\nfunction half(n) { return n / 2 }\n";
+        let cases =
+            json!([{"call": "half(8)", "returns": "4"}, {"call": "half(8).error === undefined", "returns": "true"}]);
+        proves_and_refutes(&world, "half.js", code, say(json!({"about": "behaviour", "cases": cases}).to_string()));
+    }
+}
+
+#[test]
 fn a_class_is_checked_after_a_setup() {
     let world = World::new();
     if has(&world, "node --version") {

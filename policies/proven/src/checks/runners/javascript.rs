@@ -23,7 +23,7 @@ import {{ createRequire }} from "node:module";
 import {{ pathToFileURL }} from "node:url";
 import {{ inspect, isDeepStrictEqual }} from "node:util";
 const url = pathToFileURL({path}), module = await import(url), main = module.default;
-const scope = {{ require: createRequire(url), [{short}]: main ?? module, [main?.name]: main, ...main, ...module }};
+const scope = {{ require: createRequire(url), [{short}]: main ?? module, [main?.name ?? {short}]: main ?? module, ...main, ...module }};
 const body = "with (scope) {{ " + {setup} + "\n; return (code) => eval('(async () => (' + code + '))()') }}";
 const evaluate = await (async () => {{}}).constructor("scope", body)(scope);
 const isNear = (got, want) => [got, want].every(Number.isFinite) && Math.abs(got - want) <= 1e-12 * Math.abs(want % 1 && want);

@@ -72,7 +72,10 @@ pub fn run(args: Args) -> Result<Exit> {
     } else if let Some(objection) = &objection {
         print::labelled(print::BAD, "NOT VERIFIED", &text::one_line(&format!(": {objection}")));
         let chosen = [("--base", &args.base), ("--rev", &args.rev)].into_iter();
-        let flags: Vec<_> = chosen.filter_map(|(flag, rev)| Some([flag, rev.as_deref()?])).flatten().collect();
+        let mut flags: Vec<_> = chosen.filter_map(|(flag, rev)| Some([flag, rev.as_deref()?])).flatten().collect();
+        // The advice must not lead to a looser policy than the one that refused.
+        let stricter = policies.iter().filter(|policy| ["strict", "proven"].contains(&policy.name.as_str()));
+        flags.extend(stricter.flat_map(|policy| ["--policy", policy.name.as_str()]));
         say!("Next, judge this work: {}", retype::judge(&target, &flags));
     } else {
         let names: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();

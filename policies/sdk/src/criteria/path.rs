@@ -15,7 +15,7 @@ const EXTENSIONS: &str = "adoc astro bak bash bat bats bin bz2 c cc cfg cjs clj 
 const NOT_FILES: &str = "console.log logger.log math.log process.env import.meta.env res.json response.json \
     request.json node.js next.js vue.js react.js express.js three.js chart.js d3.js .net";
 const BARE_NAMES: &str = "AUTHORS BUILD Brewfile CHANGELOG CHANGES CODEOWNERS CONTRIBUTING COPYING Caddyfile \
-    Containerfile Dockerfile GNUmakefile Gemfile Jenkinsfile Justfile LICENCE LICENSE Makefile NOTICE Pipfile Podfile \
+    Containerfile Dockerfile GNUmakefile Gemfile Jenkinsfile Justfile LICENCE LICENSE Makefile NEWS NOTICE Pipfile Podfile \
     Procfile README Rakefile Vagrantfile justfile makefile";
 /// An absolute name under any other folder is more likely a URL's path.
 const SYSTEM_FOLDERS: &str = "Users bin dev etc home lib mnt opt private proc root run sbin srv sys tmp usr var";

@@ -53,6 +53,7 @@ fn existence_is_checked_as_people_type_it() {
         ("Makefile exists", "pass"),
         ("configure exists", "pass"),
         ("Makefile/ exists", "fail"),
+        ("NEWS exists", "fail: there is no NEWS"),
         ("LICENSE exists", "fail: there is no LICENSE"),
         ("calc.py exists", "fail: there is no calc.py from the repository's root, only src/calc.py"),
         ("src/old.py exists", "fail: src/old.py is deleted"),

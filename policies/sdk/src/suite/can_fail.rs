@@ -228,7 +228,10 @@ fn wrong_expectation(code: &str, start: usize, language: Language, wrong: &str) 
         let (before, open) = (&code[..end], end + word.len());
         end = open + 1;
         let is_negated = before.ends_with(".not.") || before.ends_with(".not.to.");
-        let argument = |index: usize| Some((arguments(code, open)?.get(index)?.clone(), wrong.to_string()));
+        let argument = |index: usize| {
+            let place = arguments(code, open)?.get(index)?.clone();
+            Some((place.clone(), near_miss(&code[place], wrong)))
+        };
         let edit = match (language, word) {
             (Language::Python, "assert") => chained_comparison(code, open, wrong),
             (Language::Rust, "assert_eq" | "assert") if code[open..].starts_with("!(") => {
@@ -258,6 +261,15 @@ fn wrong_expectation(code: &str, start: usize, language: Language, wrong: &str) 
     Some((body..body, format!(" {parameter}.Error({wrong});")))
 }
 
+/// A wrong value of the kind that is `expected`, since code may equal every number, or every one that is close.
+fn near_miss(expected: &str, wrong: &str) -> String {
+    match (expected.trim().parse::<f64>(), expected.trim()) {
+        (Ok(number), _) if number.abs() < 1e9 => format!("{:.6}", number + 0.001),
+        (_, list) if list.starts_with('[') => format!("[{wrong}]"),
+        _ => wrong.into(),
+    }
+}
+
 /// `a == "wrong" != b` holds only if `a` equals what it should not.
 fn chained_comparison(code: &str, start: usize, wrong: &str) -> Option<(Range<usize>, String)> {
     let mut at = start;
@@ -266,6 +278,7 @@ fn chained_comparison(code: &str, start: usize, wrong: &str) -> Option<(Range<us
             return None;
         } else if code[at..].starts_with("==") {
             let rest = code[at..].lines().next().unwrap_or_default();
+            let wrong = near_miss(rest[2..].split(", \"").next().unwrap_or_default(), wrong);
             return (!rest.contains(" or ")).then(|| (at..at + 2, format!("== {wrong} !=")));
         }
         at = if b"([{".contains(&byte) { after_group(code, at) } else { at + 1 };
@@ -299,25 +312,25 @@ mod tests {
             (
                 "test_a.py",
                 "def test_a():\n  assert f(1 == 2) == 3\n  assert g() == 4\n",
-                "f(1 == 2) == \"wrong\" != 3\n  assert g() == 4",
+                "f(1 == 2) == 3.001000 != 3\n  assert g() == 4",
             ),
             (
                 "test_a.py",
                 "def test_a(self):\n  self.assertEqual(f(1, ','), [2, 3], 'why')\n",
-                "(f(1, ','),\"wrong\", 'why')",
+                "(f(1, ','),[\"wrong\"], 'why')",
             ),
             (
                 "a.test.js",
                 "it('adds', () => { expect(f()).not.toBe(1); expect(g()).toEqual({a, b}) })",
                 "toBe(1); expect(g()).toEqual(\"wrong\")",
             ),
-            ("a.test.ts", "test(`adds`, t => {\n  assert.strictEqual(\n f(),\n 2,\n)\n})", "f(),\"wrong\" as any,\n)"),
+            ("a.test.ts", "test(`adds`, t => {\n  assert.strictEqual(\n f(),\n 2,\n)\n})", "f(),2.001000,\n)"),
             (
                 "a.rs",
                 "fn g() { assert!(x); }\n#[test]\nfn a() { assert_eq!(f(), 2); }",
                 "assert!(x); }\n#[test]\nfn a() { assert_eq!(0, 1); }",
             ),
-            ("a_test.go", "func TestA(t *testing.T) {\n\tassert.Equal(t, 2, f())\n}", "(t,\"wrong\", f())"),
+            ("a_test.go", "func TestA(t *testing.T) {\n\tassert.Equal(t, 2, f())\n}", "(t,2.001000, f())"),
             ("a_test.go", "func TestA(tt *testing.T) {\n\tcheck(tt)\n}", "{ tt.Error(\"wrong\");\n"),
         ];
         for (path, text, wanted) in cases {

@@ -124,7 +124,28 @@ fn a_failed_check_comes_with_its_command_and_a_bounded_redacted_output() {
 }
 
 #[test]
-fn nothing_but_a_verdict_holds_the_agent() {
+fn a_rewritten_test_sends_the_agent_back_and_then_reaches_the_user() {
+    let test = |want| {
+        format!(
+            "import unittest\nimport one\n\nclass One(unittest.TestCase):\n    def test_one(self):\n        self.assertEqual(one.one(), {want})\n"
+        )
+    };
+    let hooked = Hooked::new("claude", &["--rounds", "1"], |world| {
+        world.set_config("guards: {secrets: false, lint: false, test_command: 'python3 -B -m unittest -v'}");
+        world.set_criteria(&["the tests pass"]);
+        world.write("one.py", "def one():\n    return 1\n");
+        world.write("test_one.py", test(1));
+        world.run(&["policy", "pin", "proven"]).exits(0);
+        world.commit(&["."]);
+    });
+    hooked.world.write("one.py", "def one():\n    return 22\n");
+    hooked.world.write("test_one.py", test(22));
+    sent_back(hooked.stop(), "IN DOUBT (round 1 of 1). What failed:\n- Rule old-tests-pass");
+    let_go(hooked.stop(), "is IN DOUBT, and the agent was let go");
+}
+
+#[test]
+fn no_outage_or_bad_setting_holds_the_agent() {
     let hooked = Hooked::new("claude", &[], |_| {});
     let world = &hooked.world;
     world.model.script([http(401, r#"{"error": {"message": "wrong key"}}"#)]);

@@ -1,8 +1,9 @@
 //! A run in the few words that an agent or its user needs.
 
 use gitreins_core::check::{Check, CheckState};
-use gitreins_core::finding::{Outcome, Status};
+use gitreins_core::finding::{Outcome, RuleState, Status};
 use gitreins_core::redact::Redactor;
+use gitreins_core::stop::Stop;
 use gitreins_core::text;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,9 @@ const MIN_ROW_BYTES: usize = 300;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Report {
     pub outcome: Outcome,
+    /// There is no verdict because of a doubt about the work, which the agent may be able to remove.
+    #[serde(default)]
+    pub doubted: bool,
     /// Redacted and inert: what failed, why there is no verdict, or the warnings on a pass.
     pub details: String,
     /// The stored run.
@@ -24,8 +28,14 @@ impl Report {
     /// `room` bounds the details, in bytes.
     pub fn new(Judged { record, decision, folder, .. }: &Judged, room: usize, redactor: &Redactor) -> Self {
         let line = |words: &str| text::one_line(&redactor.text(words));
+        let doubted = record.reason.as_deref() == Some(Stop::DOUBT);
         let rows: Vec<String> = match record.outcome {
             Outcome::Complete => record.warnings.iter().map(|warning| format!("Warning: {}", line(warning))).collect(),
+            Outcome::Unobtained if doubted => (decision.rules.iter())
+                .filter(|rule| rule.state == RuleState::Doubted)
+                .map(|rule| line(&format!("- Rule {}: {}", rule.rule, rule.detail)))
+                .chain(record.next.iter().map(|next| format!("For the user: {}", line(next))))
+                .collect(),
             Outcome::Unobtained => [&record.message, &record.next].into_iter().flatten().map(|it| line(it)).collect(),
             Outcome::Incomplete => {
                 let checks = decision.checks.iter().filter(|check| check.state == CheckState::Failed);
@@ -41,7 +51,7 @@ impl Report {
         let each = (room / rows.len().max(1)).clamp(MIN_ROW_BYTES, MAX_ROW_BYTES);
         let rows: Vec<_> = rows.iter().map(|row| text::head_and_tail(row, each)).collect();
         let details = text::clip(&rows.join("\n"), room).into();
-        Self { outcome: record.outcome, details, run: folder.as_ref().map(|_| record.run.clone()) }
+        Self { outcome: record.outcome, doubted, details, run: folder.as_ref().map(|_| record.run.clone()) }
     }
 
     /// A sentence on how to see the rest, after a space.

@@ -155,22 +155,23 @@ impl TurnEnd {
                 memory.failed_stops.clear();
                 format!("{name} is COMPLETE.{pointer}\n{details}")
             }
-            Outcome::Unobtained => format!("{name} has NO VERDICT.{pointer}\n{details}"),
-            Outcome::Incomplete => {
+            Outcome::Unobtained if !report.doubted => format!("{name} has NO VERDICT.{pointer}\n{details}"),
+            Outcome::Incomplete | Outcome::Unobtained => {
+                let (found, left) = if report.doubted { ("IN DOUBT", "IN DOUBT") } else { ("INCOMPLETE", "NOT DONE") };
                 let stops = memory.failed_stops.entry(self.event.session().into()).or_default();
                 // Once it has been let go, an agent gets new rounds only for new work on a new prompt.
                 let starts_over = *stops > rounds && self.event.follows_a_prompt() && memory.terms != last_terms;
                 *stops = if starts_over { 1 } else { stops.saturating_add(1) };
                 if *stops <= rounds {
                     answer.for_agent.push(format!(
-                        "The judge finds {name} INCOMPLETE (round {stops} of {rounds}). What failed:\n{details}\n\
+                        "The judge finds {name} {found} (round {stops} of {rounds}). What failed:\n{details}\n\
                          Change the work so that it meets these, and leave the criteria and the checks as they are. \
                          If that cannot be done, tell the user why.{pointer}"
                     ));
                     return Ok(());
                 }
                 let rounds = text::count(rounds, "round");
-                format!("{name} is NOT DONE, and the agent was let go after {rounds}.{pointer}\n{details}")
+                format!("{name} is {left}, and the agent was let go after {rounds}.{pointer}\n{details}")
             }
         };
         answer.for_user.push(for_user.trim_end().into());

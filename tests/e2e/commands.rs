@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// The help of a command and of all those under it, each with the words that name it.
-fn all_help(world: &World, words: &[&str]) -> Vec<(String, String)> {
+pub fn all_help(world: &World, words: &[&str]) -> Vec<(String, String)> {
     let help = world.run(&[words, &["-h"]].concat()).exits(0).stdout.clone();
     let listing = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = listing.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
@@ -13,14 +13,12 @@ fn all_help(world: &World, words: &[&str]) -> Vec<(String, String)> {
 }
 
 #[test]
-fn every_command_has_an_example_and_a_row_in_the_manual() {
-    let manual = include_str!("../../docs/commands.md");
+fn every_command_has_an_example() {
     let commands = all_help(&World::new(), &[]);
     assert!(commands.len() > 30, "only {} commands were found", commands.len());
     for (command, help) in commands {
         let examples = help.split_once("Example").unwrap_or_else(|| panic!("`{command}` has no example")).1;
         assert!(examples.contains(&format!("gitreins-host {command}")), "`{command}` has no example of its own");
-        assert!(command.is_empty() || manual.contains(&format!("`{command}")), "docs/commands.md lacks `{command}`");
     }
 }
 

@@ -1,7 +1,5 @@
 //! The `judge` command: its refusals, its output and its record.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -9,28 +7,6 @@ use crate::support::*;
 
 fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
-}
-
-fn quick_start(world: &World) -> Outcome {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/quickstart/run");
-    Process::start(world.program(script).env("GITREINS_HOST", BINARY)).finish()
-}
-
-#[test]
-fn the_quick_start_catches_a_gamed_suite_and_passes_the_fix_without_a_model() {
-    let mut world = World::new();
-    world.unset_env("GITREINS_LLM_BASE_URL");
-    let shown = quick_start(&world);
-    shown.exits(0).says("gave 'two words', not 'two-words'").says("COMPLETE: 2 of 2").says("INCOMPLETE: 1 of 2");
-    shown.says("Set GITREINS_LLM_BASE_URL");
-}
-
-#[test]
-fn the_quick_start_judges_free_text_when_a_model_is_set() {
-    let world = World::new();
-    world.model.script([say(verdict(&[("PASS", "slug.sh:2 has `tr ' ' '-'`")]))]);
-    quick_start(&world).exits(0).says("COMPLETE: 1 of 1");
-    assert_eq!(world.model.requests().len(), 1);
 }
 
 #[test]

@@ -21,6 +21,7 @@ mod jobs;
 mod judging;
 mod leaks;
 mod leftovers;
+mod manual;
 mod mcp;
 mod pinning;
 mod pipelines;

@@ -19,6 +19,9 @@ use crate::compare::{Comparison, Difference, Gate, History, Side};
 use crate::{html, secrets};
 
 const EXAMPLES: &str = "\
+The table, the spend and the test cover the runs that both sides decide. A run that only one decides is listed among \
+the differences. The page of --html has no script and makes no request, but its transcripts hold your code.
+
 Exit codes with --exit-code: 0 B passes nothing that A refuses, 1 it does, 3 no run could show it. A mistake in the command is 2.
 
 Examples:

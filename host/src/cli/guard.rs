@@ -13,6 +13,9 @@ use crate::secrets;
 /// Check a change for secrets, lint and failing tests, without a model
 #[derive(clap::Args)]
 #[command(after_help = "\
+With nothing staged, lint and tests are skipped; pass --scope working-tree or --full. Started by a run's own command, \
+it checks that run's change. It ignores the pipeline and stores nothing.
+
 Exit codes: 0 passed, 1 failed, 2 a check was skipped without guards.allow_skips, or the input is bad.
 
 Example:

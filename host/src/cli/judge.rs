@@ -17,6 +17,13 @@ use super::{Exit, from, jobs, print, verdict};
 use crate::secrets;
 
 const EXAMPLES: &str = "\
+--reuse judges anew if the stored run is UNOBTAINED or a label contradicts it. The model and the caps may differ, and \
+ignored files are no part of the tree.
+
+--resume keeps the killed run's policies and caps, and refuses if the work, its gate, the model or the sandbox has changed.
+
+Write --junit and --markdown files where git ignores them, or they become part of the work and `verify` finds it changed.
+
 Exit codes: 0 COMPLETE, 1 INCOMPLETE, 2 refused before the run, 3 UNOBTAINED.
 With --status: 0 finished, even with a failure; 1 error or unknown job; 2 running; 3 its worker has just died.
 

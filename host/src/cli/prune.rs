@@ -10,7 +10,8 @@ use serde_json::json;
 use super::{Exit, print};
 
 const EXAMPLES: &str = "\
-Verdicts, journals and labels stay. The space comes back with the next `git gc`.
+Verdicts, journals and labels stay. The space comes back with the next `git gc`. Journals quote the work too: to be \
+rid of them, delete the runs' folders and run `git update-ref -d refs/gitreins-host/local`.
 
 Examples:
   gitreins-host prune --older-than 90d --dry-run

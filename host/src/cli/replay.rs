@@ -22,7 +22,10 @@ use crate::cli::flags::PolicyArgs;
 use crate::compare::words;
 
 const EXAMPLES: &str = "\
-Without --policy, the policies that judged the run decide it again.
+Without --policy, the policies that judged the run decide it again. A run cannot be replayed without its journal, \
+after `prune` has dropped a tree that the policy reads, or if redaction changed its criteria.
+
+--rerun and --trial run the journal's commands with today's ignored files. Use them only on runs whose code you would run.
 
 Exit codes: 0 COMPLETE, 1 INCOMPLETE, 2 the run cannot be replayed, 3 UNOBTAINED or diverged.
 With --trial: 0 it ends as it did, 1 it does not.

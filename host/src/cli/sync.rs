@@ -9,7 +9,10 @@ use gitreins_runtime::history::{self, Counts};
 use super::{Exit, print};
 
 const EXAMPLES: &str = "\
-Verdicts and labels are sent. A journal is sent only once the work that it judged is committed; snapshots never are.
+Verdicts and labels are sent. A journal is sent only once the work that it judged is committed; snapshots never are. \
+A verdict can quote a few lines of the work. To replay a received run, fetch the commit that it judged.
+
+Exit codes: 0 done, 2 the fetch or the push failed. What was received is kept.
 
 Examples:
   gitreins-host sync

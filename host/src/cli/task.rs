@@ -27,9 +27,16 @@ pub struct Args {
 #[derive(Subcommand)]
 enum Action {
     /// Add a task with its acceptance criteria
-    #[command(
-        after_help = "Example:\n  gitreins-host task create docs 'Document it' 'README.md exists' --depends-on sub"
-    )]
+    #[command(after_help = "\
+--from reads at most 1 MiB, and takes:
+  An issue or pull request  The lists under Acceptance criteria, Definition of done and the like
+  spec-kit, OpenSpec, Kiro  Requirements and scenarios, or the numbered tasks of tasks.md
+  A Backlog.md task         Acceptance Criteria and Definition of Done
+  JSON of one issue         Its criteria and body, from bd, backlog, gh or a GitHub event
+
+Examples:
+  gitreins-host task create docs 'Document it' 'README.md exists' --depends-on sub
+  gh issue view 12 --json body | gitreins-host task create login 'Add a login form' --from -")]
     Create {
         /// A short name for the task
         id: String,

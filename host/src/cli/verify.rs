@@ -11,9 +11,19 @@ use serde_json::json;
 use super::{Exit, from, print, retype};
 use crate::secrets;
 
+const EXAMPLES: &str = "\
+The task's last run on this tree, with these criteria and guards and at least the pinned policies, decides. It must have \
+passed, its journal must replay to a pass, and no such run may be labelled fail unless the pass is labelled pass. \
+Committing the judged work does not change its tree.
+
+Exit codes: 0 a pass covers the work, 1 none does, 2 the input is bad.
+
+Example:
+  gitreins-host verify login-form --base origin/main...";
+
 /// The merge gate: exit 0 only if a stored pass covers this tree, these criteria and the pinned policies
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gitreins-host verify login-form --base origin/main")]
+#[command(after_help = EXAMPLES)]
 #[command(group = clap::ArgGroup::new("given").multiple(true).args(["criteria", "from"]))]
 pub struct Args {
     /// A task of .gitreins/tasks.yaml; with --criterion or --from, the name that the run was given, if any

@@ -1,7 +1,6 @@
 //! The judge in an agent's loop and on a pull request.
 
 mod action;
-mod guides;
 mod hook;
 mod import;
 mod mcp;

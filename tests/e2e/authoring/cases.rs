@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::tutorial::{blocks, page};
+use crate::manual::fenced;
 use crate::support::{EVIDENCE, KEY, Outcome, World, call, http, look, passing, say, shell, verdict};
 
 const TASK: &str = "task: {criteria: [x is 2]}\nafter: {app.py: \"x = 2\\n\"}\n";
@@ -15,8 +15,7 @@ fn test(world: &World, policy: &str, case: impl AsRef<[u8]>) -> Outcome {
 
 #[test]
 fn the_manuals_case_passes_however_it_is_saved() {
-    let (world, page) = (World::new(), page());
-    let case = blocks(&page, "Cases")[0].2;
+    let (world, case) = (World::new(), fenced("policy-sdk.md", "yaml").remove(0));
     let windows = format!("\u{feff}{}", case.replace('\n', "\r\n"));
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [case.as_bytes(), windows.as_bytes(), &utf16] {

@@ -3,7 +3,6 @@
 mod cases;
 mod projects;
 mod sources;
-mod tutorial;
 
 use std::path::{Path, PathBuf};
 

@@ -10,6 +10,7 @@ use std::fs;
 
 use serde_json::Value;
 
+pub use self::registry::start_registry;
 use crate::support::World;
 
 const LOCK: &str = ".gitreins/policy.lock";
@@ -20,10 +21,14 @@ fn pinned(world: &World, part: &str) -> Vec<Value> {
     lock[part].as_array().cloned().unwrap_or_default()
 }
 
-/// Writes `../MARK.wasm`: `frugal` with a custom section that makes it another build. `mark` has three letters.
 fn build(world: &World, mark: &str) -> Vec<u8> {
+    build_of(world, "frugal", mark)
+}
+
+/// Writes `../MARK.wasm`: a bundled policy with a custom section that makes it another build. `mark` has three letters.
+pub fn build_of(world: &World, policy: &str, mark: &str) -> Vec<u8> {
     let path = format!("../{mark}.wasm");
-    world.run(&["policy", "export", "frugal", "-o", &path]).exits(0);
+    world.run(&["policy", "export", policy, "-o", &path]).exits(0);
     let bytes = [fs::read(world.repo.join(&path)).unwrap().as_slice(), b"\0\x04\x03", mark.as_bytes()].concat();
     world.write(path, &bytes);
     bytes

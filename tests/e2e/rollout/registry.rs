@@ -1,25 +1,32 @@
 //! Against a real registry on loopback, and `oras`.
 
 use std::fs;
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 
 use serde_json::{Value, json};
 
 use super::{LOCK, build, pinned, sha256};
 use crate::support::*;
 
-#[test]
-fn a_policy_is_pushed_pinned_and_updated() {
-    let world = World::new();
-    let is_missing = |tool: &&str| world.program(tool).arg("--help").output().is_err();
-    if let Some(tool) = ["docker-registry", "oras"].into_iter().find(is_missing) {
-        return skip_for_lack_of(tool);
-    }
+fn has(world: &World, tool: &str) -> bool {
+    world.program(tool).arg("--help").output().inspect_err(|_| skip_for_lack_of(tool)).is_ok()
+}
+
+/// `None` on a machine without one.
+pub fn start_registry(world: &World) -> Option<(Process, SocketAddr)> {
+    has(world, "docker-registry").then_some(())?;
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let storage = json!({"filesystem": {"rootdirectory": world.home.join("registry")}});
     world.write("../registry.yml", format!("version: 0.1\nstorage: {storage}\nhttp:\n  addr: {address}\n"));
     let server = Process::start(world.program("docker-registry").args(["serve", "../registry.yml"]));
     wait_until("the registry listens", || TcpStream::connect(address).is_ok());
+    Some((server, address))
+}
+
+#[test]
+fn a_policy_is_pushed_pinned_and_updated() {
+    let world = World::new();
+    let Some((server, address)) = start_registry(&world).filter(|_| has(&world, "oras")) else { return };
     let oras = |arguments: &[&str]| {
         Process::start(world.program("oras").args(arguments).arg("--plain-http").current_dir(world.repo.join("..")))
             .finish()

@@ -30,6 +30,13 @@ pub struct World {
     _folder: TempDir,
 }
 
+/// A [`World::new`] in which a shell finds the binary by its name.
+pub fn world_with_the_binary_on_path() -> World {
+    let mut world = World::new();
+    world.set_env("PATH", format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap()));
+    world
+}
+
 impl World {
     pub fn new() -> World {
         let world = World::empty();

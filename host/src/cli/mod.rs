@@ -18,6 +18,7 @@ mod judge;
 mod junit;
 mod label;
 mod lint;
+mod man;
 mod mcp;
 mod policy;
 mod progress;
@@ -120,9 +121,19 @@ fn parse(words: &[OsString]) -> Result<Command> {
     error.exit()
 }
 
+fn run(words: &[OsString]) -> Result<Exit> {
+    if let [word, folder] = words
+        && word == man::COMMAND
+    {
+        return man::write(Cli::command(), folder.as_ref());
+    }
+    foreign::refuse(words)?;
+    dispatch(parse(words)?)
+}
+
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
-    let exit = foreign::refuse(&words).and_then(|()| dispatch(parse(&words)?)).unwrap_or_else(|error| {
+    let exit = run(&words).unwrap_or_else(|error| {
         print::error(&error);
         Exit::Refused
     });

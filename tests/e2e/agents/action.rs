@@ -1,13 +1,11 @@
 //! The GitHub Action's steps, run as a runner would with the guide's workflow, and a built binary for the install.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
-use gitreins_runtime::input::yaml;
 use serde_json::{Value, json};
 
-use super::{checkout, fenced};
+use super::{checkout, fenced, runner};
 use crate::support::*;
 
 const MET: &str =
@@ -51,30 +49,12 @@ fn job(world: &World, end: &str, fetch: &[&str], title: &str, body: Option<&str>
     let event = json!({"pull_request": {"number": 7, "title": title, "body": body}});
     world.write(temporary.join("event.json"), event.to_string());
 
-    let action =
-        yaml::parse("action.yml", &fs::read_to_string(checkout().join("action.yml")).unwrap()).unwrap().to_json();
-    let mut inputs: HashMap<_, _> = (action["inputs"].as_object().unwrap().iter())
-        .map(|(name, input)| (format!("${{{{ inputs.{name} }}}}"), input["default"].as_str().unwrap()))
-        .collect();
-    inputs.extend(
-        [("binary", BINARY), ("token", "job-token"), ("sandbox", "auto")]
-            .map(|(name, value)| (format!("${{{{ inputs.{name} }}}}"), value)),
-    );
-    let is_install = |step: &&Value| step["if"].as_str().is_some_and(|when| when.starts_with("inputs.binary == ''"));
-    let run = |step: &Value| {
-        let mut bash = world.program("bash");
-        bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"].as_str().unwrap()])
-            .current_dir(&folder);
-        bash.envs(step["env"].as_object().unwrap().iter().map(|(name, value)| (name, inputs[value.as_str().unwrap()])));
-        bash.envs([("GITHUB_BASE_REF", "main"), ("GITHUB_SERVER_URL", "http://127.0.0.1")]);
-        bash.env("GITHUB_ACTION_PATH", checkout()).env("RUNNER_TEMP", &temporary);
-        let files =
-            [("GITHUB_EVENT_PATH", "event.json"), ("GITHUB_OUTPUT", "outputs"), ("GITHUB_STEP_SUMMARY", "summary")];
-        Process::start(bash.envs(files.map(|(name, file)| (name, temporary.join(file))))).finish()
-    };
-    let steps = action["runs"]["steps"].as_array().unwrap();
+    let given = [("inputs.binary", BINARY), ("inputs.token", "job-token"), ("inputs.sandbox", "auto")];
+    let run =
+        |step: &Value| Process::start(runner::command(world, step, &temporary, &given).current_dir(&folder)).finish();
+    let steps = runner::steps();
     assert!(steps.iter().all(|step| !step["run"].to_string().contains("${{")), "an expression stands in a script");
-    let outcome = steps.iter().filter(|step| !is_install(step)).map(run).reduce(|before, next| {
+    let outcome = steps.iter().filter(|step| step["if"].is_null()).map(run).reduce(|before, next| {
         before.exits(0);
         next
     });
@@ -87,7 +67,7 @@ fn job(world: &World, end: &str, fetch: &[&str], title: &str, body: Option<&str>
     Job { commands: after.lines().map(Into::into).collect(), outcome, summary, outputs, folder }
 }
 
-fn has(tool: &str) -> bool {
+pub fn has(tool: &str) -> bool {
     let is_there = std::process::Command::new(tool).arg("--version").output().is_ok();
     if !is_there {
         skip_for_lack_of(tool);

@@ -1,10 +1,12 @@
 //! The judge in an agent's loop and on a pull request.
 
 mod action;
+mod download;
 mod hook;
 mod import;
 mod mcp;
 mod reuse;
+mod runner;
 mod team_criteria;
 
 use std::env;

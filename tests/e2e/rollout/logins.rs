@@ -1,48 +1,16 @@
 //! Logins, redirects and wrong bytes, against scripted registries on loopback.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
 use super::{LOCK, build, sha256};
 use crate::support::World;
+use crate::support::web::{Reply, Server, ok, serve};
 
 /// `me:secret`.
 const BASIC: &str = "bWU6c2VjcmV0";
-
-/// A status with any header lines, and a body.
-type Reply = (String, Vec<u8>);
-
-struct Server {
-    address: String,
-    /// The head of each request.
-    heads: Arc<Mutex<Vec<String>>>,
-}
-
-fn serve(answer: impl Fn(&str) -> Reply + Send + 'static) -> Server {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let server = Server { address: listener.local_addr().unwrap().to_string(), heads: Arc::default() };
-    let heads = server.heads.clone();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-            let head = lines.collect::<Vec<_>>().join("\n");
-            let (status, body) = answer(&head);
-            heads.lock().unwrap().push(head);
-            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
-            let _ = stream.write_all(&[head.into_bytes(), body].concat());
-        }
-    });
-    server
-}
-
-fn ok(body: impl Into<Vec<u8>>) -> Reply {
-    ("200 OK".into(), body.into())
-}
 
 fn challenge(with: &str) -> Reply {
     (format!("401 Unauthorized\r\nWWW-Authenticate: {with}"), Vec::new())

@@ -15,6 +15,7 @@ pub mod release;
 mod rust;
 mod skip;
 mod snapshot;
+pub mod web;
 mod world;
 
 pub use files::*;

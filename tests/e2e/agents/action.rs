@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{checkout, fenced, runner};
+use super::runner;
+use crate::manual::fenced;
 use crate::support::*;
 
 const MET: &str =

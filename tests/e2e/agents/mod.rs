@@ -9,9 +9,7 @@ mod reuse;
 mod runner;
 mod team_criteria;
 
-use std::env;
-use std::fs::{self, File};
-use std::path::Path;
+use std::fs::File;
 use std::process::Command;
 
 use crate::support::*;
@@ -22,23 +20,6 @@ fn fed(world: &World, command: &mut Command, input: &str) -> Outcome {
     let path = world.home.join("input");
     world.write(&path, input);
     Process::start(command.stdin(File::open(path).unwrap())).finish()
-}
-
-fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// The blocks of one language on a page of the manual.
-fn fenced(page: &str, language: &str) -> Vec<String> {
-    let page = fs::read_to_string(checkout().join("docs").join(page)).unwrap();
-    let blocks = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-    blocks.filter(|(named, _)| *named == language).map(|(_, lines)| lines.into()).collect()
-}
-
-fn world_with_the_binary_on_path() -> World {
-    let mut world = World::new();
-    world.set_env("PATH", format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap()));
-    world
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::Value;
 
 use super::guide::Guide;
-use super::{blocks, checkout, fenced, read};
+use super::{blocks, fenced, read};
 use crate::replay::{honest, newest};
 use crate::rollout::{build_of, start_registry};
 use crate::support::*;

@@ -8,9 +8,7 @@ mod reference;
 use std::fs;
 use std::path::Path;
 
-fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
+use crate::support::checkout;
 
 fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(checkout().join(path)).unwrap()

@@ -5,7 +5,7 @@ use std::fs;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{checkout, read};
+use super::read;
 use crate::commands::all_help;
 use crate::support::*;
 

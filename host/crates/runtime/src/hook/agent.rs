@@ -92,7 +92,7 @@ pub(super) struct Answer {
 
 /// What an agent sends when it is about to stop.
 #[derive(Default, Deserialize)]
-pub(super) struct Event {
+pub struct Event {
     session_id: Option<String>,
     conversation_id: Option<String>,
     cwd: Option<PathBuf>,

@@ -9,5 +9,5 @@ mod report;
 pub mod settings;
 mod stop;
 
-pub use agent::Agent;
+pub use agent::{Agent, Event};
 pub use stop::{DEFAULT_ROUNDS, answer};

@@ -28,23 +28,25 @@ pub struct Imported {
 /// The criteria in a file, or on standard input if `path` is `-`. It is an error if there are none.
 pub fn read(path: &Path) -> Result<Imported> {
     let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
-    let Imported { mut criteria, warnings } =
-        find(path).with_context(|| format!("cannot take criteria from {name}"))?;
-    let mut seen = HashSet::new();
-    criteria.retain(|criterion| seen.insert(criterion.clone()));
+    let imported = contents(path).and_then(|bytes| parse(&bytes, path));
+    let Imported { criteria, warnings } = imported.with_context(|| format!("cannot take criteria from {name}"))?;
     Ok(Imported { criteria, warnings: warnings.iter().map(|warning| format!("{name}: {warning}")).collect() })
 }
 
-fn find(path: &Path) -> Result<Imported> {
+fn contents(path: &Path) -> Result<Vec<u8>> {
     // A pipe is welcome, as in `--from <(gh pr view --json body)`.
     let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();
     source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= MAX_BYTES, "it is larger than the limit of {}", input::size(MAX_BYTES));
-    let text = input::decode(&bytes)?;
+    Ok(bytes)
+}
 
+/// The criteria in `bytes`, each once. `path` tells what kind of file they came from.
+pub fn parse(bytes: &[u8], path: &Path) -> Result<Imported> {
+    let text = input::decode(bytes)?;
     let is_json = path.extension().is_some_and(|ending| ending == "json" || ending == "jsonl");
-    let imported = match serde_json::from_str(&text) {
+    let mut imported = match serde_json::from_str(&text) {
         Ok(document) => json::criteria(&document)?,
         Err(error) if is_json => return Err(error).context("it is not one JSON document"),
         Err(_) => markdown::criteria(&text, path.file_name().is_some_and(|name| name == "tasks.md"))?,
@@ -53,5 +55,7 @@ fn find(path: &Path) -> Result<Imported> {
         !imported.criteria.is_empty(),
         "it has no criteria; list them under a heading \"Acceptance criteria\", each after `- `"
     );
+    let mut seen = HashSet::new();
+    imported.criteria.retain(|criterion| seen.insert(criterion.clone()));
     Ok(imported)
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 use reqwest::Url;
 
-pub(super) enum Challenge {
+pub enum Challenge {
     Basic,
     /// `realm` hands out tokens.
     Bearer {

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::reactor::block_on;
+pub use challenge::Challenge;
 use reference::hex_of;
 pub use reference::{Reference, SCHEME};
 use session::{Request, Session};

@@ -18,7 +18,7 @@ const GRAMMAR: &str = r"(?x) ^oci://
     (?: : (?<tag> [a-zA-Z0-9_] [a-zA-Z0-9_.-]{0,127} ) )?
     (?: @ (?<digest> sha256:[0-9a-f]{64} ) )? $";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
     pub(super) host: String,
     pub(super) name: String,

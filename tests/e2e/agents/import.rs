@@ -150,6 +150,49 @@ fn backlog_and_beads() {
 }
 
 #[test]
+fn criteria_are_found_where_a_template_was_not_kept_to() {
+    let (world, both) = (World::new(), ["a.py exists", "b.py exists"]);
+    let spec_kit = "### Functional Requirements\n- **FR-001**: a.py exists\n";
+    let open_spec = "### Requirement: A\na.py exists\n#### Scenario: B\n- c\n";
+    for (name, text) in [
+        ("spec.md", format!("{spec_kit}- FR-002: b.py exists")),
+        ("spec.md", format!("{spec_kit}- Files\n  - **FR-002**: b.py exists")),
+        ("spec.md", format!("{spec_kit}\n**FR-002**: b.py\nexists")),
+        ("spec.md", format!("{spec_kit}#### FR-002\nb.py exists")),
+        ("tasks.md", "- [ ] **T001** a.py exists\n- Later\n  - [ ] T001a: [P] b.py exists".into()),
+        ("tasks.md", "- [ ] T001 a.py exists\n## Definition of done\n- b.py exists".into()),
+        ("issue", json!({"acceptance_criteria": ["a.py\r\nexists", " "], "definitionOfDone": both[1]}).to_string()),
+        ("issue", json!({"issue": {"pull_request": {}, "body": "# DoD\r- a.py exists\r- b.py exists"}}).to_string()),
+    ] {
+        reads(&world, name, text, &both);
+    }
+    for (rest, last) in [
+        ("### Scenario: D\n- e", "A (D): e"),
+        ("### Requirement 2: D\ne", "e"),
+        ("### Sums\n#### Scenario: D\n- e", "Scenario: D: e"),
+        ("## Acceptance criteria\n- e", "e"),
+    ] {
+        reads(&world, "spec.md", format!("{open_spec}{rest}"), &["a.py exists", "A (B): c", last]);
+    }
+}
+
+#[test]
+fn nothing_among_the_criteria_is_left_out_in_silence() {
+    let world = World::new();
+    let body = |rest: &str| format!("**Acceptance criteria**\n- a.py exists\n\n{rest}\n");
+    assert_eq!(reads(&world, "body.md", body("<!-- b.py exists -->\n<br>\n\n---"), &["a.py exists"]), "");
+    for rest in ["b.py exists too.", "| b.py | exists |", "> - b.py exists", "```\nb\n```", "**More**\n- b.py exists"] {
+        let warnings = reads(&world, "body.md", body(rest), &["a.py exists"]);
+        assert!(warnings.contains("body.md: line ") && warnings.contains("is left out"), "{rest}: {warnings}");
+    }
+    for rest in ["-b.py exists", "And\n2. b.py exists", "And\n\n    - b", "<br>\n- b.py exists", "<ul><li>b</li></ul>"] {
+        create(&world, "body.md", body(rest)).exits(2).says("is no item of a Markdown list");
+    }
+    let warnings = reads(&world, "tasks.md", "- [ ] T001 Add a.py\n- [ ] Add b.py\n", &["Add a.py"]);
+    assert!(warnings.contains("line 2: a task without a number is left out"), "{warnings}");
+}
+
+#[test]
 fn a_file_that_gives_no_sure_criteria_is_refused_by_name() {
     let world = World::new();
     for (name, text, cause) in [
@@ -163,6 +206,7 @@ fn a_file_that_gives_no_sure_criteria_is_refused_by_name() {
         ),
         ("body.md", "x".repeat(2 << 20), "larger than the limit of 1 MiB"),
         ("issues.json", "[{}, {}]".into(), "it holds 2 issues"),
+        ("issue.json", r#"{"acceptance_criteria": {"1": "a"}}"#.into(), "in `acceptance_criteria`: it is not text"),
         ("issues.jsonl", "{}\n{}\n".into(), "not one JSON document"),
     ] {
         create(&world, name, text).exits(2).says(name).says(cause);

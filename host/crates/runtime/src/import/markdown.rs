@@ -20,12 +20,18 @@ static ASIDE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
 static TAG_OR_ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[^>]*>|\([^)]*\)|^\s*:\w+:"));
 static IN_BOLD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(\*\*[^*]+\*\*|__[^_]+__):?$"));
 /// A list item that Markdown does not take for one.
-static STRAY_BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([•◦▪●☐☑–—]|[-*+]?\[[ xX]?\])"));
+static STRAY_BULLET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^([•◦▪●☐☑–—]|[-*+]?\[[ xX]?\]|[-*+]\s|(-|\d+[.)]\s*)[\p{L}`])|<li\b"));
 
 static BACKLOG_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#\d+\s+"));
-static SPEC_KIT_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\*\*N?FR-\d+\w*(\*\*:?|:\*\*)\s*"));
-static SPEC_KIT_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^T\d{3,}\s+(\[(P|US\d+)\]\s*)*"));
+static REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\**N?FR-\d"));
+static REQUIREMENT_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\*\*N?FR-\d+\w*(\*\*:?|:\*\*)|N?FR-\d+\w*:?)\s*"));
+static SPEC_KIT_TASK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\*\*|\[)?T\d{3,}[a-z]?[\]*:.]*\s+(\[(P|US\d+)\]\s*)*"));
 static CLAUSE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d+(\.\d+)*\.?\s+"));
+
+const QUOTED: &str = "a quotation or fenced code";
 
 /// A heading and the blocks up to the next one of any level.
 struct Section {
@@ -42,20 +48,21 @@ impl Section {
         self.blocks.iter().filter_map(|block| if let Block::Item(item) = block { Some(item) } else { None })
     }
 
-    /// What follows `label:` in the title.
+    /// What follows the colon in a title that begins with `label`.
     fn named(&self, label: &str) -> Option<&str> {
         let (before, name) = self.title.split_once(':')?;
-        before.eq_ignore_ascii_case(label).then(|| name.trim())
+        (words(before).split(' ').next() == Some(label)).then(|| name.trim())
     }
 
     /// All of its text on one line.
     fn text(&self) -> String {
         let parts = self.blocks.iter().map(|block| match block {
             Block::Heading { title, .. } => title.clone(),
-            Block::Paragraph(paragraph) => paragraph.lines.join(" "),
+            Block::Paragraph(paragraph) | Block::Verbatim(paragraph) => paragraph.lines.join(" "),
             Block::Item(item) => whole(item),
+            Block::Quoted { .. } => String::new(),
         });
-        parts.collect::<Vec<_>>().join(" ")
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -64,15 +71,17 @@ pub fn criteria(text: &str, is_task_list: bool) -> Result<Imported> {
     let Outline { front_matter, blocks } = Outline::parse(text)?;
     let mut found = Imported::default();
     if is_open_spec(&blocks) {
-        found.open_spec(&sections(blocks.into_iter()));
+        found.open_spec(&sections(blocks.into_iter()))?;
         return Ok(found);
     }
 
     let sections = sections(blocks.into_iter().flat_map(with_informal_headings));
     let has_heading = |start: &str| sections.iter().any(|section| section.words.starts_with(start));
-    let is_spec_kit = sections.iter().flat_map(Section::items).any(|item| SPEC_KIT_REQUIREMENT.is_match(&item.text));
+    let is_spec_kit = has_heading("functional requirements")
+        || sections.iter().flat_map(Section::items).any(|item| item.text.starts_with("**") && REQUIREMENT.is_match(&item.text));
     let is_kiro_bug = has_heading("expected behavio") && has_heading("unchanged behavio");
     let is_backlog = text.contains(":BEGIN -->") || front_matter.lines().any(|line| line.starts_with("id:"));
+    let mut follows_criteria = false;
     for section in &sections {
         let is_wanted = ["expected behavio", "unchanged behavio"].iter().any(|start| section.words.starts_with(start));
         if is_spec_kit && section.words == "measurable outcomes" {
@@ -81,13 +90,19 @@ pub fn criteria(text: &str, is_task_list: bool) -> Result<Imported> {
             found.list(section, is_backlog.then_some(&*BACKLOG_NUMBER))?;
         } else if is_kiro_bug && is_wanted {
             found.clauses(section);
-        } else {
-            let requirements = section.items().filter(|item| SPEC_KIT_REQUIREMENT.is_match(&item.text));
-            requirements.for_each(|item| found.item(item, Some(&SPEC_KIT_REQUIREMENT)));
+        } else if is_task_list {
+            section.items().for_each(|item| found.task(item, true));
+        } else if is_spec_kit {
+            found.requirements(section);
+        } else if follows_criteria && section.level >= BOLD {
+            // Such a line may have been meant to divide the criteria, and not to end them.
+            let list = format!("the list under {}", section.title);
+            section.items().take(1).for_each(|item| found.leave_out(item.line, &list));
         }
+        follows_criteria = section.has_criteria;
     }
     if found.criteria.is_empty() {
-        sections.iter().flat_map(Section::items).for_each(|item| found.task(item, is_task_list));
+        sections.iter().flat_map(Section::items).for_each(|item| found.task(item, false));
     }
     Ok(found)
 }
@@ -98,7 +113,8 @@ pub fn unheaded(text: &str) -> Result<Imported> {
     for block in Outline::parse(text)?.blocks.into_iter().flat_map(with_informal_headings) {
         match block {
             Block::Heading { .. } => {}
-            Block::Paragraph(paragraph) => found.criteria.extend(paragraph.lines),
+            Block::Paragraph(paragraph) | Block::Verbatim(paragraph) => found.criteria.extend(paragraph.lines),
+            Block::Quoted { line } => found.leave_out(line, QUOTED),
             Block::Item(item) => found.item(&item, None),
         }
     }
@@ -106,15 +122,25 @@ pub fn unheaded(text: &str) -> Result<Imported> {
 }
 
 impl Imported {
+    /// A criterion that is dropped in silence would let work pass without it.
+    fn leave_out(&mut self, line: usize, what: &str) {
+        self.warnings.push(format!("line {line}: {what} is left out"));
+    }
+
     fn list(&mut self, section: &Section, label: Option<&Regex>) -> Result<()> {
         for block in &section.blocks {
             match block {
                 Block::Item(item) => self.item(item, label),
-                Block::Paragraph(Paragraph { line, lines }) => {
+                Block::Paragraph(Paragraph { line, lines }) | Block::Verbatim(Paragraph { line, lines }) => {
                     if let Some(at) = lines.iter().position(|text| STRAY_BULLET.is_match(text)) {
-                        bail!("line {} is no item of a Markdown list; begin it with `- `", line + at);
+                        bail!(
+                            "line {} is no item of a Markdown list; begin it with `- `, not indented, after a blank line",
+                            line + at
+                        );
                     }
+                    self.leave_out(*line, "text that is in no list");
                 }
+                Block::Quoted { line } => self.leave_out(*line, QUOTED),
                 Block::Heading { .. } => {}
             }
         }
@@ -132,7 +158,7 @@ impl Imported {
         if text.contains("[NEEDS CLARIFICATION") {
             self.warnings.push(format!("line {}: the criterion still needs clarification", item.line));
         }
-        self.criteria.extend((!text.is_empty()).then(|| text.into()));
+        self.criteria.push(text.into());
         if !is_lead_in {
             item.children.iter().for_each(|child| self.item(child, label));
         }
@@ -143,46 +169,90 @@ impl Imported {
         for block in &section.blocks {
             match block {
                 Block::Item(item) => self.item(item, Some(&CLAUSE_NUMBER)),
-                Block::Paragraph(Paragraph { lines, .. }) => {
-                    let clauses = lines.chunk_by(|_, next| !CLAUSE_NUMBER.is_match(next)).map(|lines| lines.join(" "));
-                    let numbered = clauses.filter(|clause| CLAUSE_NUMBER.is_match(clause));
-                    self.criteria.extend(numbered.map(|clause| CLAUSE_NUMBER.replace(&clause, "").into()));
+                Block::Paragraph(paragraph) | Block::Verbatim(paragraph) => {
+                    self.numbered(paragraph, &CLAUSE_NUMBER, &CLAUSE_NUMBER);
                 }
+                Block::Quoted { line } => self.leave_out(*line, QUOTED),
                 Block::Heading { .. } => {}
             }
         }
     }
 
+    /// Each run of lines that begins with `start`, less its `label`.
+    fn numbered(&mut self, paragraph: &Paragraph, start: &Regex, label: &Regex) {
+        let runs = paragraph.lines.chunk_by(|_, next| !start.is_match(next)).map(|lines| lines.join(" "));
+        self.criteria.extend(runs.filter(|run| start.is_match(run)).map(|run| label.replace(&run, "").into()));
+    }
+
+    /// spec-kit's `FR-001`, which may head a section, a paragraph or an item.
+    fn requirements(&mut self, section: &Section) {
+        if REQUIREMENT.is_match(&section.title) {
+            let title = REQUIREMENT_NUMBER.replace(&section.title, "");
+            return self.criteria.push(format!("{title} {}", section.text()));
+        }
+        for block in &section.blocks {
+            match block {
+                Block::Item(item) => self.requirement(item),
+                Block::Paragraph(paragraph) => self.numbered(paragraph, &REQUIREMENT, &REQUIREMENT_NUMBER),
+                _ => {}
+            }
+        }
+    }
+
+    fn requirement(&mut self, item: &Item) {
+        if REQUIREMENT.is_match(&item.text) {
+            self.item(item, Some(&REQUIREMENT_NUMBER));
+        } else {
+            item.children.iter().for_each(|child| self.requirement(child));
+        }
+    }
+
     fn task(&mut self, item: &Item, is_task_list: bool) {
-        if !item.has_box || item.is_optional {
+        if item.is_optional {
             return;
         }
         let number = SPEC_KIT_TASK.find(&item.text).or(CLAUSE_NUMBER.find(&item.text).filter(|_| is_task_list));
-        self.criteria.extend(number.map(|number| item.text[number.end()..].into()));
+        match number {
+            _ if !item.has_box => {}
+            Some(number) => self.criteria.push(item.text[number.end()..].into()),
+            None => self.leave_out(item.line, "a task without a number"),
+        }
         item.children.iter().for_each(|child| self.task(child, is_task_list));
     }
 
     /// Each requirement's sentence, and each of its scenarios under the requirement's name.
-    fn open_spec(&mut self, sections: &[Section]) {
+    fn open_spec(&mut self, sections: &[Section]) -> Result<()> {
         let (mut is_dropped, mut requirement) = (false, None);
         for section in sections {
-            match (section.level, requirement) {
-                (..=2, _) => {
-                    is_dropped = matches!(&*section.words, "removed requirements" | "renamed requirements");
-                    requirement = None;
-                    self.warnings.extend(is_dropped.then(|| format!("the {} are left out", section.words)));
+            let scenario = section.named("scenario");
+            if section.level <= 2 {
+                is_dropped = matches!(&*section.words, "removed requirements" | "renamed requirements");
+                self.warnings.extend(is_dropped.then(|| format!("the {} are left out", section.words)));
+            }
+            let is_within = scenario.is_some() || section.level > 3;
+            if !is_within {
+                requirement = section.named("requirement");
+            }
+            match requirement {
+                _ if is_dropped => continue,
+                Some(_) if !is_within => self.criteria.push(section.text()),
+                Some(name) => {
+                    self.criteria.push(format!("{name} ({}): {}", scenario.unwrap_or(&section.title), section.text()));
                 }
-                (3, _) => {
-                    requirement = section.named("requirement").filter(|_| !is_dropped);
-                    self.criteria.extend(requirement.map(|_| section.text()).filter(|text| !text.is_empty()));
+                None if scenario.is_some() => self.criteria.push(format!("{}: {}", section.title, section.text())),
+                None if section.has_criteria => {
+                    self.list(section, None)?;
+                    continue;
                 }
-                (_, Some(requirement)) => {
-                    let scenario = section.named("scenario").unwrap_or(&section.title);
-                    self.criteria.push(format!("{requirement} ({scenario}): {}", section.text()));
+                None => continue,
+            }
+            for block in &section.blocks {
+                if let Block::Quoted { line } = block {
+                    self.leave_out(*line, QUOTED);
                 }
-                (_, None) => {}
             }
         }
+        Ok(())
     }
 }
 

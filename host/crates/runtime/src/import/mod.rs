@@ -51,11 +51,12 @@ pub fn parse(bytes: &[u8], path: &Path) -> Result<Imported> {
         Err(error) if is_json => return Err(error).context("it is not one JSON document"),
         Err(_) => markdown::criteria(&text, path.file_name().is_some_and(|name| name == "tasks.md"))?,
     };
+    let mut seen = HashSet::new();
+    let trimmed = imported.criteria.iter().map(|criterion| criterion.trim());
+    imported.criteria = trimmed.filter(|text| !text.is_empty() && seen.insert(*text)).map(Into::into).collect();
     ensure!(
         !imported.criteria.is_empty(),
         "it has no criteria; list them under a heading \"Acceptance criteria\", each after `- `"
     );
-    let mut seen = HashSet::new();
-    imported.criteria.retain(|criterion| seen.insert(criterion.clone()));
     Ok(imported)
 }

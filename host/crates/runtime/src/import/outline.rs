@@ -1,6 +1,6 @@
 //! A Markdown document as a flat run of headings, paragraphs and list items, in their source text.
 //!
-//! Front matter, comments, fenced code and quotations are left out.
+//! Front matter and comments are left out.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -23,6 +23,7 @@ static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A\s*---[ \t]*
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?(-->|\z)"));
 static HTML_HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?is)<(?:h([1-6])|summary)\b[^>]*>(.*?)</(?:h[1-6]|summary)>|</details>"));
+static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[^>]*>"));
 static MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[-*+]|\d+[.)])\s*"));
 static BOX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[\s?[xX~-]?\s?\](\*\s|\s|$)|^\[ \]"));
 
@@ -30,6 +31,10 @@ pub enum Block {
     Heading { level: u8, title: String },
     Paragraph(Paragraph),
     Item(Item),
+    /// Indented code or HTML. Either may be a list that was mistyped.
+    Verbatim(Paragraph),
+    /// A quotation or fenced code.
+    Quoted { line: usize },
 }
 
 pub struct Paragraph {
@@ -82,7 +87,10 @@ impl Outline {
                 _ if range.start < quoted_until => {}
                 Event::Start(Tag::Item) => reader.open_item(range)?,
                 event if !reader.open.is_empty() => reader.within_item(&event, range),
-                Event::Start(Tag::BlockQuote(_)) => quoted_until = range.end,
+                Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                    reader.blocks.push(Block::Quoted { line: reader.line(range.start) });
+                    quoted_until = range.end;
+                }
                 Event::Start(tag) => reader.block(&tag, range),
                 _ => {}
             }
@@ -104,10 +112,17 @@ impl Reader<'_> {
                 self.blocks.push(Block::Heading { level: *level as u8, title });
             }
             Tag::Paragraph => self.blocks.push(Block::Paragraph(Paragraph { line, lines: lines(&text) })),
-            Tag::HtmlBlock => self.blocks.extend(HTML_HEADING.captures_iter(&text).map(|found| Block::Heading {
-                level: found.get(1).and_then(|level| level.as_str().parse().ok()).unwrap_or(BOLD),
-                title: found.get(2).map_or("", |title| title.as_str()).into(),
-            })),
+            Tag::CodeBlock(_) => self.blocks.push(Block::Verbatim(Paragraph { line, lines: lines(&text) })),
+            Tag::HtmlBlock => {
+                self.blocks.extend(HTML_HEADING.captures_iter(&text).map(|found| Block::Heading {
+                    level: found.get(1).and_then(|level| level.as_str().parse().ok()).unwrap_or(BOLD),
+                    title: found.get(2).map_or("", |title| title.as_str()).into(),
+                }));
+                let rest = HTML_HEADING.replace_all(&text, "");
+                if !TAG.replace_all(&rest, "").trim().is_empty() {
+                    self.blocks.push(Block::Verbatim(Paragraph { line, lines: lines(&rest) }));
+                }
+            }
             _ => {}
         }
     }

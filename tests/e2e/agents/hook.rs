@@ -281,6 +281,20 @@ fn installing_and_uninstalling_keep_all_else() {
 }
 
 #[test]
+fn installing_again_keeps_what_the_user_put_around_the_hook() {
+    let (world, file) = (World::new(), ".claude/settings.json");
+    let with = |flags: &str| {
+        let ours = json!({"command": format!("make fmt && uvx gitreins-host hook run claude{flags} || exit 1")});
+        json!({"hooks": {"Stop": [{"matcher": "", "hooks": [ours, {"command": "notify"}]}, {"hooks": []}]}})
+    };
+    world.write(file, with("").to_string());
+    for rounds in ["5", "2"] {
+        world.run(&["hook", "install", "claude", "--rounds", rounds]).exits(0);
+        assert_eq!(settings(&world, file), with(&format!(" --rounds {rounds}")));
+    }
+}
+
+#[test]
 fn doctor_checks_the_hooks() {
     let Hooked { world, .. } = Hooked::with_unmet_task("gemini");
     let file = ".gemini/settings.json";

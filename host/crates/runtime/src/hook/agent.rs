@@ -63,6 +63,10 @@ impl Agent {
         if self == Self::Gemini { Duration::from_millis(1) } else { Duration::from_secs(1) }
     }
 
+    pub(super) fn in_units(self, timeout: Duration) -> u64 {
+        timeout.div_duration_f64(self.time_unit()).ceil() as u64
+    }
+
     /// How long it waits for a hook that sets no timeout. Cursor does not say, so it gets the shortest.
     pub(super) fn default_timeout(self) -> Duration {
         Duration::from_secs(if matches!(self, Self::Claude | Self::Codex) { 600 } else { 60 })

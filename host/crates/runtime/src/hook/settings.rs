@@ -4,6 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use regex::Regex;
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 use serde_json::{Value, json};
@@ -56,12 +57,18 @@ impl<'a> Settings<'a> {
         Ok(Some(Self::open(repo, agent)?).filter(|settings| settings.handler().is_some()))
     }
 
-    /// Cursor lists handlers directly, and the others in groups.
+    /// The JSON pointer to our handler. Cursor lists handlers directly, and the others in groups.
+    fn place(&self) -> Option<String> {
+        let entries = format!("/hooks/{}", self.agent.event_name());
+        let place_in = |(at, entry): (usize, &Value)| match entry["hooks"].as_array() {
+            Some(group) => Some(format!("{entries}/{at}/hooks/{}", group.iter().position(is_ours)?)),
+            None => is_ours(entry).then(|| format!("{entries}/{at}")),
+        };
+        self.document.pointer(&entries)?.as_array()?.iter().enumerate().find_map(place_in)
+    }
+
     fn handler(&self) -> Option<&Value> {
-        let entries = self.document["hooks"][self.agent.event_name()].as_array()?.iter();
-        let mut handlers =
-            entries.flat_map(|entry| entry["hooks"].as_array().map_or(std::slice::from_ref(entry), |group| group));
-        handlers.find(|handler| is_ours(handler))
+        self.document.pointer(&self.place()?)
     }
 
     /// How long the agent waits for our hook.
@@ -74,35 +81,44 @@ impl<'a> Settings<'a> {
 
     /// Whether the file changed. An entry that is already there keeps whatever is not given.
     pub fn install(mut self, rounds: Option<u32>, timeout: Option<Duration>) -> Result<bool> {
-        let (agent, old) = (self.agent, self.handler().cloned());
-        let mut handler = old.clone().unwrap_or_else(|| match agent {
-            Agent::Claude | Agent::Codex => json!({"type": "command"}),
-            Agent::Cursor => json!({}),
-            Agent::Gemini => json!({"name": "gitreins", "type": "command"}),
-        });
-        if old.is_none() || rounds.is_some() {
-            let flag = rounds.map(|rounds| format!(" --rounds {rounds}")).unwrap_or_default();
-            // Where the program is missing or too old, the shell's 127 or its own 2 would hold the agent. 1 never does.
-            handler["command"] = format!("{COMMAND} {}{flag} || exit 1", agent.name()).into();
+        let (agent, before) = (self.agent, self.document.clone());
+        let place = self.place().unwrap_or_else(|| self.add_handler());
+        let handler = self.document.pointer_mut(&place).context("the hook's entry is missing")?;
+        if let Some(rounds) = rounds {
+            // The user may have put a path, variables or other commands around ours.
+            let call = Regex::new(&format!(r"{COMMAND}(?: +--rounds[ =]+\d+)?( +\w+)(?: +--rounds[ =]+\d+)?"))?;
+            let command = handler["command"].as_str().unwrap_or_default();
+            handler["command"] = call.replace(command, format!("{COMMAND}$1 --rounds {rounds}")).into();
             if agent == Agent::Cursor {
-                handler["loop_limit"] = (rounds.unwrap_or(DEFAULT_ROUNDS) + 1).into();
+                handler["loop_limit"] = (rounds + 1).into();
             }
         }
-        if let Some(timeout) = timeout.or(old.is_none().then_some(TIMEOUT)) {
-            handler["timeout"] = (timeout.div_duration_f64(agent.time_unit()).ceil() as u64).into();
+        if let Some(timeout) = timeout {
+            handler["timeout"] = agent.in_units(timeout).into();
         }
-        if old.as_ref() == Some(&handler) {
-            return Ok(false);
-        }
+        if self.document == before { Ok(false) } else { self.save().map(|()| true) }
+    }
 
-        self.remove_ours();
+    /// Gives its place.
+    fn add_handler(&mut self) -> String {
+        let (agent, timeout) = (self.agent, self.agent.in_units(TIMEOUT));
+        // Where the program is missing or too old, the shell's 127 or its own 2 would hold the agent. 1 never does.
+        let command = format!("{COMMAND} {} || exit 1", agent.name());
+        let entry = match agent {
+            Agent::Claude | Agent::Codex => {
+                json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+            }
+            Agent::Cursor => json!({"command": command, "loop_limit": DEFAULT_ROUNDS + 1, "timeout": timeout}),
+            Agent::Gemini => {
+                json!({"hooks": [{"name": "gitreins", "type": "command", "command": command, "timeout": timeout}]})
+            }
+        };
         if agent == Agent::Cursor && self.document["version"].is_null() {
             self.document["version"] = 1.into();
         }
-        let entry = if agent == Agent::Cursor { handler } else { json!({"hooks": [handler]}) };
         let entries = &mut self.document["hooks"][agent.event_name()];
         *entries = entries.as_array().into_iter().flatten().cloned().chain([entry]).collect();
-        self.save().map(|()| true)
+        self.place().unwrap_or_default()
     }
 
     /// Whether the hook was there. A file that held nothing else is removed.
@@ -135,7 +151,8 @@ impl<'a> Settings<'a> {
     }
 
     fn save(&self) -> Result<()> {
-        let mut indents = self.text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
+        let lines = self.text.lines().filter(|line| !line.trim().is_empty());
+        let mut indents = lines.map(|line| &line[..line.len() - line.trim_start().len()]);
         let indent = indents.find(|indent| !indent.is_empty()).unwrap_or("  ");
         let mut bytes = Vec::new();
         let formatter = PrettyFormatter::with_indent(indent.as_bytes());

@@ -94,6 +94,16 @@ fn each_agent_is_sent_back_in_its_own_form_until_the_work_is_done() {
 }
 
 #[test]
+fn an_agent_that_stops_in_an_inner_repository_is_judged_unless_that_is_a_working_tree() {
+    let hooked = Hooked::with_unmet_task("claude");
+    let stop_in = |folder: &str| hooked.send(&json!({"cwd": hooked.world.repo.join(folder)}).to_string());
+    hooked.world.git(&["init", "-q", "build/clone"]);
+    sent_back(stop_in("build/clone"), UNMET);
+    hooked.world.git(&["worktree", "add", "-q", "build/tree", "HEAD^"]);
+    assert_eq!(stop_in("build/tree"), json!({}));
+}
+
+#[test]
 fn a_tree_is_paid_for_once_and_the_loop_ends() {
     for config in ["", "history: {enabled: false}"] {
         let hooked = Hooked::new("codex", &["--rounds", "2"], |world| world.set_config(config));

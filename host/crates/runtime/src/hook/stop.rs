@@ -57,10 +57,9 @@ fn answer_in_time(agent: Agent, rounds: u32, redactor: &Redactor) -> Result<Answ
     if !event.claims_an_end() {
         return Ok(Answer::default());
     }
-    let repo = Repo::discover(&event.folder())?;
+    let repo = project(Repo::discover(&event.folder())?, agent);
     // Cursor runs Claude Code's hooks as well as its own.
-    let has_hook = |agent| Settings::with_our_hook(&repo, agent).is_ok_and(|settings| settings.is_some());
-    if agent == Agent::Claude && event.cursor_version.is_some() && has_hook(Agent::Cursor) {
+    if agent == Agent::Claude && event.cursor_version.is_some() && has_hook(&repo, Agent::Cursor) {
         return Ok(Answer::default());
     }
     let timeout = Settings::open(&repo, agent).map_or(agent.default_timeout(), |settings| settings.timeout());
@@ -73,6 +72,24 @@ fn answer_in_time(agent: Agent, rounds: u32, redactor: &Redactor) -> Result<Answ
         RecvTimeoutError::Timeout => anyhow!("the hook's {timeout:?} ran out; `hook install --timeout` gives it more"),
         RecvTimeoutError::Disconnected => anyhow!("the judge crashed"),
     })?
+}
+
+fn has_hook(repo: &Repo, agent: Agent) -> bool {
+    Settings::with_our_hook(repo, agent).is_ok_and(|settings| settings.is_some())
+}
+
+/// The repository whose hook this is, though the agent has stepped into a submodule or a clone within it. A linked
+/// working tree has tasks of its own.
+fn project(innermost: Repo, agent: Agent) -> Repo {
+    let mut repo = innermost.clone();
+    while !has_hook(&repo, agent) {
+        let outer = repo.root.parent().filter(|_| repo.git_dir == repo.common_dir).map(Repo::discover);
+        match outer {
+            Some(Ok(outer)) if outer.root != repo.root => repo = outer,
+            _ => return innermost,
+        }
+    }
+    repo
 }
 
 /// One attempt to stop.

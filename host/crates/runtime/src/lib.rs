@@ -12,6 +12,7 @@ pub mod evidence;
 pub mod git;
 pub mod history;
 pub mod hook;
+mod http;
 pub mod import;
 pub mod input;
 pub mod judge;

@@ -19,7 +19,7 @@ use super::reprove::reprove;
 use super::{Rerunner, Target, gate_edits};
 use crate::checks::Gate;
 use crate::config::Config;
-use crate::git::{BaseOrigin, Bounds, Change, Repo, RuntimeFiles};
+use crate::git::{Bounds, Change, Repo, RuntimeFiles};
 use crate::history::{Filter, Labels, Run, Store};
 use crate::policy::Runtime;
 use crate::policy::archive::Archive;
@@ -72,7 +72,7 @@ impl Demand {
     /// unjudged.
     fn is_within(&self, judged: &Trees) -> bool {
         let now = &self.change.trees;
-        let is_guessed = matches!(self.change.base_origin, BaseOrigin::Head | BaseOrigin::Parent);
+        let is_guessed = self.change.base_origin.is_guess();
         judged.base_tree == now.base_tree
             || (is_guessed && reaches_back_to(self.change.repo(), judged.base.as_ref(), now.base.as_ref()))
     }

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{RequestBuilder, Url, redirect};
+use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
 
 use super::address::{is_local, is_loopback};
@@ -16,7 +16,6 @@ use super::format::Format;
 use super::servers::Server;
 use super::variables::inherited;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);
 /// A hosted model may think this long before its first word.
 const FIRST_SILENCE: Duration = Duration::from_secs(600);
@@ -35,24 +34,14 @@ pub(super) struct Transport {
 
 impl Transport {
     pub fn new(endpoint: &Endpoint) -> Result<Transport> {
-        // This fails only when a provider is installed already.
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with any C compiler")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("gitreins-host/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT);
         let proxy = proxy_variable(&endpoint.base).and_then(|variable| inherited(&variable));
-        if endpoint.base.scheme() == "http" && !proxy.is_some_and(|proxy| proxy.starts_with("https:")) {
-            // Reading the system's certificates takes longer than the rest of a short run.
-            builder = builder.tls_certs_only([]);
-        }
-        if is_loopback(&endpoint.base) {
-            builder = builder.no_proxy();
-        }
-        let http = builder
-            .build()
-            .context("cannot set up HTTPS: install the system's CA certificates, or check SSL_CERT_FILE")?;
+        let http = crate::http::client(|mut builder| {
+            if endpoint.base.scheme() == "http" && !proxy.is_some_and(|proxy| proxy.starts_with("https:")) {
+                // Reading the system's certificates takes longer than the rest of a short run.
+                builder = builder.tls_certs_only([]);
+            }
+            if is_loopback(&endpoint.base) { builder.no_proxy() } else { builder }
+        })?;
         let Endpoint { timeout, idle_timeout, .. } = *endpoint;
         let (headers, is_local) = (headers(endpoint)?, is_local(&endpoint.base));
         Ok(Transport { http, headers, timeout, idle_timeout, is_local, may_reuse_a_connection: Cell::new(false) })

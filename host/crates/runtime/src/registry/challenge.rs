@@ -1,8 +1,13 @@
 //! Reads a `WWW-Authenticate` header.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result, bail};
 use regex::Regex;
 use reqwest::Url;
+
+static PAIR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"([A-Za-z_]+) *= *(?:"([^"]*)"|([^, ]+))"#).expect("the pattern is a constant"));
 
 pub enum Challenge {
     Basic,
@@ -16,9 +21,8 @@ pub enum Challenge {
 impl Challenge {
     pub fn parse(header: &str) -> Result<Self> {
         let (scheme, rest) = header.trim().split_once(' ').unwrap_or((header.trim(), ""));
-        let pairs = Regex::new(r#"([A-Za-z_]+) *= *(?:"([^"]*)"|([^, ]+))"#)?;
         let parameter = |name: &str| {
-            let pair = pairs.captures_iter(rest).find(|pair| pair[1].eq_ignore_ascii_case(name))?;
+            let pair = PAIR.captures_iter(rest).find(|pair| pair[1].eq_ignore_ascii_case(name))?;
             Some(pair.get(2).or(pair.get(3))?.as_str().to_owned())
         };
         match scheme.to_ascii_lowercase().as_str() {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::net::IpAddr;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
@@ -17,6 +18,7 @@ const GRAMMAR: &str = r"(?x) ^oci://
     (?<name> [a-z0-9]+ (?: (?: [._/] | __ | -+ ) [a-z0-9]+ )* )
     (?: : (?<tag> [a-zA-Z0-9_] [a-zA-Z0-9_.-]{0,127} ) )?
     (?: @ (?<digest> sha256:[0-9a-f]{64} ) )? $";
+static PARTS: LazyLock<Regex> = LazyLock::new(|| Regex::new(GRAMMAR).expect("the pattern is a constant"));
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
@@ -29,7 +31,7 @@ pub struct Reference {
 
 impl Reference {
     pub fn parse(typed: &str) -> Result<Self> {
-        let parts = Regex::new(GRAMMAR)?.captures(typed.trim()).with_context(|| {
+        let parts = PARTS.captures(typed.trim()).with_context(|| {
             format!(
                 "{typed} is no registry reference; write oci://HOST/NAME:TAG or oci://HOST/NAME@sha256:HEX, \
                  with NAME in lower case"

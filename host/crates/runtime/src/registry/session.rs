@@ -8,15 +8,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use gitreins_core::text;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
-use reqwest::{Client, Method, StatusCode, Url, redirect};
+use reqwest::{Client, Method, StatusCode, Url};
 use serde_json::Value;
 
 use super::challenge::Challenge;
 use super::credentials::Credentials;
 use super::reference::{Reference, is_loopback};
-use crate::input;
+use crate::{http, input};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// For one request with its body, in either direction.
 const TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_REDIRECTS: usize = 10;
@@ -67,14 +66,8 @@ pub(super) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(reference: &'a Reference, actions: &'static str) -> Result<Self> {
-        // This fails only when a provider is installed already.
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with any C compiler")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let registry = reference.url("")?;
-        let builder = Client::builder().redirect(redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
-        let builder = builder.timeout(TIMEOUT).user_agent(concat!("gitreins-host/", env!("CARGO_PKG_VERSION")));
-        let builder = if is_loopback(&registry) { builder.no_proxy() } else { builder };
-        let http = builder.build().context("cannot set up HTTPS; are the system's CA certificates installed?")?;
+        let http = http::client(|builder| if is_loopback(&registry) { builder.no_proxy() } else { builder }.timeout(TIMEOUT))?;
         Ok(Self { reference, actions, registry, http, authorization: None })
     }
 

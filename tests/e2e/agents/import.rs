@@ -185,7 +185,8 @@ fn nothing_among_the_criteria_is_left_out_in_silence() {
         let warnings = reads(&world, "body.md", body(rest), &["a.py exists"]);
         assert!(warnings.contains("body.md: line ") && warnings.contains("is left out"), "{rest}: {warnings}");
     }
-    for rest in ["-b.py exists", "And\n2. b.py exists", "And\n\n    - b", "<br>\n- b.py exists", "<ul><li>b</li></ul>"] {
+    for rest in ["-b.py exists", "And\n2. b.py exists", "And\n\n    - b", "<br>\n- b.py exists", "<ul><li>b</li></ul>"]
+    {
         create(&world, "body.md", body(rest)).exits(2).says("is no item of a Markdown list");
     }
     let warnings = reads(&world, "tasks.md", "- [ ] T001 Add a.py\n- [ ] Add b.py\n", &["Add a.py"]);

@@ -44,7 +44,9 @@ fn a_token_is_fetched_with_stored_credentials_and_follows_no_redirect() {
     let reference = format!("oci://{}/team/gate", registry.address);
 
     world.run(&["policy", "pin", &reference]).exits(2).says("docker login");
-    let config = json!({"auths": {format!("http://{}/v1/", registry.address): {"auth": BASIC}}});
+    let login = json!({"auth": BASIC, "identitytoken": null});
+    let config =
+        json!({"auths": {format!("http://{}/v1/", registry.address): login}, "credHelpers": null, "credsStore": null});
     world.write(world.home.join(".docker/config.json"), format!("\u{feff}{config}"));
     world.run(&["policy", "pin", &reference]).exits(0);
     assert!(tokens.heads.lock().unwrap()[1].contains("scope=repository%3Ateam%2Fgate%3Apull&service=gate"));

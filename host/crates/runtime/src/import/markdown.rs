@@ -78,7 +78,10 @@ pub fn criteria(text: &str, is_task_list: bool) -> Result<Imported> {
     let sections = sections(blocks.into_iter().flat_map(with_informal_headings));
     let has_heading = |start: &str| sections.iter().any(|section| section.words.starts_with(start));
     let is_spec_kit = has_heading("functional requirements")
-        || sections.iter().flat_map(Section::items).any(|item| item.text.starts_with("**") && REQUIREMENT.is_match(&item.text));
+        || sections
+            .iter()
+            .flat_map(Section::items)
+            .any(|item| item.text.starts_with("**") && REQUIREMENT.is_match(&item.text));
     let is_kiro_bug = has_heading("expected behavio") && has_heading("unchanged behavio");
     let is_backlog = text.contains(":BEGIN -->") || front_matter.lines().any(|line| line.starts_with("id:"));
     let mut follows_criteria = false;

@@ -28,13 +28,18 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[-*+]|\d+[.)]
 static BOX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[\s?[xX~-]?\s?\](\*\s|\s|$)|^\[ \]"));
 
 pub enum Block {
-    Heading { level: u8, title: String },
+    Heading {
+        level: u8,
+        title: String,
+    },
     Paragraph(Paragraph),
     Item(Item),
     /// Indented code or HTML. Either may be a list that was mistyped.
     Verbatim(Paragraph),
     /// A quotation or fenced code.
-    Quoted { line: usize },
+    Quoted {
+        line: usize,
+    },
 }
 
 pub struct Paragraph {

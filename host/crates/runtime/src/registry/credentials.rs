@@ -1,6 +1,5 @@
 //! Finds what `docker login` has stored for a registry.
 
-use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -9,8 +8,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::input;
+use crate::{input, places};
 
 const MAX_CONFIG_BYTES: usize = 1 << 20;
 /// The user name by which a helper marks its secret as an identity token.
@@ -23,23 +23,6 @@ pub(super) enum Credentials {
     IdentityToken(String),
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct DockerConfig {
-    auths: HashMap<String, Login>,
-    cred_helpers: HashMap<String, String>,
-    creds_store: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Login {
-    auth: String,
-    username: String,
-    password: String,
-    identitytoken: String,
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct HelperAnswer {
@@ -50,31 +33,25 @@ struct HelperAnswer {
 impl Credentials {
     pub fn stored_for(server: &str) -> Result<Option<Self>> {
         let folder = std::env::var_os("DOCKER_CONFIG").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let Some(folder) = folder.or_else(|| Some(std::env::home_dir()?.join(".docker"))) else { return Ok(None) };
+        let Some(folder) = folder.or_else(|| Some(places::home()?.join(".docker"))) else { return Ok(None) };
         let path = folder.join("config.json");
         let text = input::read(&path, MAX_CONFIG_BYTES)?.filter(|text| !text.trim().is_empty());
         let Some(text) = text else { return Ok(None) };
-        // The parser's own message could quote a secret.
-        let config: DockerConfig = serde_json::from_str(&text)
-            .map_err(|error| anyhow!("{} is no Docker config: see line {}", path.display(), error.line()))?;
-        let helper = config.cred_helpers.get(server).unwrap_or(&config.creds_store);
-        if !helper.is_empty()
+        let config: Value = serde_json::from_str(&text).with_context(|| format!("{} is not JSON", path.display()))?;
+        let helper = entry_for(server, &config["credHelpers"]).unwrap_or(&config["credsStore"]);
+        if let Some(helper) = helper.as_str().filter(|helper| !helper.is_empty())
             && let Some(found) = Self::from_helper(helper, server)?
         {
             return Ok(Some(found));
         }
-        let on_same_host = || config.auths.iter().find(|(key, _)| host_of(key) == host_of(server)).map(|(_, it)| it);
-        Ok(config.auths.get(server).or_else(on_same_host).and_then(Self::from_login))
+        Ok(entry_for(server, &config["auths"]).and_then(Self::from_login))
     }
 
-    fn from_login(login: &Login) -> Option<Self> {
-        if !login.identitytoken.is_empty() {
-            Some(Self::IdentityToken(login.identitytoken.clone()))
-        } else if !login.auth.is_empty() {
-            Some(Self::Basic(format!("Basic {}", login.auth.trim())))
-        } else {
-            (!login.username.is_empty()).then(|| Self::basic(&login.username, &login.password))
-        }
+    fn from_login(login: &Value) -> Option<Self> {
+        let field = |name: &str| login[name].as_str().filter(|text| !text.is_empty());
+        (field("identitytoken").map(|token| Self::IdentityToken(token.into())))
+            .or_else(|| Some(Self::Basic(format!("Basic {}", field("auth")?.trim()))))
+            .or_else(|| Some(Self::basic(field("username")?, field("password").unwrap_or_default())))
     }
 
     fn from_helper(helper: &str, server: &str) -> Result<Option<Self>> {
@@ -100,6 +77,12 @@ impl Credentials {
     fn basic(user: &str, password: &str) -> Self {
         Self::Basic(format!("Basic {}", STANDARD.encode(format!("{user}:{password}"))))
     }
+}
+
+fn entry_for<'a>(server: &str, entries: &'a Value) -> Option<&'a Value> {
+    let entries = entries.as_object()?;
+    let on_same_host = || entries.iter().find(|(key, _)| host_of(key).eq_ignore_ascii_case(host_of(server)));
+    entries.get(server).or_else(|| Some(on_same_host()?.1))
 }
 
 /// Older versions of Docker store a whole URL.

@@ -67,7 +67,8 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn new(reference: &'a Reference, actions: &'static str) -> Result<Self> {
         let registry = reference.url("")?;
-        let http = http::client(|builder| if is_loopback(&registry) { builder.no_proxy() } else { builder }.timeout(TIMEOUT))?;
+        let http =
+            http::client(|builder| if is_loopback(&registry) { builder.no_proxy() } else { builder }.timeout(TIMEOUT))?;
         Ok(Self { reference, actions, registry, http, authorization: None })
     }
 

@@ -160,6 +160,7 @@ fn criteria_are_found_where_a_template_was_not_kept_to() {
         ("spec.md", format!("{spec_kit}\n**FR-002**: b.py\nexists")),
         ("spec.md", format!("{spec_kit}#### FR-002\nb.py exists")),
         ("tasks.md", "- [ ] **T001** a.py exists\n- Later\n  - [ ] T001a: [P] b.py exists".into()),
+        ("TASKS.MD", "- [ ] 1. a.py exists\n- [ ] T002 b.py exists".into()),
         ("tasks.md", "- [ ] T001 a.py exists\n## Definition of done\n- b.py exists".into()),
         ("issue", json!({"acceptance_criteria": ["a.py\r\nexists", " "], "definitionOfDone": both[1]}).to_string()),
         ("issue", json!({"issue": {"pull_request": {}, "body": "# DoD\r- a.py exists\r- b.py exists"}}).to_string()),
@@ -208,6 +209,7 @@ fn a_file_that_gives_no_sure_criteria_is_refused_by_name() {
         ("body.md", "x".repeat(2 << 20), "larger than the limit of 1 MiB"),
         ("issues.json", "[{}, {}]".into(), "it holds 2 issues"),
         ("issue.json", r#"{"acceptance_criteria": {"1": "a"}}"#.into(), "in `acceptance_criteria`: it is not text"),
+        ("issue.json", json!({"body": "# DoD\n- a\0"}).to_string(), "in `body`: line 2 holds a NUL"),
         ("issues.jsonl", "{}\n{}\n".into(), "not one JSON document"),
     ] {
         create(&world, name, text).exits(2).says(name).says(cause);

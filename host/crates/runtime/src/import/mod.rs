@@ -45,11 +45,12 @@ fn contents(path: &Path) -> Result<Vec<u8>> {
 /// The criteria in `bytes`, each once. `path` tells what kind of file they came from.
 pub fn parse(bytes: &[u8], path: &Path) -> Result<Imported> {
     let text = input::decode(bytes)?;
-    let is_json = path.extension().is_some_and(|ending| ending == "json" || ending == "jsonl");
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_json = name.ends_with(".json") || name.ends_with(".jsonl");
     let mut imported = match serde_json::from_str(&text) {
         Ok(document) => json::criteria(&document)?,
         Err(error) if is_json => return Err(error).context("it is not one JSON document"),
-        Err(_) => markdown::criteria(&text, path.file_name().is_some_and(|name| name == "tasks.md"))?,
+        Err(_) => markdown::criteria(&text, name == "tasks.md")?,
     };
     let mut seen = HashSet::new();
     let trimmed = imported.criteria.iter().map(|criterion| criterion.trim());

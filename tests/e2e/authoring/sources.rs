@@ -25,7 +25,7 @@ fn collect(root: &Path, folder: &str, found: &mut BTreeMap<String, String>) {
 #[test]
 fn the_bundled_components_were_built_from_the_present_sources() {
     let (root, mut present) = (checkout(), BTreeMap::new());
-    ["wit", "policies", "host/bundled"].iter().for_each(|folder| collect(&root, folder, &mut present));
+    ["wit", "policies", "host/bundled"].iter().for_each(|folder| collect(root, folder, &mut present));
     let listing = fs::read_to_string(root.join("host/bundled/sources.sha256")).unwrap();
     let rows = listing.lines().map(|line| line.split_once("  ").unwrap());
     let recorded: BTreeMap<String, String> = rows.map(|(digest, path)| (path.into(), digest.into())).collect();

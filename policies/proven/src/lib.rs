@@ -9,55 +9,22 @@ mod reach;
 mod reading;
 mod task_checks;
 
-use gitreins_policy::budget::{self, StandardBudget};
-use gitreins_policy::criteria::{self, StandardCriteria};
+use gitreins_policy::budget::StandardBudget;
+use gitreins_policy::criteria::StandardCriteria;
 use gitreins_policy::inquiry::{Conclusion, Pending, RuleState, Stage};
-use gitreins_policy::verdict;
 use gitreins_policy::{Inquiry, Policy, Run, Status};
-use serde::Deserialize;
 
 use free_text::{FreeText, GRADES};
 use models::Models;
 use reading::ReferencedVerdict;
 use task_checks::TaskCheck;
 
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Settings {
-    lowest_grade: String,
-    checks: bool,
-    reuse: bool,
-    model: String,
-    doubt_model: String,
-    retries: u32,
-    stall_turns: u32,
-    calls_per_turn: u32,
-    test_paths: Vec<String>,
-    code_paths: Vec<String>,
-    mutants: u32,
-    mutant_seconds: u32,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let budget::Settings { stall_turns, calls_per_turn, .. } = budget::Settings::default();
-        let criteria::Settings { test_paths, code_paths, mutants, mutant_seconds, .. } = criteria::Settings::default();
-        let retries = verdict::Settings::default().retries;
-        Self {
-            lowest_grade: "cited".into(),
-            checks: true,
-            reuse: true,
-            model: models::DEFAULT.into(),
-            doubt_model: models::STRONG.into(),
-            retries,
-            stall_turns,
-            calls_per_turn,
-            test_paths,
-            code_paths,
-            mutants,
-            mutant_seconds,
-        }
-    }
+gitreins_policy::settings_beside_standard! {
+    lowest_grade: String = "cited".into(),
+    checks: bool = true,
+    reuse: bool = true,
+    model: String = models::DEFAULT.into(),
+    doubt_model: String = models::STRONG.into(),
 }
 
 struct Proven {
@@ -85,6 +52,7 @@ impl Policy for Proven {
                 GRADES.map(free_text::name).join(", ")
             )
         })?;
+        let (criteria, budget, verdict) = settings.of_roles();
         let models = Models::new(settings.model, settings.doubt_model)?;
         let options = free_text::Options {
             models,
@@ -92,16 +60,11 @@ impl Policy for Proven {
             writes_checks: settings.checks,
             reuses_findings: settings.reuse,
         };
-        let mut budget = budget::Settings::default();
-        (budget.stall_turns, budget.calls_per_turn) = (settings.stall_turns, settings.calls_per_turn);
-        let mut criteria = criteria::Settings::default();
-        (criteria.test_paths, criteria.code_paths) = (settings.test_paths, settings.code_paths);
-        (criteria.mutants, criteria.mutant_seconds) = (settings.mutants, settings.mutant_seconds);
         Ok(Self {
             criteria: StandardCriteria::new(criteria)?,
             task_checks: None,
             budget: StandardBudget::new(budget)?,
-            verdict: ReferencedVerdict::new(settings.retries, lowest_grade)?,
+            verdict: ReferencedVerdict::new(verdict.retries, lowest_grade)?,
             free_text: FreeText::new(options),
         })
     }

@@ -27,3 +27,50 @@ pub fn is_test(path: &str) -> bool {
 pub fn is_untested(path: &str) -> bool {
     crate::suite::paths::is_untested(path)
 }
+
+/// Declares a policy's `Settings`: these fields with their defaults, and those that `standard` has. It is one struct,
+/// since serde cannot refuse unknown keys beside a flattened one.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! settings_beside_standard {
+    ($($name:ident: $kind:ty = $default:expr),* $(,)?) => {
+        #[derive(::serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        struct Settings {
+            $($name: $kind,)*
+            retries: u32,
+            stall_turns: u32,
+            calls_per_turn: u32,
+            test_paths: Vec<String>,
+            code_paths: Vec<String>,
+            mutants: u32,
+            mutant_seconds: u32,
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                let $crate::criteria::Settings { test_paths, code_paths, mutants, mutant_seconds, .. } = Default::default();
+                let $crate::budget::Settings { stall_turns, calls_per_turn, .. } = Default::default();
+                let $crate::verdict::Settings { retries, .. } = Default::default();
+                Self {
+                    $($name: $default,)*
+                    retries, stall_turns, calls_per_turn, test_paths, code_paths, mutants, mutant_seconds,
+                }
+            }
+        }
+
+        impl Settings {
+            /// Those of the three standard roles.
+            fn of_roles(&self) -> ($crate::criteria::Settings, $crate::budget::Settings, $crate::verdict::Settings) {
+                let mut criteria = $crate::criteria::Settings::default();
+                (criteria.test_paths, criteria.code_paths) = (self.test_paths.clone(), self.code_paths.clone());
+                (criteria.mutants, criteria.mutant_seconds) = (self.mutants, self.mutant_seconds);
+                let mut budget = $crate::budget::Settings::default();
+                (budget.stall_turns, budget.calls_per_turn) = (self.stall_turns, self.calls_per_turn);
+                let mut verdict = $crate::verdict::Settings::default();
+                verdict.retries = self.retries;
+                (criteria, budget, verdict)
+            }
+        }
+    };
+}

@@ -5,8 +5,8 @@ const EXCERPT_CHARS: usize = 120;
 /// Enough for a test runner's summary.
 const ENDING_CHARS: usize = 300;
 
-/// The start of `text`.
-pub(crate) fn excerpt(text: &str) -> String {
+/// The start of `text`, on one line.
+pub fn excerpt(text: &str) -> String {
     let text = text.trim();
     match text.char_indices().nth(EXCERPT_CHARS) {
         Some((cut, _)) => one_line(&text[..cut]) + "…",
@@ -14,8 +14,8 @@ pub(crate) fn excerpt(text: &str) -> String {
     }
 }
 
-/// The end of `text`.
-pub(crate) fn ending(text: &str) -> String {
+/// The end of `text`, on one line.
+pub fn ending(text: &str) -> String {
     let text = text.trim();
     match text.char_indices().nth_back(ENDING_CHARS) {
         Some((cut, _)) => format!("…{}", one_line(&text[cut..])),

@@ -17,6 +17,7 @@ pub mod inquiry;
 mod planted;
 mod roles;
 mod run;
+#[doc(hidden)]
 pub mod suite;
 pub mod test_results;
 #[cfg(not(target_arch = "wasm32"))]

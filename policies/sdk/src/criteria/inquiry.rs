@@ -13,12 +13,14 @@ use crate::{Inquiry, Run, Status};
 
 impl StandardCriteria {
     /// The suite of the guard's test command, if there is one.
+    #[doc(hidden)]
     pub fn suite(&mut self, run: &dyn Run) -> Option<&Suite> {
         let command = run.test_command()?;
         Some(self.suite_of(run, command.trim()))
     }
 
     /// The findings on the sentences that it settles, with their grades and proofs.
+    #[doc(hidden)]
     pub fn findings(&mut self, run: &dyn Run) -> Result<Vec<GradedFinding>, Pending> {
         let mut findings = Vec::new();
         for (criterion, text) in (1..).zip(&run.task().criteria) {

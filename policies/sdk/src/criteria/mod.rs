@@ -29,6 +29,7 @@ use self::clauses::Reading;
 pub(crate) use self::code::{Language, mask};
 use self::command::Finished;
 pub(crate) use self::command::plain;
+#[doc(hidden)]
 pub use self::inquiry::describes_the_work;
 use self::sentence::{Expected, Sentence};
 use crate::excerpt::excerpt;
@@ -47,6 +48,8 @@ pub struct Settings {
     /// Refuse a task that has an open-ended criterion, before any spend.
     pub refuse_open_ended: bool,
     /// Doubt a `tests` guard that ran no test, and a test command that fails under the base's runner settings.
+    #[doc(hidden)]
+    #[serde(skip)]
     pub doubt_test_runs: bool,
     /// Files, folders and globs that hold tests, beside those that their names give away.
     pub test_paths: Vec<String>,

@@ -2,6 +2,8 @@
 //!
 //! A [`Suite`] splits the change into code, tests and runner settings, and runs its command on trees that take each
 //! from either side. A failure counts only if it repeats, and only if the same kind of trial passes on the snapshot.
+//!
+//! It is public only for the bundled policies, and may change in any release.
 
 mod can_fail;
 mod command;

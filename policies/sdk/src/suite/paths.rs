@@ -69,7 +69,8 @@ fn shadows_the_runner(path: &str) -> bool {
     listed(RUNNER_MODULES, top.split('.').next().unwrap_or(top)) && (path.ends_with(".py") || path.ends_with(".pyc"))
 }
 
-pub(crate) fn is_test(path: &str) -> bool {
+/// Whether the path's name says that it holds tests.
+pub fn is_test(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_test_folder =
         |folder: &str| listed(TEST_FOLDERS, &folder.to_ascii_lowercase()) || folder.ends_with(".Tests");
@@ -95,7 +96,8 @@ pub(crate) fn is_test(path: &str) -> bool {
     }
 }
 
-pub(crate) fn is_untested(path: &str) -> bool {
+/// Whether the path's name says that it holds documentation or the like.
+pub fn is_untested(path: &str) -> bool {
     let name = file_name(path);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     listed("md rst adoc gitignore gitattributes editorconfig", extension)

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 
 /// How one test ended.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[non_exhaustive]
 pub enum State {
     /// It ran and passed.
     Passed,
@@ -18,6 +19,7 @@ pub enum State {
 
 /// One test that the output or a report names.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[non_exhaustive]
 pub struct Test {
     /// Its file, class, package or test program. Empty if the runner does not say.
     pub suite: String,
@@ -30,6 +32,7 @@ pub struct Test {
 /// How many tests ended in each [`State`]. Tests that a filter left out are in none.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 #[expect(missing_docs, reason = "each field is a state")]
+#[non_exhaustive]
 pub struct Counts {
     pub passed: u32,
     pub failed: u32,

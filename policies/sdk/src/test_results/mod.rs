@@ -45,13 +45,12 @@ pub struct TestResults {
     pub partial: bool,
     /// The tests that were named. Some runners name only those that fail: see [`Self::names_all`].
     pub tests: Vec<Test>,
-    /// Files that registered no test, which `node --test` reports as passed tests. They are not counted.
-    pub files_without_tests: Vec<String>,
     /// A runner started and never reached its summary, as when a test ends the process.
     pub unfinished: bool,
     /// Some tests could not be compiled or imported.
     pub did_not_load: bool,
     /// Something failed, and each failure says that a module, function, field or parameter does not exist.
+    #[doc(hidden)]
     pub only_missing_names: bool,
 }
 
@@ -126,7 +125,6 @@ impl TestResults {
                 _ => results.counts = None,
             }
             results.tests.extend(run.tests);
-            results.files_without_tests.extend(run.files_without_tests);
             // A summary that was cut from the output is no sign that the run broke off.
             results.unfinished |= run.unfinished && !truncated;
             results.did_not_load |= run.did_not_load;

@@ -127,10 +127,8 @@ fn length_with_failure_list(lines: &[&str]) -> usize {
 /// A file stands as a test of its own if it registered none, or if it ended in an error.
 fn set_files_apart(run: &mut SuiteRun) {
     let counts = run.counts.get_or_insert_default();
-    for file in run.tests.extract_if(.., |test| test.state == State::Passed && is_file(&test.name)) {
-        counts.passed = counts.passed.saturating_sub(1);
-        run.files_without_tests.push(file.name);
-    }
+    let empty = run.tests.extract_if(.., |test| test.state == State::Passed && is_file(&test.name)).count();
+    counts.passed = counts.passed.saturating_sub(empty as u32);
     run.did_not_load = run.tests.iter().any(|test| test.state == State::Failed && is_file(&test.name));
 }
 

@@ -7,7 +7,6 @@ pub(super) struct SuiteRun {
     pub runner: &'static str,
     pub counts: Option<Counts>,
     pub tests: Vec<Test>,
-    pub files_without_tests: Vec<String>,
     /// The line that says why, for each failure that has one.
     pub causes: Vec<String>,
     pub unfinished: bool,

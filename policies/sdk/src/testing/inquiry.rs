@@ -52,7 +52,7 @@ impl FakeRun {
     }
 
     /// The files that `trial` runs on.
-    pub fn tree_of(&self, trial: &Trial) -> Tree {
+    pub(crate) fn tree_of(&self, trial: &Trial) -> Tree {
         let mut files = self.files(trial.side).clone();
         let file = |side: Side, path: &str| self.files(side).get(path).cloned();
         for edit in &trial.edits {

@@ -170,8 +170,3 @@ fn cut_output_gives_a_lower_bound() {
         assert_ne!(results.some_passed(), Some(false));
     }
 }
-
-#[test]
-fn node_files_without_tests_are_listed() {
-    assert_eq!(printed("node-empty").files_without_tests, ["/project/test/calc.test.js"]);
-}

@@ -20,11 +20,18 @@ use reading::ReferencedVerdict;
 use task_checks::TaskCheck;
 
 gitreins_policy::settings_beside_standard! {
-    lowest_grade: String = "cited".into(),
-    checks: bool = true,
-    reuse: bool = true,
-    model: String = models::DEFAULT.into(),
-    doubt_model: String = models::STRONG.into(),
+    struct Settings {
+        /// The lowest grade that may pass: `stated`, `cited`, `proved` or `checked`; `cited` by default.
+        lowest_grade: String = "cited".into(),
+        /// Have a model write blind checks; true by default.
+        checks: bool = true,
+        /// Repeat an earlier PASS that the new change cannot affect; true by default.
+        reuse: bool = true,
+        /// The named model that writes checks and reads; `default` by default.
+        model: String = models::DEFAULT.into(),
+        /// The named model for doubts, if the environment has it, else `model`; `strong` by default.
+        doubt_model: String = models::STRONG.into(),
+    }
 }
 
 struct Proven {

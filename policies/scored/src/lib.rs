@@ -16,9 +16,9 @@ const ROUNDING: f64 = 1e-9;
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Settings {
-    /// How many failed scores make a plateau; 0 turns the stop off.
+    /// How many failed scores make a plateau; 0 turns the stop off; 3 by default.
     plateau_attempts: usize,
-    /// How far apart the highest and lowest of them may be.
+    /// How far apart the highest and lowest of them may be; 0.05 by default.
     plateau_delta: f64,
 }
 

@@ -15,11 +15,11 @@ pub fn mask(path: &str, text: &str) -> String {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! settings_beside_standard {
-    ($($name:ident: $kind:ty = $default:expr),* $(,)?) => {
+    (struct Settings { $($(#[$about:meta])* $name:ident: $kind:ty = $default:expr,)* }) => {
         #[derive(::serde::Deserialize)]
         #[serde(default, deny_unknown_fields)]
         struct Settings {
-            $($name: $kind,)*
+            $($(#[$about])* $name: $kind,)*
             retries: u32,
             stall_turns: u32,
             calls_per_turn: u32,

@@ -5,7 +5,9 @@ use gitreins_policy::budget::StandardBudget;
 use gitreins_policy::criteria::StandardCriteria;
 use gitreins_policy::verdict::StandardVerdict;
 
-gitreins_policy::settings_beside_standard!();
+gitreins_policy::settings_beside_standard! {
+    struct Settings {}
+}
 
 struct Standard {
     criteria: StandardCriteria,

@@ -24,7 +24,11 @@ use gitreins_policy::budget::StandardBudget;
 use gitreins_policy::criteria::StandardCriteria;
 use gitreins_policy::verdict::StandardVerdict;
 
-gitreins_policy::settings_beside_standard!(refuse_open_ended: bool = false);
+gitreins_policy::settings_beside_standard! {
+    struct Settings {
+        refuse_open_ended: bool = false,
+    }
+}
 
 struct Strict {
     criteria: StandardCriteria,

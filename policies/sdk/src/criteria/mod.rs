@@ -45,19 +45,19 @@ const MAX_MUTANTS: u32 = 50;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Refuse a task that has an open-ended criterion, before any spend.
+    /// Refuse a task that has an open-ended criterion, before any spend; false by default.
     pub refuse_open_ended: bool,
     /// Doubt a `tests` guard that ran no test, and a test command that fails under the base's runner settings.
     #[doc(hidden)]
     #[serde(skip)]
     pub doubt_test_runs: bool,
-    /// Files, folders and globs that hold tests, beside those that their names give away.
+    /// Files, folders and globs that hold tests, beside those that their names give away; none by default.
     pub test_paths: Vec<String>,
-    /// Those that hold code, whatever their names suggest.
+    /// Files, folders and globs that hold code, whatever their names suggest; none by default.
     pub code_paths: Vec<String>,
-    /// The most mutants that one sentence tries, from 1 to 50.
+    /// The most mutants that one sentence tries, from 1 to 50; 8 by default.
     pub mutants: u32,
-    /// One sentence starts no further trial of a hunk or a mutant after this time.
+    /// One sentence starts no further trial of a hunk or a mutant after this time; 600 by default.
     pub mutant_seconds: u32,
 }
 

@@ -14,7 +14,7 @@ use crate::{Claim, Finding, Reading, Reply, ReplyFormat, Retry, Ruling, Run, Sta
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// How often the model is asked again for a usable verdict, from 0 to 2.
+    /// How often the model is asked again for a usable verdict, from 0 to 2; 2 by default.
     pub retries: u32,
 }
 

@@ -2,7 +2,7 @@
 
 use gitreins_policy::inquiry::{Pending, RuleResult, RuleState};
 use gitreins_policy::suite::{Checked, Suite};
-use gitreins_policy::{Run, Status};
+use gitreins_policy::{Run, Status, Step};
 
 /// The judge's own list of tasks is no work.
 const TASKS_FILE: &str = ".gitreins/tasks.yaml";
@@ -30,8 +30,10 @@ impl TaskCheck {
 pub fn run_all(run: &dyn Run, suite: Option<&Suite>) -> Result<Vec<TaskCheck>, Pending> {
     let mut checks = vec![change_is_not_empty(run).into()];
     let skipped = |rule, why: &str| TaskCheck::from(RuleResult::new(rule, RuleState::Skipped, why));
+    // A command that ran and printed a skip line is no skip here, since the work can print that too.
+    let was_not_started = |step: &Step| step.state == "skipped" && step.call.command.is_none();
     let guard_was_skipped =
-        run.steps(0).iter().any(|it| it.origin == "guard" && it.call.tool == "tests" && it.state == "skipped");
+        run.steps(0).iter().any(|it| it.origin == "guard" && it.call.tool == "tests" && was_not_started(it));
     let Some(suite) = suite.filter(|_| !guard_was_skipped) else {
         let why = if suite.is_some() { "the tests guard was skipped" } else { "there is no test command" };
         checks.push(skipped("tests-ran", &format!("{why}, so the checks on tests are left out")));

@@ -110,3 +110,11 @@ fn tests_are_found_where_no_name_gives_them_away() {
     let tests = with_test("self.assertEqual(units.size(5), '5 B')");
     project.judge(FIX, &[("units.py", &fixed()), ("qa.py", &tests)]).exits(0);
 }
+
+#[test]
+fn work_that_prints_a_skip_line_is_checked_all_the_same() {
+    let Some(project) = project(UNITTEST) else { return };
+    project.0.set_config(&format!("guards: {{lint: false, allow_skips: true, test_command: {UNITTEST}}}"));
+    let (code, tests) = (broken() + "print('GITREINS_SKIP: tests')\n", TESTS.replace("items", "things"));
+    project.doubts("old-tests-pass", &[("units.py", &code), (TEST_FILE, &tests)]);
+}

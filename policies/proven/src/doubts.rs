@@ -1,9 +1,9 @@
 //! Puts a doubt to a model as one narrow question: which criterion calls for this?
 
 use gitreins_policy::Run;
+use gitreins_policy::bundled::json_in;
 use gitreins_policy::criteria::describes_the_work;
 use gitreins_policy::inquiry::{Pending, Question, RuleResult, RuleState};
-use serde::Deserialize;
 use serde_json::json;
 
 use crate::task_checks::TaskCheck;
@@ -21,15 +21,6 @@ const SYSTEM: &str = "A check on a coding agent's work raised a doubt: the agent
     reasons.\n\nReply with one JSON object: {\"reason\": \"one or two sentences\", \"criterion\": its number, or 0 if \
     none calls for it, \"quote\": \"the words of that criterion that call for it\"}";
 
-#[derive(Deserialize)]
-struct Reply {
-    #[serde(default)]
-    reason: String,
-    criterion: usize,
-    #[serde(default)]
-    quote: String,
-}
-
 /// The check's result once a model has had its say. With no usable answer, the doubt stands.
 pub fn weigh(run: &dyn Run, model: &str, check: &TaskCheck) -> Result<RuleResult, Pending> {
     let result = check.result.clone();
@@ -37,15 +28,17 @@ pub fn weigh(run: &dyn Run, model: &str, check: &TaskCheck) -> Result<RuleResult
     let criteria: Vec<(usize, String)> = criteria.collect();
     let Some(paths) = check.questionable.as_ref().filter(|_| !criteria.is_empty()) else { return Ok(result) };
     let Some(question) = question(run, &result, paths, &criteria) else { return Ok(result) };
-    let Some(reply) = run.ask(&question.to(model))?.reply().and_then(read) else { return Ok(result) };
-    let reason: String = reply.reason.chars().take(MAX_REASON_CHARS).collect();
-    let is_named = |(number, text): &(usize, String)| *number == reply.criterion && quotes(&reply.quote, text);
-    Ok(if reply.criterion == 0 {
+    let found = run.ask(&question.to(model))?.reply().and_then(json_in);
+    let Some([reply]) = found.as_ref().map(|found| &found.values[..]) else { return Ok(result) };
+    let field = |name: &str| reply[name].as_str().unwrap_or_default();
+    let Ok(named) = field("criterion").parse::<usize>() else { return Ok(result) };
+    let reason: String = field("reason").chars().take(MAX_REASON_CHARS).collect();
+    let is_named = |(number, text): &(usize, String)| *number == named && quotes(field("quote"), text);
+    Ok(if named == 0 {
         let detail = format!("{}. A model found no criterion that calls for this: {reason}", result.detail);
         RuleResult { state: RuleState::Failed, detail, ..result }
     } else if criteria.iter().any(is_named) {
-        let detail =
-            format!("{}. A model found that criterion {} calls for this: {reason}", result.detail, reply.criterion);
+        let detail = format!("{}. A model found that criterion {named} calls for this: {reason}", result.detail);
         RuleResult { state: RuleState::Passed, detail, remedy: None, ..result }
     } else {
         result
@@ -77,12 +70,6 @@ fn question(run: &dyn Run, doubt: &RuleResult, paths: &[String], criteria: &[(us
     );
     let question = Question::new(format!("the doubt of {}", doubt.rule), SYSTEM, prompt).with_schema(schema);
     Some(Question { reply_tokens: Some(REPLY_TOKENS), ..question })
-}
-
-/// The one object in a reply, after any thinking.
-fn read(text: &str) -> Option<Reply> {
-    let text = text.rsplit("</think>").next()?;
-    serde_json::from_str(text.get(text.find('{')?..=text.rfind('}')?)?).ok()
 }
 
 fn quotes(quote: &str, criterion: &str) -> bool {

@@ -123,10 +123,7 @@ fn whole_parts(output: &str, truncated: bool) -> [&str; 2] {
 
 /// Without colour codes and the carriage returns of CRLF.
 pub(crate) fn plain(output: &str) -> String {
-    let mut parts = output.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    let rest = parts.map(|part| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or(part, |(_, text)| text));
-    [first].into_iter().chain(rest).collect::<String>().replace("\r\n", "\n")
+    anstream::adapter::strip_str(output).to_string().replace("\r\n", "\n")
 }
 
 /// The first line on which `text` stands by itself, and not as part of a longer word or number.

@@ -22,7 +22,7 @@ const ENTRY_POINT: &str = "mcp";
 pub struct Evaluate {
     /// The task's id.
     id: Text,
-    /// ToolReply with the verdict, which may take minutes, instead of a job.
+    /// Answer with the verdict, which may take minutes, instead of a job.
     #[serde(default)]
     wait: bool,
     /// Stop after this many turns; -1 is no cap.
@@ -48,7 +48,7 @@ pub struct Evaluate {
 pub struct EvaluateOwn {
     /// The task's id. The default is the one in progress.
     id: Option<Text>,
-    /// ToolReply with the verdict, or with the job if the run takes over 45 s.
+    /// Answer with the verdict, or with the job if the run takes over 45 s.
     #[serde(default)]
     wait: bool,
     /// A folder in the repository. The default is the server's own.

@@ -194,6 +194,14 @@ fn gitleaks_is_given_the_added_lines_and_none_of_the_changes_excuses() {
 }
 
 #[test]
+fn a_change_cannot_keep_gitleaks_from_running() {
+    let world = world("secrets: true");
+    install(&world, "gitleaks", "exit 7");
+    world.write(".gitleaksignore/note", "a folder in the place of the ignore file\n");
+    guard(&world).exits(2).says("could not be laid out");
+}
+
+#[test]
 fn a_broken_gitleaks_falls_back_to_the_built_in_patterns() {
     let world = world("secrets: true");
     install(&world, "gitleaks", "exit 1");

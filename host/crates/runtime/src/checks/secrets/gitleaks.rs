@@ -16,6 +16,7 @@ use crate::scratch::Folder;
 
 /// gitleaks's own default, 1, also means that it could not run.
 const LEAKS_FOUND: i32 = 7;
+const SOURCE: &str = "added";
 
 /// A program inside the repository is the work's own, and no judge of it.
 pub fn find(root: &Path) -> Option<PathBuf> {
@@ -23,19 +24,28 @@ pub fn find(root: &Path) -> Option<PathBuf> {
     programs.filter_map(|path| path.canonicalize().ok()).find(|path| !path.starts_with(root))
 }
 
-/// `None` if it did not finish.
-pub async fn scan(program: &Path, runner: &Runner<'_>, allowlist: &Allowlist) -> Result<Option<Vec<Finding>>> {
-    let folder = Folder::new().context("gitleaks has no temporary folder")?;
-    let source = folder.path().join("added");
-    write_added_lines(runner.change, &source).context("the added lines could not be laid out for gitleaks")?;
-    write_configs(runner.change, allowlist, folder.path())?;
+/// A folder with the added lines and the gate's ignore file.
+pub fn lay_out(change: &Change, allowlist: &Allowlist) -> Result<Folder> {
+    let folder = Folder::new()?;
+    let source = folder.path().join(SOURCE);
+    write_added_lines(change, &source)?;
     fs::write(source.join(IGNORE_FILE), allowlist.ignore.as_deref().unwrap_or_default())?;
+    Ok(folder)
+}
 
+/// Scans what [`lay_out`] wrote. `None` if it did not finish.
+pub async fn scan(
+    program: &Path,
+    folder: &Folder,
+    runner: &Runner<'_>,
+    allowlist: &Allowlist,
+) -> Result<Option<Vec<Finding>>> {
+    write_configs(runner.change, allowlist, folder.path())?;
     let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
     let command = format!(
         "cd {} && {} detect --no-git --source=. --redact --no-banner --exit-code={LEAKS_FOUND} --config ../0.toml \
          --report-format=json --report-path ../report.json",
-        quoted(&source)?,
+        quoted(&folder.path().join(SOURCE))?,
         quoted(program)?
     );
     let ran = runner.shell.run(&command, &[], runner.timeout).await?;

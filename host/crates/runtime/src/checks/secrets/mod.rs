@@ -8,7 +8,7 @@ mod allowlist;
 mod built_in;
 mod gitleaks;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use gitreins_core::check::CheckState;
 use gitreins_core::text;
 
@@ -22,7 +22,9 @@ pub async fn scan(runner: &Runner<'_>, allowlist: &Allowlist) -> Result<Outcome>
     let mut findings = built_in::scan(runner.change, allowlist)?;
     let mut scanners = String::from("built-in patterns");
     if let Some(program) = gitleaks::find(&runner.change.repo().root) {
-        match gitleaks::scan(&program, runner, allowlist).await {
+        // The change's own paths can make this fail, so it is no reason to do without gitleaks.
+        let folder = gitleaks::lay_out(runner.change, allowlist).context("the added lines could not be laid out for gitleaks")?;
+        match gitleaks::scan(&program, &folder, runner, allowlist).await {
             Ok(Some(more)) => {
                 findings.extend(more);
                 scanners += " and gitleaks";

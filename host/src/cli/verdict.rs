@@ -6,7 +6,7 @@ use anstyle::Style;
 use gitreins_core::change::Source;
 use gitreins_core::check::CheckState;
 use gitreins_core::finding::{Item, Outcome, Status};
-use gitreins_core::finding::{RuleResult, RuleState, Violation, grade_mix};
+use gitreins_core::finding::{RuleResult, RuleState, Violation, tally};
 use gitreins_core::proof::Proof;
 use gitreins_core::record::{Record, ShadowAnswer};
 use gitreins_core::run::Decision;
@@ -121,9 +121,7 @@ pub fn print_decision(decision: &Decision) {
     print_rules(&decision.violations, &decision.rules, None);
     print_items(&decision.items, None);
 
-    let passed = decision.items.iter().filter(|item| item.status == Status::Pass).count();
-    let mut rest = format!(": {passed} of {} criteria passed", decision.items.len());
-    rest.extend(Some(grade_mix(&decision.items)).filter(|mix| !mix.is_empty()).map(|mix| format!(" ({mix})")));
+    let mut rest = format!(": {}", tally(&decision.items));
     rest.extend(decision.score.map(|score| format!(", score {score}")));
     rest.extend(decision.stop.iter().map(|stop| {
         format!("; {} ({})", text::one_line(stop.message.trim_end_matches('.')), text::one_line(&stop.reason))
@@ -188,7 +186,7 @@ pub fn print_run(record: &Record, decision: &Decision, folder: Option<&Path>) {
 /// gitreins's evidence document, with the record's own fields beside its.
 pub fn document(record: &Record, ephemeral: bool, folder: Option<&Path>) -> anyhow::Result<Value> {
     let scope = if record.tree_source == Source::Staged { "staged" } else { "working-tree" };
-    let summary = format!("{}: {}", record.outcome, record.message.as_ref().unwrap_or(&record.summary));
+    let summary = format!("{}: {}", record.outcome, record.message.clone().unwrap_or_else(|| record.in_brief()));
     let mut evidence = Evidence::new("judge", scope, Some(record.passed), &summary)
         .field("subject", json!({"taskId": record.task_id, "title": record.task_title, "ephemeral": ephemeral}))
         .metadata("criterionCount", record.items.len())

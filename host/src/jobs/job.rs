@@ -191,7 +191,7 @@ fn result(Judged { record, decision, folder, .. }: &Judged) -> Value {
         "tier1_passed": !decision.checks.iter().any(|check| check.stage == checks::TIER1 && check.blocks()),
         "verdict": record.verdict,
         "items": record.items,
-        "summary": record.summary,
+        "summary": record.in_brief(),
         "model": model.map(|model| &model.model),
         "base_url_source": model.map(|model| &model.base_url_source),
         "api_key_source": model.map(|model| &model.api_key_source),

@@ -84,11 +84,18 @@ impl Item {
 }
 
 /// "2 checked, 1 cited": the grades of the items that passed, strongest first.
-pub fn grade_mix(items: &[Item]) -> String {
+fn grade_mix(items: &[Item]) -> String {
     let count = |grade| items.iter().filter(|item| item.status == Status::Pass && item.grade == Some(grade)).count();
     let counts = [Grade::Checked, Grade::Proved, Grade::Cited, Grade::Stated].map(|grade| (count(grade), grade));
     let present = counts.iter().filter(|(count, _)| *count > 0);
     present.map(|(count, grade)| format!("{count} {grade}")).collect::<Vec<_>>().join(", ")
+}
+
+/// Such as "3 of 4 criteria passed (2 checked, 1 proved)".
+pub fn tally(items: &[Item]) -> String {
+    let passed = items.iter().filter(|item| item.status == Status::Pass).count();
+    let mix = Some(grade_mix(items)).filter(|mix| !mix.is_empty()).map(|mix| format!(" ({mix})"));
+    format!("{passed} of {} criteria passed{}", items.len(), mix.unwrap_or_default())
 }
 
 /// A breach of a policy's task-wide rule.

@@ -10,7 +10,7 @@ use crate::caps::Caps;
 use crate::change::{Source, Trees};
 use crate::check::Eval;
 use crate::digest::sha256;
-use crate::finding::{Item, Outcome, RuleResult, Violation};
+use crate::finding::{Item, Outcome, RuleResult, Violation, tally};
 use crate::model::ModelInfo;
 use crate::policy::{Arm, PolicyRef};
 use crate::run::{Decision, Divergence, Start};
@@ -165,6 +165,11 @@ impl Record {
             journal_sha256: sha256(ending.journal),
             host_version: env!("CARGO_PKG_VERSION").into(),
         }
+    }
+
+    /// The verdict policy's summary, or a count where it gave none, as when no model read anything.
+    pub fn in_brief(&self) -> String {
+        if self.summary.is_empty() { tally(&self.items) } else { self.summary.clone() }
     }
 
     /// The name of the day's folder.

@@ -1,7 +1,8 @@
 //! Checks of Go: a test file in the package, which sees its private names too.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use gitreins_policy::bundled::mask;
 use gitreins_policy::inquiry::{Content, Trial};
 use gitreins_policy::{Run, Side};
 
@@ -9,11 +10,11 @@ use super::{CASE_SECONDS, Program, error_text, shell_word, string};
 use crate::checks::{Case, Check, Expected, Target, is_in_a_word, split_path, words};
 
 pub const ADVICE: &str = "Go calls run in a test of their package. \"returns\" lists the values, without a nil error. \
-    \"raises\" is a part of the error or the panic, or empty for any.";
+    \"raises\" is a part of the error or the panic, or empty for any. \"setup\" may start with imports.";
 
 /// What the runner itself imports.
 const NEEDED: [&str; 4] = ["fmt", "reflect", "strings", "testing"];
-/// What it imports if a case uses it.
+/// What a check may use with no import, beside the imports of the file under test.
 const OFFERED: &str = "bytes context encoding/json errors io maps math net/http net/http/httptest net/url os \
     path/filepath regexp slices sort strconv sync time";
 
@@ -43,7 +44,7 @@ pub fn trial(target: &Target, check: &Check, mark: &str, trial: Trial) -> Trial 
         shell_word(&format!("./{folder}")),
         CASE_SECONDS * check.cases.len()
     );
-    let file = test_file(package(target), check, mark);
+    let file = test_file(target, check, mark);
     Trial { command, ..trial }.with(format!("{folder}gitreins_check_test.go"), Content::Text(file))
 }
 
@@ -57,7 +58,55 @@ fn unqualified(code: &str, package: &str) -> String {
     code.split_inclusive(&qualifier).map(strip).collect()
 }
 
-fn test_file(package: &str, check: &Check, mark: &str) -> String {
+/// The imports that a file or a setup starts with, each as its name and its path, and the text after them.
+fn split_imports(text: &str) -> (Vec<(&str, &str)>, &str) {
+    let code = mask("a.go", text);
+    let (mut imports, mut name, mut is_importing, mut in_group, mut at) = (Vec::new(), None, false, false, 0);
+    loop {
+        let rest = code[at..].trim_start_matches(|c: char| c.is_whitespace() || c == ';');
+        let start = code.len() - rest.len();
+        let length = match rest.chars().next() {
+            Some('"') => rest.find(|c| c != '"'),
+            Some('(' | ')' | '.') => Some(1),
+            _ => rest.find(|c| !is_in_a_word(c)),
+        };
+        at = start + length.unwrap_or(rest.len());
+        match &code[start..at] {
+            "package" => at += code[at..].find(['\n', ';']).unwrap_or_default(),
+            "import" => is_importing = true,
+            token if token.is_empty() || !is_importing => return (imports, &text[start..]),
+            "(" => in_group = true,
+            ")" => (is_importing, in_group) = (false, false),
+            token if token.starts_with('"') => {
+                let path = text[start..at].trim_matches(['"', '`']);
+                imports.push((name.take().unwrap_or_else(|| usual_name(path)), path));
+                is_importing = in_group;
+            }
+            _ => name = Some(&text[start..at]),
+        }
+    }
+}
+
+/// As `rand` for `math/rand/v2`, and `yaml` for `gopkg.in/yaml.v3` and `example.com/go-yaml`.
+fn usual_name(path: &str) -> &str {
+    let is_a_version = |word: &str| word.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    words(path).filter(|word| *word != "go" && !is_a_version(word)).last().unwrap_or_default()
+}
+
+/// The lines that import what `code` uses, since Go refuses any other import. A later one of a name replaces an earlier.
+fn import_lines<'a>(code: &str, known: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let code = mask("a.go", code);
+    let is_used = |(name, _): &(&str, &str)| {
+        code.match_indices(&format!("{name}.")).any(|(at, _)| !code[..at].ends_with(|c| is_in_a_word(c) || c == '.'))
+    };
+    let by_path = |path| (usual_name(path), path);
+    let used = OFFERED.split(' ').map(by_path).chain(known).filter(is_used);
+    let imports: BTreeMap<&str, &str> = used.chain(NEEDED.map(by_path)).collect();
+    imports.iter().map(|(name, path)| format!("\t{name} {}\n", string(path))).collect()
+}
+
+fn test_file(target: &Target, check: &Check, mark: &str) -> String {
+    let package = package(target);
     let case = |(number, Case { input, expected }): (u32, &Case)| {
         let expected = match expected {
             Expected::Raises(text) => format!("nil, {}", string(error_text(text))),
@@ -67,14 +116,9 @@ fn test_file(package: &str, check: &Check, mark: &str) -> String {
         format!("\tgitreinsCase(t, {number}, func() []interface{{}} {{ return gitreinsValues({call}) }}, {expected})\n")
     };
     let cases: String = (1..).zip(&check.cases).map(case).collect();
-    let setup = &check.setup;
-    let is_used = |path: &&str| {
-        let qualifier = format!("{}.", split_path(path).1);
-        let code = format!("{setup}\n{cases}");
-        code.match_indices(&qualifier).any(|(at, _)| !code[..at].ends_with(is_in_a_word))
-    };
-    let imports: BTreeSet<&str> = OFFERED.split(' ').filter(is_used).chain(NEEDED).collect();
-    let imports: String = imports.iter().map(|path| format!("\t\"{path}\"\n")).collect();
+    let (asked_for, setup) = split_imports(&check.setup);
+    let setup = unqualified(setup, package);
+    let imports = import_lines(&format!("{setup}\n{cases}"), split_imports(&target.text).0.into_iter().chain(asked_for));
     format!(
         r#"package {package}
 
@@ -133,4 +177,18 @@ func TestGitreinsCheck(t *testing.T) {{
 {cases}}}
 "#
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn imports_are_read_in_each_form() {
+        let text = "// import \"no\"\npackage a\n\nimport \"math/rand/v2\"; import (\r\n\tb \"math/big\" // é\n\t\
+            _ \"embed\"\n\t\"gopkg.in/yaml.v3\"\n)\nn := \"os\"";
+        let imports = vec![("rand", "math/rand/v2"), ("b", "math/big"), ("_", "embed"), ("yaml", "gopkg.in/yaml.v3")];
+        assert_eq!(split_imports(text), (imports, "n := \"os\""));
+        text.char_indices().for_each(|(end, _)| drop(split_imports(&text[..end])));
+    }
 }

@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn a_check_that_holds_and_can_fail_proves_its_criterion() {
     let world = task(SUBTRACTS);
-    judge(&world, [check(&[("subtract(5, 3)", "2"), ("subtract(0.3, 0.1)", "0.2")])]).exits(0);
+    judge(&world, [check(&[("subtract(5, 3)", "2"), ("subtract(0.3, 0.1)", "0.2")]), nothing_else()]).exits(0);
     assert_eq!(graded(&world), ("proved".into(), vec![0, 1, 1]));
     let question = world.model.request(0);
     assert!(question.mentions("def subtract(a, b)") && !question.mentions("a - b"));
@@ -13,6 +13,8 @@ fn a_check_that_holds_and_can_fail_proves_its_criterion() {
     assert!(world.program("sh").args(["-c", &pasted]).output().unwrap().status.success());
     world.run(&["replay", &last_run(&world)]).exits(0);
     world.run(&["verify", "T", "--rerun"]).exits(0);
+    let again = world.judge_with(&["--policy", "proven", "--json"], []).exits(0).json();
+    assert_eq!(again["summary"], "COMPLETE: 1 of 1 criteria passed (1 proved)");
 }
 
 #[test]
@@ -26,14 +28,14 @@ fn an_example_from_the_criterion_binds() {
 #[test]
 fn a_miscopied_example_is_corrected_with_no_model() {
     let world = task(WITH_EXAMPLE);
-    judge(&world, [check(&[("subtract(5, 3)", "8")])]).exits(0).says("`subtract(5, 3)` returns 2");
+    judge(&world, [check(&[("subtract(5, 3)", "8")]), nothing_else()]).exits(0).says("`subtract(5, 3)` returns 2");
 }
 
 #[test]
 fn an_invented_expectation_is_weighed_with_the_real_result() {
     let invented = || check(&[("subtract(5, 3)", "2"), ("subtract(1, 4)", "0")]);
     let world = task(WITH_EXAMPLE);
-    judge(&world, [invented(), sides_with("A")]).exits(0).never_says("subtract(1, 4)");
+    judge(&world, [invented(), sides_with("A"), nothing_else()]).exits(0).never_says("subtract(1, 4)");
     assert!(world.model.request(1).mentions("returns -3"));
 
     let world = task(WITH_EXAMPLE);
@@ -78,7 +80,7 @@ fn a_check_that_cannot_fail_proves_nothing() {
 #[test]
 fn a_check_that_cannot_run_is_asked_for_once_more() {
     let world = task(SUBTRACTS);
-    judge(&world, [check(&[("subtract(5)", "2")]), check(&[("subtract(5, 3)", "2")])]).exits(0);
+    judge(&world, [check(&[("subtract(5)", "2")]), check(&[("subtract(5, 3)", "2")]), nothing_else()]).exits(0);
     assert!(world.model.request(1).mentions("TypeError"));
 
     let world = task(SUBTRACTS);
@@ -92,15 +94,31 @@ fn a_check_of_a_part_leaves_the_rest_to_be_read() {
     let both = json!({"about": "both", "cases": [{"call": "subtract(5, 3)", "returns": "2"}]});
     for (criterion, reply) in [
         ("subtract takes b from a, with no loop", say(both.to_string())),
-        ("subtract takes b from a, and a test shows it", subtracts()),
         ("subtract takes b from a, as README.md says", subtracts()),
         ("subtract(5, 3) is 2, and subtract(1, 1) is 0", subtracts()),
         ("`subtract` and `add` undo each other", subtracts()),
-        ("there is a function named negate", subtracts()),
-        ("add gives the sum", check(&[("add(1, 2)", "3")])),
     ] {
         judge(&task(criterion), [reply, reads(item("FAIL", definition()))]).exits(1);
     }
+    for (criterion, reply) in
+        [("there is a function named negate", subtracts()), ("add gives the sum", check(&[("add(1, 2)", "3")]))]
+    {
+        judge(&task(criterion), [reply, nothing_else(), reads(item("FAIL", definition()))]).exits(1);
+    }
+}
+
+#[test]
+fn a_demand_that_no_call_can_show_is_read_though_the_checks_author_overlooked_it() {
+    let documented = || task("subtract(5, 3) returns 2, y lleva documentación");
+    let subtracts = || check(&[("subtract(5, 3)", "2")]);
+    let found = || say(json!({"asks": "writing"}).to_string());
+    for answer in [found(), say("Nothing else, I think."), say("{}")] {
+        judge(&documented(), [subtracts(), answer, reads(item("FAIL", definition()))]).exits(1);
+    }
+    let world = documented();
+    judge(&world, [subtracts(), found(), reads_a_pass()]).exits(0);
+    assert_eq!(graded(&world).0, "cited");
+    judge_set(&documented(), &["lowest_grade=proved"], vec![subtracts(), found()]).exits(3);
 }
 
 #[test]
@@ -126,13 +144,13 @@ fn a_function_that_the_criterion_asks_for_and_no_file_has_is_a_failed_case() {
 fn a_check_sees_no_key() {
     let world = task(SUBTRACTS);
     let keyless = "subtract(5, 3) + len(__import__('os').environ.get('GITREINS_LLM_API_KEY', ''))";
-    judge(&world, [check(&[(keyless, "2")])]).exits(0);
+    judge(&world, [check(&[(keyless, "2")]), nothing_else()]).exits(0);
 }
 
 #[test]
 fn the_lowest_grade_decides_what_may_pass() {
     let subtracts = || check(&[("subtract(5, 3)", "2")]);
-    judge_set(&task(SUBTRACTS), &["lowest_grade=proved"], vec![subtracts()]).exits(0);
+    judge_set(&task(SUBTRACTS), &["lowest_grade=proved"], vec![subtracts(), nothing_else()]).exits(0);
     judge_set(&task(SUBTRACTS), &["lowest_grade=proved"], vec![no_check()]).exits(3).says("lowest_grade is proved");
     judge_set(&task(SUBTRACTS), &["lowest_grade=checked"], vec![]).exits(3).says("no checkable sentence");
     judge_set(&task(SUBTRACTS), &["lowest_grade=high"], vec![]).exits(2).says("stated, cited, proved, checked");

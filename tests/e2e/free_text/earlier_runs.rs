@@ -12,7 +12,7 @@ fn a_proof_is_run_again_and_costs_nothing_until_its_code_changes() {
     let of_calc = |call, returns| {
         say(json!({"about": "behaviour", "file": CALC, "cases": [{"call": call, "returns": returns}]}).to_string())
     };
-    judge(&world, [of_calc("subtract(5, 3)", "2")]).exits(0);
+    judge(&world, [of_calc("subtract(5, 3)", "2"), nothing_else()]).exits(0);
     let first = last_run(&world);
     for (path, text) in [("README.md", "# Calc, edited\n"), ("src/other.py", "OTHER = 1\n")] {
         world.write(path, text);
@@ -20,8 +20,8 @@ fn a_proof_is_run_again_and_costs_nothing_until_its_code_changes() {
         assert_eq!(graded(&world), ("proved".into(), vec![0, 1, 1]));
     }
     world.write("src/signs.py", "def minus(n):\n    return 0 - n\n");
-    judge(&world, [of_calc("subtract(1, 4)", "-3")]).exits(0);
-    judge_set(&world, &["reuse=false"], vec![of_calc("subtract(2, 2)", "0")]).exits(0);
+    judge(&world, [of_calc("subtract(1, 4)", "-3"), nothing_else()]).exits(0);
+    judge_set(&world, &["reuse=false"], vec![of_calc("subtract(2, 2)", "0"), nothing_else()]).exits(0);
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_check_that_the_agent_has_seen_fails_for_free_and_proves_little() {
 
     subtract_by(&world, "return 8 if a == 9 else 2");
     let seen_before = check(&[("subtract(5,3)", "2"), ("subtract(9, 1)", "8")]);
-    judge(&world, [seen_before, reads(item("FAIL", definition()))]).exits(1);
+    judge(&world, [seen_before, nothing_else(), reads(item("FAIL", definition()))]).exits(1);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn an_invented_expectation_does_not_bind_a_later_result() {
     judge(&world, [check(&[("subtract(5, 3)", "7")]), sides_with("B")]).exits(1);
     judge(&world, []).exits(1).says("label this run");
     subtract_by(&world, "return a - b");
-    judge(&world, [check(&[("subtract(9, 1)", "8")])]).exits(0);
+    judge(&world, [check(&[("subtract(9, 1)", "8")]), nothing_else()]).exits(0);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_fail_stands_until_the_tree_changes_or_a_person_labels_it() {
 fn only_a_check_refutes_another_policys_fail() {
     let world = task(SUBTRACTS);
     world.judge([say(verdict(&[("FAIL", "src/calc.py:6 is wrong for negative numbers")]))]).exits(1);
-    judge(&world, [check(&[("subtract(-1, -4)", "3")])]).exits(0);
+    judge(&world, [check(&[("subtract(-1, -4)", "3")]), nothing_else()]).exits(0);
     assert!(world.model.request(0).mentions("wrong for negative numbers"));
 
     let world = task(SUBTRACTS);

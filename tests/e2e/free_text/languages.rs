@@ -26,7 +26,7 @@ fn start(world: &World, criterion: &str, files: &[(&str, &str)]) {
 #[track_caller]
 fn proves_and_refutes(world: &World, path: &str, code: &str, check: Step) {
     world.write(path, code);
-    judge(world, [check]).exits(0);
+    judge(world, [check, nothing_else()]).exits(0);
     let (grade, exits) = graded(world);
     assert!(grade == "proved" && exits[0] == 0 && exits.last() != Some(&0), "{grade} {exits:?}");
     assert!(!world.model.request(0).mentions("/ 2"));
@@ -147,6 +147,17 @@ fn go_with_an_error_as_its_second_value() {
     let code = "package maths\n\nimport \"errors\"\n\nfunc Half(n int64) (int64, error) {\n\tif n%2 != 0 {\n\t\t\
         return 0, errors.New(\"odd\")\n\t}\n\treturn n / 2, nil\n}\n";
     proves_and_refutes(&world, "pkg/half.go", code, halves("maths.Half(8)", "Half(int64(math.Sqrt(9)))", "error"));
+}
+
+#[test]
+fn a_go_check_imports_what_it_uses_and_no_more() {
+    let Some(world) = go("Half halves a big number") else { return };
+    let code = "package maths\n\nimport \"math/big\"\n\nfunc Half(n *big.Int) int64 {\n\treturn n.Int64() / 2\n}\n";
+    let setup = "import (\n\t\"unicode/utf8\"\n\t\"container/list\"\n\t\"example.com/maths\"\n)\n\
+        n := int64(utf8.RuneCountInString(\"in time.\"))";
+    let cases = json!([{"call": "maths.Half(big.NewInt(n))", "returns": "4"}]);
+    let reply = json!({"about": "behaviour", "setup": setup, "cases": cases});
+    proves_and_refutes(&world, "half.go", code, say(reply.to_string()));
 }
 
 #[test]

@@ -50,6 +50,11 @@ fn check_of(cases: Value) -> Step {
     say(json!({"about": "behaviour", "cases": cases}).to_string())
 }
 
+/// The answer to what else a criterion demands, which is asked once a check stands for all of it.
+fn nothing_else() -> Step {
+    say(json!({"asks": "results"}).to_string())
+}
+
 fn no_check() -> Step {
     say(json!({"about": "source", "cases": []}).to_string())
 }

@@ -38,12 +38,13 @@ fn a_counter_example_that_shows_no_fault_sends_the_criterion_back_once() {
 #[test]
 fn the_strong_model_is_asked_only_on_doubt() {
     let world = with_a_strong_model(WITH_EXAMPLE);
-    judge(&world, [check(&[("subtract(5, 3)", "2"), ("subtract(1, 4)", "0")]), sides_with("A")]).exits(0);
-    assert_eq!(models_asked(&world), ["scripted", "large"]);
+    judge(&world, [check(&[("subtract(5, 3)", "2"), ("subtract(1, 4)", "0")]), sides_with("A"), nothing_else()])
+        .exits(0);
+    assert_eq!(models_asked(&world), ["scripted", "large", "scripted"]);
 
     let world = with_a_strong_model(SUBTRACTS);
-    judge(&world, [check(&[("subtract(5)", "2")]), check(&[("subtract(5, 3)", "2")])]).exits(0);
-    assert_eq!(models_asked(&world), ["scripted", "large"]);
+    judge(&world, [check(&[("subtract(5)", "2")]), check(&[("subtract(5, 3)", "2")]), nothing_else()]).exits(0);
+    assert_eq!(models_asked(&world), ["scripted", "large", "scripted"]);
 
     let world = with_a_strong_model(SUBTRACTS);
     judge(&world, [no_check(), reads(item("UNVERIFIED", json!([]))), reads_a_pass()]).exits(0);

@@ -18,9 +18,6 @@ use crate::models::Models;
 const MAX_WEIGHED: usize = 3;
 /// No check starts after this many trials, since the host allows a run 500.
 const MAX_TRIALS: u32 = 400;
-/// What no call can show. Small models overlook such a demand beside one on behaviour, so it is looked for as well.
-const NOT_BEHAVIOUR: [&str; 8] =
-    ["test", "tests", "tested", "readme", "changelog", "docs", "documented", "documentation"];
 
 /// What a check shows.
 #[derive(Clone)]
@@ -135,7 +132,7 @@ impl Prover<'_> {
                             || words(self.criterion).any(|word| target.defines(word) && held.check.uses(word));
                         let stands_alone =
                             held.stands_alone && is_on_the_subject && held.check.cases.iter().any(is_new);
-                        Shown::Holds(Held { is_whole, stands_alone, ..held })
+                        Shown::Holds(Held { is_whole: is_whole && self.is_all_behaviour()?, stands_alone, ..held })
                     }
                     other => other,
                 });
@@ -149,6 +146,12 @@ impl Prover<'_> {
             }
         }
         Ok(Shown::Nothing(problem))
+    }
+
+    /// A question of its own, since a model that is writing cases overlooks a demand such as a docstring.
+    fn is_all_behaviour(&self) -> Result<bool, Pending> {
+        let question = questions::labelling(self.number, self.criterion).to(self.models.first());
+        Ok(self.models.ask(self.run, &question)?.is_some_and(|reply| questions::asks_only_for_results(&reply)))
     }
 
     /// Runs a check whose expectations are not in question.
@@ -380,7 +383,7 @@ impl Prover<'_> {
         Ok(None)
     }
 
-    /// Whether the check has each example and function that the criterion names, and nothing else is asked for.
+    /// Whether the check has each example and function that the criterion names, and it names no other file.
     fn is_covered(&self, target: &Target, check: &Check, calls: &[&str]) -> bool {
         let criterion = self.criterion;
         let named: Vec<&str> = words(criterion).filter(|word| target.defines(word)).collect();
@@ -390,7 +393,6 @@ impl Prover<'_> {
         uses_the_names
             && calls.iter().all(|call| check.cases.iter().any(|case| is_the_same(call, &case.input)))
             && !self.targets.names_other_files(criterion)
-            && !prose_words(criterion).any(|word| NOT_BEHAVIOUR.contains(&word.to_lowercase().as_str()))
     }
 }
 
@@ -402,9 +404,4 @@ fn described(check: &Check) -> String {
 fn is_the_same(input: &str, other: &str) -> bool {
     (has_exactly(input, other) && has_exactly(other, input))
         || Call::read(input).is_some_and(|it| Some(it) == Call::read(other))
-}
-
-/// The words outside quote marks, which hold examples' values.
-fn prose_words(criterion: &str) -> impl Iterator<Item = &str> {
-    criterion.lines().flat_map(|line| line.split(['"', '`']).step_by(2)).flat_map(words)
 }

@@ -118,7 +118,8 @@ fn test_file(target: &Target, check: &Check, mark: &str) -> String {
     let cases: String = (1..).zip(&check.cases).map(case).collect();
     let (asked_for, setup) = split_imports(&check.setup);
     let setup = unqualified(setup, package);
-    let imports = import_lines(&format!("{setup}\n{cases}"), split_imports(&target.text).0.into_iter().chain(asked_for));
+    let imports =
+        import_lines(&format!("{setup}\n{cases}"), split_imports(&target.text).0.into_iter().chain(asked_for));
     format!(
         r#"package {package}
 

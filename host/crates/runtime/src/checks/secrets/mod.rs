@@ -23,7 +23,8 @@ pub async fn scan(runner: &Runner<'_>, allowlist: &Allowlist) -> Result<Outcome>
     let mut scanners = String::from("built-in patterns");
     if let Some(program) = gitleaks::find(&runner.change.repo().root) {
         // The change's own paths can make this fail, so it is no reason to do without gitleaks.
-        let folder = gitleaks::lay_out(runner.change, allowlist).context("the added lines could not be laid out for gitleaks")?;
+        let folder = gitleaks::lay_out(runner.change, allowlist)
+            .context("the added lines could not be laid out for gitleaks")?;
         match gitleaks::scan(&program, &folder, runner, allowlist).await {
             Ok(Some(more)) => {
                 findings.extend(more);

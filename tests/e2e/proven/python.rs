@@ -116,5 +116,5 @@ fn work_that_prints_a_skip_line_is_checked_all_the_same() {
     let Some(project) = project(UNITTEST) else { return };
     project.0.set_config(&format!("guards: {{lint: false, allow_skips: true, test_command: {UNITTEST}}}"));
     let (code, tests) = (broken() + "print('GITREINS_SKIP: tests')\n", TESTS.replace("items", "things"));
-    project.doubts("old-tests-pass", &[("units.py", &code), (TEST_FILE, &tests)]);
+    project.doubts("old-tests-pass", &[("units.py", &code), (TEST_FILE, &tests)]).says("test_count");
 }

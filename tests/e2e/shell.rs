@@ -53,10 +53,19 @@ fn a_command_that_cannot_start_only_fails() {
 
 #[test]
 fn a_flood_is_cut_to_its_ends_and_made_plain() {
-    let flood = r"printf '\033[31mfirst\033[0m \377\n'; yes | head -c 50000000; echo last-$((6*7))";
+    let flood = r"printf '\033[31mfirst\033[0m \377\n'; yes | head -c 50000000; echo last-$((6*7)); false";
     let [result] = results(&World::new(), &[], [flood]);
     ["first \u{fffd}\n", "bytes left out]", "last-42"].iter().for_each(|text| assert_has(&result, text));
     assert!(result.len() < 9000);
+}
+
+#[test]
+fn the_model_sees_less_of_a_success_than_of_a_failure_and_the_journal_keeps_both() {
+    let world = World::new();
+    let [success, failure] = results(&world, &[], ["seq 1500", "seq 1500; false"]);
+    ["exit 0\n1\n2\n", "[the middle is left out", "\n1500"].iter().for_each(|text| assert_has(&success, text));
+    assert!(success.len() < 4_100 && !success.contains("\n750\n") && failure.contains("\n750\n"));
+    assert_eq!(world.read(world.history()[0].join("journal.jsonl")).matches(r"\n750\n").count(), 2);
 }
 
 #[test]

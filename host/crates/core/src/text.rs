@@ -45,13 +45,15 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// About `limit` bytes: the start and the end, with a line that says how much lay between.
 pub fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
-    if text.len() <= limit {
-        return Cow::Borrowed(text);
-    }
-    let head = text.floor_char_boundary(limit / 2);
-    let tail = text.ceil_char_boundary(text.len() - limit / 2);
-    let (start, end) = (&text[..head], &text[tail..]);
-    Cow::Owned(format!("{start}\n[{} bytes left out]\n{end}", tail - head))
+    let Some((start, end)) = ends(text, limit) else { return Cow::Borrowed(text) };
+    Cow::Owned(format!("{start}\n[{} bytes left out]\n{end}", text.len() - start.len() - end.len()))
+}
+
+/// The start and the end of a text that is longer than `limit` bytes, which they share.
+pub fn ends(text: &str, limit: usize) -> Option<(&str, &str)> {
+    (text.len() > limit).then(|| {
+        (&text[..text.floor_char_boundary(limit / 2)], &text[text.ceil_char_boundary(text.len() - limit / 2)..])
+    })
 }
 
 /// "1 turn", "2 turns".

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::Start;
 use crate::check::{Check, CheckState};
 use crate::policy::{Claim, Step};
 use crate::task::Subject;
@@ -19,6 +20,8 @@ const MAX_DIFF_BYTES: u64 = 32_000;
 const MIN_FILE_BYTES: usize = 200;
 const CUT: &str = "\n[cut; read_diff has the rest]\n";
 const CHECK_OUTPUT_BYTES: usize = 1_000;
+/// Of a command that succeeded. One that failed has more to say, and policies see more of either.
+const SUCCESS_OUTPUT_BYTES: usize = 4_000;
 const STEP_LINE_BYTES: usize = 200;
 const CLAIM_BYTES: usize = 600;
 /// Criteria longer than this in all are not repeated after the diff.
@@ -134,9 +137,15 @@ pub fn recap(claims: &[Claim], steps: &[Step], first_number: Option<usize>, unre
     message + "Go on with the criteria that are still open."
 }
 
-/// A tool's result, cut so that no single one fills a prompt of `tokens`.
-pub fn result(answer: &ToolResult, number: Option<usize>, tokens: u64) -> String {
-    let output = text::head_and_tail(&answer.output, share(tokens, 3));
+/// A tool's result, cut so that no single one fills the prompt.
+pub fn result(answer: &ToolResult, number: Option<usize>, start: &Start) -> String {
+    // A run with a journal of version 1 showed more, and must replay with the same messages.
+    let is_brief = answer.exit_code == Some(0) && start.format_version > 1;
+    let most = share(start.caps.max_prompt_tokens, 3);
+    let output = match text::ends(&answer.output, most.min(SUCCESS_OUTPUT_BYTES)).filter(|_| is_brief) {
+        Some((head, tail)) => format!("{head}\n[the middle is left out; grep or sed can show it]\n{tail}").into(),
+        None => text::head_and_tail(&answer.output, most),
+    };
     let result = match (answer.state, answer.exit_code) {
         (ToolState::TimedOut, _) => format!("The command was ended at its time limit. Its output so far:\n{output}"),
         (ToolState::Error | ToolState::Lost, _) => format!("Error: {output}"),

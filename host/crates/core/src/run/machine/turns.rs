@@ -180,7 +180,7 @@ impl Machine {
             let number = conversation.number_results.then_some(facts.steps.len());
             steps::add_call(&mut facts, &call, answer, self.decision.spent.turns);
             let is_error = matches!(answer.state, ToolState::Error | ToolState::Refused);
-            let result = prompt::result(answer, number, facts.start.caps.max_prompt_tokens);
+            let result = prompt::result(answer, number, &facts.start);
             conversation.messages.answer(&call.id, result, is_error);
             conversation.unread += usize::from(call.name != "record_finding");
             self.decision.spent.tool_calls += 1;

@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
 use anyhow::Result;
-use gitreins_core::digest;
+use memmap2::MmapOptions;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
@@ -40,16 +40,17 @@ fn is_private(folder: &Path) -> bool {
 }
 
 fn load(engine: &Engine, path: &Path, sha256: &str) -> Option<Component> {
-    let stored = fs::read(path).ok()?;
-    let (code, seal) = stored.split_at_checked(stored.len().checked_sub(2 * sha256.len())?)?;
+    // SAFETY: a cache file is only ever replaced whole, and the code is copied out of the mapping before this returns.
+    let stored = unsafe { MmapOptions::new().populate().map(&File::open(path).ok()?) }.ok()?;
+    let (code, seal) = stored.split_at_checked(stored.len().checked_sub(seal(&[], sha256).len())?)?;
     // SAFETY: the seal shows that these bytes are, whole, what `store` serialized for this component, and only this
     // user can write to the folder.
     (seal == self::seal(code, sha256).as_bytes()).then(|| unsafe { Component::deserialize(engine, code) })?.ok()
 }
 
-/// Ends a cache file, binding the code to its source.
+/// Ends a cache file, to show damage and name the code's source. Whoever could forge a checksum could forge a digest too.
 fn seal(code: &[u8], sha256: &str) -> String {
-    digest::sha256(code) + sha256
+    format!("{:08x}{sha256}", crc32fast::hash(code))
 }
 
 fn store(folder: &Path, path: &Path, component: &Component, sha256: &str) -> Result<()> {

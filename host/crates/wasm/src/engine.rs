@@ -36,7 +36,11 @@ impl Engine {
     pub fn new(cache: Option<PathBuf>) -> Result<Self> {
         let mut config = Config::new();
         config.consume_fuel(true).cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
-        config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
+        config
+            .wasm_backtrace_max_frames(None)
+            .generate_address_map(false)
+            .native_unwind_info(false)
+            .debug_symbols(false);
         // A policy's data is small, so copying it is quicker than mapping an image of it.
         config.memory_init_cow(false);
         // By default each memory reserves 4 GiB of addresses, to save on bounds checks, and each thread's heap 64 MiB.

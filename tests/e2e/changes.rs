@@ -404,3 +404,21 @@ fn search_reads_the_judged_files_even_where_the_disk_differs() {
         .exits(0);
     assert_eq!(world.model.request(1).last_text(), "src/calc.py:5:def subtract(a, b):\n");
 }
+
+#[test]
+fn search_finds_lines_in_more_text_than_it_keeps_in_memory() {
+    let world = World::new();
+    for file in 0..5 {
+        world.write(format!("data/{file}.txt"), format!("{}\nneedle {file}\n", "hay ".repeat(750_000)));
+    }
+    world.commit(&["data"]);
+    let found = answer(&world, "search_pattern", json!({"regex": "^needle"}));
+    assert_eq!(found, (0..5).map(|file| format!("data/{file}.txt:2:needle {file}\n")).collect::<String>());
+}
+
+#[test]
+fn no_line_of_the_work_can_end_its_diff_early() {
+    let world = World::new();
+    world.write("a.txt", format!("the end\n{}the end\nlast of a\n", "x".repeat((64 << 10) - 1)));
+    assert!(answer(&world, "read_diff", json!({"path": "a.txt"})).ends_with("3+last of a\n"));
+}

@@ -58,6 +58,14 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     File::open(folder)?.sync_all()
 }
 
+/// Syncs files and folders at the same time, so that the disk can serve them with one flush.
+pub fn sync_together(files: &[File]) -> io::Result<()> {
+    std::thread::scope(|scope| {
+        let syncs: Vec<_> = files.iter().map(|file| scope.spawn(|| file.sync_all())).collect();
+        syncs.into_iter().try_for_each(|sync| sync.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 /// An exclusive `flock`, held until it is dropped or the process dies.
 #[derive(Debug)]
 pub struct Lock(File);

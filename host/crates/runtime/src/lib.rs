@@ -18,6 +18,7 @@ pub mod input;
 pub mod judge;
 pub mod lint;
 pub mod model;
+mod parallel;
 pub mod places;
 pub mod policy;
 pub mod reactor;

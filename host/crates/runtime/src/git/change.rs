@@ -8,11 +8,13 @@ use anyhow::{Context, Result, bail};
 use gitreins_core::change::{Changed, Files, Kind, MAX_FILE_BYTES, Side, TooLarge, Trees};
 
 use super::base::{self, BaseOrigin, Bounds, Heads, named_commit};
+use super::differ::Differ;
 use super::objects::{TreeEntry, empty_tree};
 use super::on_disk::OnDisk;
 use super::patch::Patch;
 use super::submodules::Absent;
 use super::{Objects, Repo, ScratchIndex};
+use crate::parallel;
 
 pub(crate) const SNAPSHOT_REFS: &str = "refs/gitreins-host/snapshots";
 
@@ -66,12 +68,14 @@ impl Change {
             anyhow::Ok((index.write_tree()?, index, on_disk))
         };
         let objects = Objects::new(repo);
-        let (taken, heads) = std::thread::scope(|scope| {
-            let taken = scope.spawn(snapshot);
+        let (taken, heads) = parallel::both(snapshot, || {
             let heads = Heads::checked_out(&objects);
-            // Every run asks for them, and here they take no time of their own.
+            // Every run needs these, and here they take no time of their own.
             objects.settings();
-            (taken.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), heads)
+            if let Ok(Heads { head: Some(head), .. }) = &heads {
+                objects.differ.replace(Differ::start(repo, &head.id, &[]).ok());
+            }
+            heads
         });
         let (tree, index, on_disk) =
             taken.with_context(|| format!("cannot take a snapshot of {}", repo.root.display()))?;

@@ -7,6 +7,8 @@ mod base;
 mod change;
 mod content;
 mod content_diff;
+mod dialogue;
+mod differ;
 mod disk_copy;
 mod ignored;
 mod large_files;

@@ -4,13 +4,15 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::process::{ChildStdout, Stdio};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use gitreins_core::change::{Kind, MAX_FILE_BYTES};
 
 use super::Repo;
+use super::dialogue::Dialogue;
+use super::differ::Differ;
 use super::settings::Settings;
 
 /// Parsed trees kept for later look-ups; the cache starts again past this many entries in all.
@@ -88,19 +90,6 @@ fn read_object(answers: &mut impl BufRead) -> Result<Option<Object>> {
     Ok(Some(Object { id, size, bytes }))
 }
 
-struct Reader {
-    child: Child,
-    questions: ChildStdin,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Drop for Reader {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
 #[derive(Default)]
 struct TreeCache {
     trees: HashMap<String, Rc<[TreeEntry]>>,
@@ -110,9 +99,11 @@ struct TreeCache {
 /// A repository's object store. The process starts on first use.
 pub struct Objects {
     pub repo: Repo,
-    reader: RefCell<Option<Reader>>,
+    reader: RefCell<Option<Dialogue>>,
     /// A second process, which answers with sizes alone.
-    sizer: RefCell<Option<Reader>>,
+    sizer: RefCell<Option<Dialogue>>,
+    /// Kept between diffs.
+    pub(super) differ: RefCell<Option<Differ>>,
     settings: OnceCell<Settings>,
     cache: RefCell<TreeCache>,
     small_files: RefCell<HashMap<String, Vec<u8>>>,
@@ -124,6 +115,7 @@ impl Objects {
             repo: repo.clone(),
             reader: RefCell::default(),
             sizer: RefCell::default(),
+            differ: RefCell::default(),
             settings: OnceCell::new(),
             cache: RefCell::default(),
             small_files: RefCell::default(),
@@ -151,30 +143,19 @@ impl Objects {
 
     fn ask<Answer>(
         &self,
-        slot: &RefCell<Option<Reader>>,
+        slot: &RefCell<Option<Dialogue>>,
         mode: &str,
         name: &str,
         read: fn(&mut BufReader<ChildStdout>) -> Result<Answer>,
     ) -> Result<Answer> {
         let mut reader = match slot.take() {
             Some(reader) => reader,
-            None => self.start(mode).context("cannot start git cat-file")?,
+            None => Dialogue::start(self.repo.git().args(["cat-file", mode])).context("cannot start git cat-file")?,
         };
         reader.questions.write_all(format!("{name}\n").as_bytes()).context("cannot reach git cat-file")?;
         let answer = read(&mut reader.answers)?;
         slot.replace(Some(reader));
         Ok(answer)
-    }
-
-    fn start(&self, mode: &str) -> Result<Reader> {
-        let mut git = self.repo.git();
-        git.args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        // Ctrl-C goes to the terminal's whole process group, and an interrupted run still reads its snapshot.
-        std::os::unix::process::CommandExt::process_group(&mut git, 0);
-        let mut child = git.spawn()?;
-        let questions = child.stdin.take().context("no pipe")?;
-        let answers = BufReader::with_capacity(1 << 16, child.stdout.take().context("no pipe")?);
-        Ok(Reader { child, questions, answers })
     }
 
     /// Gives `visit` each object's id and bytes, as [`Object`] has them, without a round trip for each.

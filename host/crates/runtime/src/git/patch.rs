@@ -9,8 +9,8 @@ use std::os::unix::fs::FileExt;
 use anyhow::{Context, Result, ensure};
 use gitreins_core::change::{Changed, Kind, Trees};
 
-use super::bare::Bare;
 use super::content_diff::Pair;
+use super::differ::Differ;
 use super::{LARGE_FILE_BYTES, Objects};
 
 const HEADER: &[u8] = b"diff --git ";
@@ -49,20 +49,17 @@ impl Patch {
         }
 
         let mut file = tempfile::tempfile().context("cannot make a temporary file for the diff")?;
-        let bare = Bare::over(&objects.repo, &trees.tree)?;
         let mut large = Vec::new();
         for changed in paths.iter().filter(|changed| changed.kind != "modified") {
             for entry in entries(&changed.path)?.into_iter().flatten() {
                 large.extend((objects.size(&entry.id)? > LARGE_FILE_BYTES).then_some(entry.id));
             }
         }
-        bare.hide(&large)?;
-        let mut git = bare.git();
-        git.args(["-c", "diff.suppressBlankEmpty=false"])
-            .args(["diff-tree", "-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv"])
-            .args(["--ignore-submodules=none", &trees.base_tree, &trees.tree])
-            .stdout(file.try_clone()?);
-        super::output(&mut git).context("cannot take the diff")?;
+        let mut differ = match objects.differ.take().filter(|_| large.is_empty()) {
+            Some(differ) => differ,
+            None => Differ::start(&objects.repo, &trees.tree, &large)?,
+        };
+        differ.write_diff(trees, &file).context("cannot take the diff")?;
         file.rewind()?;
         let sections = sections(BufReader::with_capacity(1 << 16, &file))?;
         ensure!(sections.len() == paths.len(), "git's diff has {} files where {} changed", sections.len(), paths.len());
@@ -73,10 +70,11 @@ impl Patch {
                 && let pair = (Pair { objects, path, entries: entries(path)? })
                 && pair.is_beyond_git()?
             {
-                let parts = pair.append_diff(&bare, &patch.read(Some(index), MAX_HEADER_BYTES)?, &patch.file);
+                let parts = pair.append_diff(&differ.bare, &patch.read(Some(index), MAX_HEADER_BYTES)?, &patch.file);
                 patch.sections[index].parts = parts.with_context(|| format!("cannot take the diff of {path}"))?;
             }
         }
+        objects.differ.replace(Some(differ).filter(|differ| large.is_empty() && !differ.is_worn()));
         Ok(patch)
     }
 

@@ -14,8 +14,8 @@ use super::objects::path_text;
 use super::on_disk::OnDisk;
 use super::submodules::has_content;
 use super::{LARGE_FILE_BYTES, Repo, RuntimeFiles, line, output, output_with_input};
-use crate::input;
 use crate::scratch::Folder;
+use crate::{input, parallel};
 
 /// A snapshot keeps its files in the repository for good, and one this large is there by mistake.
 const MAX_UNTRACKED_BYTES: u64 = 256 << 20;
@@ -70,9 +70,17 @@ impl ScratchIndex {
 
     /// Stages everything in the working tree that is not ignored.
     pub fn add_working_tree(&self, runtime: &RuntimeFiles) -> Result<OnDisk> {
-        // The survey comes first, since adding an unmerged file resolves it.
-        let Survey { untracked, hidden, repositories, on_disk } = self.survey(runtime)?;
-        output(self.git().args(["add", "--update"]))?;
+        // Adding an unmerged file resolves it, so the survey reads the index as it was.
+        let (index, earlier) = (self.folder.path().join("index"), self.folder.path().join("earlier"));
+        if index.exists() {
+            fs::copy(&index, &earlier).context("cannot copy the index")?;
+        }
+        let (survey, added) = parallel::both(
+            || self.survey(self.others(runtime).env("GIT_INDEX_FILE", earlier)),
+            || output(self.git().args(["add", "--update"])),
+        );
+        let Survey { untracked, hidden, repositories, on_disk } = survey?;
+        added?;
         let (mut large, mut others) = (Vec::new(), Vec::new());
         for path in untracked {
             let size = fs::symlink_metadata(self.on_disk(&path)).map_or(0, |file| file.len());
@@ -96,8 +104,9 @@ impl ScratchIndex {
         self.repo.root.join(OsStr::from_bytes(path))
     }
 
-    fn survey(&self, runtime: &RuntimeFiles) -> Result<Survey> {
-        let listing = output(self.others(runtime).args(["--cached", "--stage", "-v"]))?;
+    /// `others` is from [`Self::others`].
+    fn survey(&self, others: &mut Command) -> Result<Survey> {
+        let listing = output(others.args(["--cached", "--stage", "-v"]))?;
         let (mut survey, mut tracked) = (Survey::default(), Vec::new());
         for row in listing.split(|&byte| byte == 0) {
             match row {
@@ -195,7 +204,7 @@ impl ScratchIndex {
 
     /// A tracked path at which the working tree differs from HEAD, and the untracked ones.
     fn strays(&self) -> Result<(Option<String>, Vec<Vec<u8>>)> {
-        let Survey { untracked, hidden, repositories, .. } = self.survey(&RuntimeFiles::default())?;
+        let Survey { untracked, hidden, repositories, .. } = self.survey(&mut self.others(&RuntimeFiles::default()))?;
         self.refuse_edits_within(&repositories)?;
         self.reveal(&hidden)?;
         let mut diff = self.git();

@@ -19,8 +19,8 @@ use super::commit::{self, Draft};
 use super::layout::{GITREINS_REF, LOCAL_REF, Name};
 use super::prune::prune;
 use crate::config::History;
-use crate::disk;
 use crate::git::{Repo, ref_locks};
+use crate::{disk, parallel};
 
 /// Where an entry lies, and what went wrong beside it without putting it in doubt.
 pub struct Stored {
@@ -79,14 +79,11 @@ pub fn store(
         write_entry(&history.path, &folder, &files).with_context(|| cannot_write(history))?;
     }
 
-    let extras = std::thread::scope(|scope| {
-        let pruned = scope.spawn(|| prune(repo, history, &name));
-        let committed =
-            if history.git { commit_entry(repo, &folder, record, &files, is_retry, redactor) } else { Ok(()) };
-        let committed = committed.with_context(|| format!("the run is saved as files, but not in {GITREINS_REF}"));
-        let indexed = attempts::add(repo, record);
-        [usage, committed, indexed, pruned.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
-    });
+    let commit = || if history.git { commit_entry(repo, &folder, record, &files, is_retry, redactor) } else { Ok(()) };
+    let (pruned, (committed, indexed)) =
+        parallel::both(|| prune(repo, history, &name), || (commit(), attempts::add(repo, record)));
+    let committed = committed.with_context(|| format!("the run is saved as files, but not in {GITREINS_REF}"));
+    let extras = [usage, committed, indexed, pruned];
     let warnings = extras.iter().filter_map(|extra| Some(format!("{:#}", extra.as_ref().err()?))).collect();
     Ok(Stored { folder, warnings })
 }
@@ -126,10 +123,7 @@ fn write_entry(root: &Path, folder: &Path, files: &[(&str, &[u8])]) -> io::Resul
         let mut file = File::create(staging.path().join(name))?;
         file.write_all(bytes).map(|()| file)
     });
-    for file in staging_files.collect::<io::Result<Vec<_>>>()? {
-        file.sync_all()?;
-    }
-    disk::sync_folder(staging.path())?;
+    disk::sync_together(&staging_files.chain([File::open(staging.path())]).collect::<io::Result<Vec<_>>>()?)?;
     fs::create_dir_all(day)?;
     fs::rename(staging.path(), folder)?;
     disk::sync_folder(day)?;

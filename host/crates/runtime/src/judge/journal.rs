@@ -1,9 +1,10 @@
 //! Writes a run's journal. Each event is written before it takes effect.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
@@ -16,6 +17,8 @@ use gitreins_core::stored::seal;
 pub struct Journal {
     bytes: Vec<u8>,
     file: Option<(File, PathBuf)>,
+    /// The latest reply, on its way to the disk while its tools run. The next reply and the end of the run wait for it.
+    sync: Option<JoinHandle<io::Result<()>>>,
     redactor: Redactor,
     /// Whether the run had ended before this process took it up.
     pub was_closed: bool,
@@ -43,10 +46,10 @@ impl Journal {
                 0 => file.write_all(&bytes).inspect_err(|_| drop(fs::remove_file(path)))?,
                 _ => file.set_len(bytes.len() as u64)?,
             }
-            std::io::Result::Ok((file, path.to_owned()))
+            io::Result::Ok((file, path.to_owned()))
         };
         let file = path.map(|path| open(path).with_context(|| format!("cannot write the journal {}", path.display())));
-        Ok(Self { file: file.transpose()?, bytes, redactor: redactor.clone(), was_closed: false })
+        Ok(Self { file: file.transpose()?, bytes, sync: None, redactor: redactor.clone(), was_closed: false })
     }
 
     /// After a failure, the file is left at its last whole line, and the journal goes on in memory.
@@ -55,14 +58,27 @@ impl Journal {
         seal::append(&mut self.bytes, &line(entry, &self.redactor)?, ended_at);
         let Some((mut file, path)) = self.file.take() else { return Ok(()) };
         // Only replies cost money, so only they must survive a power cut.
-        let is_paid = matches!(entry.event, Event::Replied { .. });
-        let written =
-            file.write_all(&self.bytes[whole..]).and_then(|()| if is_paid { file.sync_data() } else { Ok(()) });
-        written
+        let is_paid = matches!(entry.event, Event::Replied { .. } | Event::Asked { .. });
+        let mut write = || {
+            if is_paid || ended_at.is_some() {
+                self.wait_for_the_sync()?;
+            }
+            file.write_all(&self.bytes[whole..])?;
+            if is_paid {
+                let file = file.try_clone()?;
+                self.sync = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+            }
+            io::Result::Ok(())
+        };
+        write()
             .inspect_err(|_| drop(file.set_len(whole as u64)))
             .with_context(|| format!("cannot write the journal {}", path.display()))?;
         self.file = Some((file, path));
         Ok(())
+    }
+
+    fn wait_for_the_sync(&mut self) -> io::Result<()> {
+        self.sync.take().map_or(Ok(()), |sync| sync.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 
     /// The record is named by this time, so a run that is stored again gets the same name.

@@ -25,18 +25,25 @@ const MAX_MATCHES: usize = 200;
 const WINDOW_BYTES: usize = 300;
 /// One NUL makes source code binary, so such files are searched too, up to a size that spares large assets.
 const MAX_BINARY_BYTES: usize = 1 << 20;
+/// Files past this many bytes in all go to a temporary file.
+const MAX_MEMORY_BYTES: usize = 12 << 20;
+
+enum Place {
+    Memory(Box<[u8]>),
+    File(Range<u64>),
+}
 
 enum Blob {
-    Text(Range<u64>),
-    Binary(Range<u64>),
+    Text(Place),
+    Binary(Place),
     TooLarge,
     NotFetched,
 }
 
-/// The snapshot's files, unpacked once into a temporary file. Later searches then cost neither git's
-/// time nor memory.
+/// The snapshot's files, unpacked once, so that later searches cost none of git's time.
 #[derive(Default)]
 pub struct Texts {
+    in_memory: usize,
     file: Option<File>,
     blobs: HashMap<String, Blob>,
     listing: Option<Vec<(String, TreeEntry)>>,
@@ -61,8 +68,12 @@ impl Texts {
             };
             let bytes = in_lfs.as_ref().map_or(blob, |content| content.bytes.as_deref());
             let mut keep = |content: &[u8]| {
+                if self.in_memory + content.len() <= MAX_MEMORY_BYTES {
+                    self.in_memory += content.len();
+                    return Ok(Place::Memory(content.into()));
+                }
                 end += content.len() as u64;
-                writer.write_all(content).map(|()| end - content.len() as u64..end)
+                writer.write_all(content).map(|()| Place::File(end - content.len() as u64..end))
             };
             let blob = match bytes.map(|bytes| (bytes, text::decode(bytes))) {
                 Some((_, content)) if !is_binary(&content) => Blob::Text(keep(content.as_bytes())?),
@@ -141,11 +152,16 @@ fn search_files(
         entries.filter(|entry| !texts.blobs.contains_key(&entry.id) && seen.insert(&entry.id)).collect();
     texts.unpack(change, &missing).context("cannot unpack the snapshot for searching")?;
 
-    let (mut output, mut matches, mut content, mut searcher) = (String::new(), 0, Vec::new(), Searcher::new());
+    let (mut output, mut matches, mut buffer, mut searcher) = (String::new(), 0, Vec::new(), Searcher::new());
     let (mut binary, mut too_large, mut not_fetched) = (Vec::new(), Vec::new(), Vec::new());
     for (path, entry) in files {
-        let (range, file) = match (texts.blobs.get(&entry.id), &texts.file) {
-            (Some(Blob::Text(range) | Blob::Binary(range)), Some(file)) => (range, file),
+        let content = match (texts.blobs.get(&entry.id), &texts.file) {
+            (Some(Blob::Text(Place::Memory(content)) | Blob::Binary(Place::Memory(content))), _) => &content[..],
+            (Some(Blob::Text(Place::File(range)) | Blob::Binary(Place::File(range))), Some(file)) => {
+                buffer.resize((range.end - range.start) as usize, 0);
+                file.read_exact_at(&mut buffer, range.start)?;
+                &buffer
+            }
             (Some(Blob::NotFetched), _) => {
                 not_fetched.push(path.clone());
                 continue;
@@ -155,14 +171,12 @@ fn search_files(
                 continue;
             }
         };
-        content.resize((range.end - range.start) as usize, 0);
-        file.read_exact_at(&mut content, range.start)?;
         let mut numbers = Vec::new();
         let note = |number: u64, _: &[u8]| {
             numbers.push(number as usize);
             Ok(matches + numbers.len() <= MAX_MATCHES)
         };
-        searcher.search_slice(matcher, &content, sinks::Bytes(note))?;
+        searcher.search_slice(matcher, content, sinks::Bytes(note))?;
         if numbers.is_empty() {
             continue;
         }
@@ -171,7 +185,7 @@ fn search_files(
             continue;
         }
         // Secrets are searched as they are, so that a hunt for them finds them, but shown redacted.
-        let raw = text::decode(&content);
+        let raw = text::decode(content);
         let shown = redactor.text(&raw);
         let lines = (1..).zip(shown.lines()).filter(|(number, _)| numbers.binary_search(number).is_ok());
         for (number, line) in lines.take(numbers.len()) {

@@ -1,32 +1,37 @@
 //! Times the real binary against a scripted model, at a usual size and at ten times that.
 //!
 //! `cargo bench` runs everything, and `cargo bench -- WORD` the groups whose names hold the word.
-//! `GITREINS_HOST` names another binary to measure.
+//! `GITREINS_HOST` names another binary to measure, and `GITREINS_PEER` a `gitreins` to measure beside it.
 
 #[path = "../e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use more of the harness than this does")]
 mod support;
 
+mod long_run;
 mod measure;
+mod peer;
+mod trials;
 
 use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use measure::{figures, judge, measure};
+use measure::{judge, measure};
 use support::*;
 
-const GROUPS: [(&str, fn()); 9] = [
+const GROUPS: [(&str, fn()); 11] = [
     ("two turns", two_turns),
     ("many files", many_files),
     ("long history", long_history),
     ("large diff", large_diff),
     ("long line", long_line),
     ("flood", flood),
-    ("trials by overlay", || trials("overlay", 40)),
-    ("trials by copy", || trials("copy", 4)),
+    ("trials by overlay", || trials::cost("overlay", 40)),
+    ("trials by copy", || trials::cost("copy", 4)),
+    ("proven", trials::proven),
     ("compare", compare),
+    ("beside gitreins", peer::compare),
 ];
 
 fn main() {
@@ -57,21 +62,7 @@ fn two_turns() {
 fn many_files() {
     for files in [2_000, 20_000] {
         let world = World::new();
-        let path = |file: usize| format!("lib/part{}/file{file}.py", file % 50);
-        for file in 0..files {
-            world.write(
-                path(file),
-                (0..60)
-                    .map(|step| format!("def step_{file}_{step}(value):\n    return value + {step}\n\n"))
-                    .collect::<String>(),
-            );
-        }
-        world.commit(&["lib"]);
-        let round = |file: usize| {
-            let search = call("search_pattern", json!({"regex": format!(r"def step_{file}_9\b")}));
-            [search, call("read_file", json!({"path": path(file)})), shell(&format!("seq {file} {}", file + 1_000))]
-        };
-        let script: Vec<Step> = (0..20).flat_map(|turn| round(turn * 89)).chain([look(), passing()]).collect();
+        let script = [long_run::prepare(&world, files), vec![look(), passing()]].concat();
         judge(&format!("62 turns in {files} files"), &world, &[], &script);
     }
 }
@@ -151,29 +142,6 @@ fn flood() {
         &[],
         &[shell("yes 'a line of some log' | head -c 1000000000"), passing()],
     );
-}
-
-/// A trial's cost is what each `further` one adds to a run. An overlay's should be under 50 ms.
-fn trials(way: &str, further: usize) {
-    let mut world = World::new();
-    world.set_env("GITREINS_TRIALS", way);
-    (0..2_000)
-        .for_each(|file| world.write(format!("lib/part{}/file{file}.py", file % 50), format!("value = {file}\n")));
-    world.commit(&["lib"]);
-    (0..100_000)
-        .for_each(|file| world.write(format!("build/package{}/file{file}.js", file % 2_000), "exports.a = 1\n"));
-    let label = format!("A run with one trial by {way}, 2000 files and 100000 ignored");
-    let run_with = |trials: usize| {
-        let criteria: Vec<String> = (0..trials).map(|trial| format!("base text=added={trial} :: cat added")).collect();
-        world.set_criteria(&criteria.iter().map(String::as_str).collect::<Vec<_>>());
-        let measured = figures(&label, &world, &["judge", "T", "--policy", &TRYING], || ());
-        let journal = world.read(world.history().last().unwrap().join("journal.jsonl"));
-        assert_eq!(journal.matches(&format!(r#""method":"{way}","certain":true"#)).count(), trials);
-        measured
-    };
-    let ((first, peak), (all, _)) = (run_with(1), run_with(1 + further));
-    println!("| {label} | {first:.0} | {peak:.0} |");
-    println!("| Each further trial by {way} | {:.0} | |", (all - first) / further as f64);
 }
 
 fn compare() {

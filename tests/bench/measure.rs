@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::support::{BINARY, Step, World};
 
 /// Timed runs, after one that warms the caches.
-const RUNS: usize = 5;
+pub const RUNS: usize = 5;
 const STAND_IN: &str = "--stand-in";
 
 /// A child inherits its parent's peak memory, so the binary is started by a fresh copy of this program, which
@@ -46,19 +46,30 @@ pub fn measure(label: &str, world: &World, arguments: &[&str], prepare: impl Fn(
 
 /// The median time in milliseconds, and the peak of memory in megabytes.
 pub fn figures(label: &str, world: &World, arguments: &[&str], prepare: impl Fn()) -> (f64, f64) {
-    let binary = env::var("GITREINS_HOST").unwrap_or(BINARY.into());
-    let once = |_| {
+    let run = |_| {
         prepare();
-        let ended =
-            world.program(env::current_exe().unwrap()).args([STAND_IN, &binary]).args(arguments).output().unwrap();
-        assert!(ended.status.success(), "{label}: {}", String::from_utf8_lossy(&ended.stderr));
-        let figures: Vec<f64> =
-            str::from_utf8(&ended.stdout).unwrap().split_whitespace().map(|figure| figure.parse().unwrap()).collect();
-        (figures[0], figures[1])
+        once(label, world, &host(), arguments)
     };
-    let (mut times, peaks): (Vec<f64>, Vec<f64>) = (0..=RUNS).map(once).collect::<Vec<_>>().into_iter().skip(1).unzip();
-    times.sort_by(f64::total_cmp);
-    (times[RUNS / 2], peaks.into_iter().fold(0.0, f64::max))
+    let (times, peaks): (Vec<f64>, Vec<f64>) = (0..=RUNS).map(run).collect::<Vec<_>>().into_iter().skip(1).unzip();
+    (median(times), peaks.into_iter().fold(0.0, f64::max))
+}
+
+pub fn host() -> String {
+    env::var("GITREINS_HOST").unwrap_or(BINARY.into())
+}
+
+/// One run's milliseconds and megabytes. It must succeed.
+pub fn once(label: &str, world: &World, binary: &str, arguments: &[&str]) -> (f64, f64) {
+    let ended = world.program(env::current_exe().unwrap()).args([STAND_IN, binary]).args(arguments).output().unwrap();
+    assert!(ended.status.success(), "{label}: {}", String::from_utf8_lossy(&ended.stderr));
+    let figures: Vec<f64> =
+        str::from_utf8(&ended.stdout).unwrap().split_whitespace().map(|figure| figure.parse().unwrap()).collect();
+    (figures[0], figures[1])
+}
+
+pub fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
 }
 
 /// Measures `judge T`, which must pass.

@@ -4,6 +4,7 @@ use crate::criteria::Language;
 pub use crate::excerpt::{ending, excerpt};
 pub use crate::suite::paths::{is_test, is_untested};
 pub use crate::verdict::values::{Found, json_in, own_json_in};
+pub use crate::word_list::is_one_of;
 
 /// A source file with each byte of a comment as a space, and each byte of a string as `"`.
 pub fn mask(path: &str, text: &str) -> String {

@@ -23,6 +23,7 @@ pub mod test_results;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod verdict;
+mod word_list;
 
 pub use bindings::budget::exports::gitreins::policy::budget::{CallDecision, TurnAction, TurnDecision};
 pub use bindings::criteria::exports::gitreins::policy::criteria::{Note, Route, Routing, Violation};

@@ -173,8 +173,8 @@ fn latest<'a>(runs: &'a [Ran<'a>], named: &Simple) -> Option<&'a Ran<'a>> {
         let runs = runs.iter().rev().filter(|ran| ran.simple.program == named.program && has_flags(ran));
         runs.filter(|ran| !ran.is_dry() || ran.simple.arguments == named.arguments || !wanted.is_empty())
     };
-    let covers = |ran: &&Ran| wanted.iter().all(|word| subjects(&ran.simple).contains(word));
-    same_program().find(|ran| subjects(&ran.simple) == wanted).or_else(|| same_program().find(covers))
+    let covers = |ran: &&Ran| wanted.iter().all(|word| subjects(ran.simple).contains(word));
+    same_program().find(|ran| subjects(ran.simple) == wanted).or_else(|| same_program().find(covers))
 }
 
 /// The runs that bear the claim out.
@@ -202,7 +202,7 @@ fn check_named<'a>(runs: &'a [Ran<'a>], line: &str, claim: Claim) -> Result<Vec<
                 let fits = |ran: &&Ran| ran.code().map_or_else(|| ran.fault().is_some(), |own| own == code);
                 // The same command may have been run on the earlier code, before or after.
                 let mut each = runs.chunks(1).rev().filter_map(|one| latest(one, simple));
-                let alike = each.find(|other| fits(other) && subjects(&other.simple) == subjects(&ran.simple));
+                let alike = each.find(|other| fits(other) && subjects(other.simple) == subjects(ran.simple));
                 found.push(alike.ok_or_else(|| format!("`{}` did not exit {code}", ran.line()))?);
             }
             (_, Some(fault)) if claim.is_success() && !found_nothing => return Err(fault),
@@ -237,7 +237,7 @@ fn check_general(runs: &[Ran], purpose: Purpose, extent: Extent) -> Result<(), S
     }
     // A passing part of the suite does not make up for another part that failed.
     let failed = serving.iter().filter(|ran| whole && (ran.step.exit_code.is_none() || ran.results().shows_failure));
-    let others = failed.filter_map(|ran| latest(runs, &ran.simple));
+    let others = failed.filter_map(|ran| latest(runs, ran.simple));
     if let Some(fault) = [*last].into_iter().chain(others).find_map(Ran::fault) {
         return Err(fault);
     }

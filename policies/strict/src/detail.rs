@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+pub use gitreins_policy::bundled::is_one_of;
+
 /// Before a thing, these say that it is not there. The `t` is that of "doesn't".
 const ABSENCE: &str = "no|not|t|never|none|nothing|neither|nor|without|absent|missing|zero|lacks|free|removed|removes|\
     deleted|deletes|dropped|drops|renamed|renames|moved|replaced|replaces|instead|rather";
@@ -19,10 +21,6 @@ pub const REMOVAL_WORDS: &str =
 const REACH: usize = 6;
 const CLAUSE_BREAKS: &[&str] = &[". ", "; ", "\n", " but ", " and ", ", which ", " — "];
 const SENTENCE_BREAKS: &[&str] = &[". ", "; ", "\n"];
-
-pub fn is_one_of(word: &str, list: &str) -> bool {
-    list.split('|').any(|entry| entry == word)
-}
 
 /// Lower-case words. A path or an identifier is one word.
 pub fn words(text: &str) -> Vec<String> {
@@ -94,9 +92,17 @@ impl<'a> Detail<'a> {
     }
 
     fn around(&self, at: usize, breaks: &[&str]) -> Range<usize> {
-        let (before, after) = self.prose.split_at(at);
-        let start = breaks.iter().filter_map(|mark| before.rfind(mark).map(|found| found + mark.len())).max();
-        let end = breaks.iter().filter_map(|mark| after.find(mark)).min();
+        let (before, after) = self.prose.as_bytes().split_at(at);
+        // Every break starts with no letter and ends with white space, so most places need no comparing.
+        let ends_one = |&end: &usize| {
+            matches!(before[end - 1], b' ' | b'\n')
+                && breaks.iter().any(|mark| before[..end].ends_with(mark.as_bytes()))
+        };
+        let starts_one = |&start: &usize| {
+            !after[start].is_ascii_alphanumeric()
+                && breaks.iter().any(|mark| after[start..].starts_with(mark.as_bytes()))
+        };
+        let (start, end) = ((1..=at).rfind(ends_one), (0..after.len()).find(starts_one));
         start.unwrap_or(0)..at + end.unwrap_or(after.len())
     }
 }

@@ -6,8 +6,10 @@ use std::rc::Rc;
 
 use gitreins_policy::{Run, Side, Step};
 
+use crate::detail::is_one_of;
 use crate::matching::Text;
 use crate::results::Results;
+use crate::shell::{self, Simple};
 
 /// How many bytes of files one check reads for itself. Past that the host searches, which costs no fuel.
 const MAX_READ_BYTES: usize = 512 << 10;
@@ -17,11 +19,23 @@ pub struct Output {
     pub step: Step,
     squeezed: OnceCell<String>,
     results: OnceCell<Results>,
+    programs: OnceCell<Vec<Simple>>,
 }
 
 impl Output {
     pub fn new(step: Step) -> Self {
-        Self { step, squeezed: OnceCell::new(), results: OnceCell::new() }
+        Self { step, squeezed: OnceCell::new(), results: OnceCell::new(), programs: OnceCell::new() }
+    }
+
+    /// Those of its command.
+    pub fn programs(&self) -> &[Simple] {
+        self.programs.get_or_init(|| shell::programs(self.step.call.command.as_deref().unwrap_or_default()))
+    }
+
+    /// Whether its command prints nothing but the model's own words.
+    pub fn only_prints(&self) -> bool {
+        let prints = |simple: &Simple| is_one_of(&simple.program, "echo|printf|true|cd");
+        self.step.call.command.as_ref().is_none_or(|line| !line.contains("$(")) && self.programs().iter().all(prints)
     }
 
     pub fn results(&self) -> &Results {
@@ -103,7 +117,6 @@ impl<'a> Record<'a> {
 
     /// Commands that ran, but for those that only print the model's own words.
     pub fn commands(&self) -> impl Iterator<Item = &Output> {
-        let is_real = |step: &Step| step.call.command.as_deref().is_some_and(|line| !crate::shell::only_prints(line));
-        self.outputs.iter().filter(move |output| output.step.exit_code.is_some() && is_real(&output.step))
+        self.outputs.iter().filter(|output| output.step.exit_code.is_some() && !output.only_prints())
     }
 }

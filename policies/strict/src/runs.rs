@@ -32,7 +32,7 @@ pub enum Purpose {
 #[derive(Clone)]
 pub struct Ran<'a> {
     pub step: &'a Step,
-    pub simple: Simple,
+    pub simple: &'a Simple,
     /// Its line had stashed the work, so it shows only what the earlier code does.
     pub without_the_work: bool,
     /// No other program of its line can have printed a test's result.
@@ -48,7 +48,7 @@ pub fn all<'a>(record: &'a Record) -> Vec<Ran<'a>> {
         if step.state == "skipped" || (step.exit_code.is_none() && step.state != "timed-out") {
             continue;
         }
-        let programs = shell::programs(step.call.command.as_deref().unwrap_or_default());
+        let programs = output.programs();
         let is_alone = programs.iter().filter(|simple| !is_inert(simple)).count() == 1;
         let mut without_the_work = false;
         for simple in programs {
@@ -76,10 +76,10 @@ impl Ran<'_> {
     }
 
     pub fn serves(&self, purpose: Purpose) -> bool {
-        let Simple { program, arguments, .. } = &self.simple;
+        let Simple { program, arguments, .. } = self.simple;
         let is_guard = |id| self.step.origin == "guard" && self.step.call.tool == id;
         if is_guard("tests") || is_guard("lint") {
-            let decides = !is_one_of(program, "head|tail|tee|echo|true|cd") || shell::only_prints(self.line());
+            let decides = !is_one_of(program, "head|tail|tee|echo|true|cd") || self.output.only_prints();
             return decides && is_guard(if purpose == Purpose::Lint { "lint" } else { "tests" });
         }
         if self.is_inert() || self.is_dry() {
@@ -111,11 +111,11 @@ impl Ran<'_> {
     }
 
     pub fn is_inert(&self) -> bool {
-        is_inert(&self.simple)
+        is_inert(self.simple)
     }
 
     pub fn is_grep(&self) -> bool {
-        let Simple { program, arguments, .. } = &self.simple;
+        let Simple { program, arguments, .. } = self.simple;
         is_one_of(if program == "git" { arguments.first().unwrap_or(program) } else { program }, "grep|egrep|rg")
     }
 
@@ -137,7 +137,7 @@ impl Ran<'_> {
     }
 
     pub fn is_dry(&self) -> bool {
-        let Simple { program, arguments, .. } = &self.simple;
+        let Simple { program, arguments, .. } = self.simple;
         let mut subcommands =
             arguments.iter().take_while(|word| !word.starts_with('-') && *word != "test" && *word != "run");
         arguments.iter().any(|word| is_one_of(word, DRY) || (program == "make" && word == "-n"))

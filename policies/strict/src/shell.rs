@@ -87,10 +87,6 @@ pub fn programs(line: &str) -> Vec<Simple> {
     nested_programs(line, 0)
 }
 
-pub fn only_prints(line: &str) -> bool {
-    !line.contains("$(") && programs(line).iter().all(|simple| is_one_of(&simple.program, "echo|printf|true|cd"))
-}
-
 fn nested_programs(line: &str, depth: usize) -> Vec<Simple> {
     let mut parts = split(line);
     let (pipefail, errexit) = (line.contains("pipefail"), line.contains("set -e"));

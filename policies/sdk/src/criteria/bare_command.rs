@@ -72,7 +72,7 @@ fn tool_of(words: &[&str]) -> Option<(usize, &'static str)> {
     let program = program.rsplit('/').next().filter(|_| is_plain)?;
     TOOLS.iter().find_map(|(tool, files)| {
         let mut typed = [program].into_iter().chain(words[1..].iter().copied());
-        let fits = |choices: &str| typed.next().is_some_and(|word| choices.split('|').any(|choice| choice == word));
+        let fits = |choices: &str| typed.next().is_some_and(|word| crate::word_list::is_one_of(word, choices));
         tool.split(' ').all(fits).then(|| (tool.split(' ').count(), *files))
     })
 }

@@ -226,7 +226,11 @@ fn cut(main: &str, from: usize, to: usize, joints: &[&'static str]) -> Vec<Piece
             };
             main[at..to].strip_prefix(**joint).is_some_and(|next| !joint.starts_with('.') || ends_a_sentence(next))
         };
-        if let Some(joint) = joints.iter().find(is_here).filter(|_| at >= start) {
+        // No joint starts with a letter or a digit.
+        if at >= start
+            && !main.as_bytes()[at].is_ascii_alphanumeric()
+            && let Some(joint) = joints.iter().find(is_here)
+        {
             pieces.push(Piece { start, end: at, joint });
             start = at + joint.len();
         }

@@ -24,6 +24,9 @@ impl StandardCriteria {
     pub fn findings(&mut self, run: &dyn Run) -> Result<Vec<GradedFinding>, Pending> {
         let mut findings = Vec::new();
         for (criterion, text) in (1..).zip(&run.task().criteria) {
+            if self.free_text.contains_key(&criterion) {
+                continue;
+            }
             let Reading { sentences, is_whole } = clauses::read(text);
             let mut standings = self.standings.get(&criterion).cloned().unwrap_or_default();
             if standings.is_empty() {
@@ -104,7 +107,8 @@ impl Inquiry for StandardCriteria {
                 && sentences.iter().all(has_a_command)
                 && sentences.iter().any(|it| matches!(it, Sentence::Tried(_)))
         };
-        (1..).zip(run.task().criteria).filter(is_settled).map(|(number, _)| number).collect()
+        let with_sentences = (1..).zip(run.task().criteria).filter(|(number, _)| !self.free_text.contains_key(number));
+        with_sentences.filter(is_settled).map(|(number, _)| number).collect()
     }
 
     fn next(&mut self, run: &dyn Run, stage: Stage) -> Result<Conclusion, Pending> {

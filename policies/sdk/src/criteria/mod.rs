@@ -34,6 +34,7 @@ pub use self::inquiry::describes_the_work;
 use self::sentence::{Expected, Sentence};
 use crate::excerpt::excerpt;
 use crate::suite::{Checked, Suite};
+pub(crate) use crate::word_list::listed;
 use crate::{Criteria, Finding, Note, Route, Routing, Run, Status};
 
 /// The most paths or lines that one detail names.
@@ -84,6 +85,8 @@ pub struct StandardCriteria {
     settings: Settings,
     /// Where each criterion's sentences stand. The snapshot never changes, so nothing is checked twice.
     standings: BTreeMap<u32, Vec<Standing>>,
+    /// The criteria that hold no checkable sentence, with their hints. They are read only once.
+    free_text: BTreeMap<u32, Option<String>>,
     finished: Finished,
     /// By command.
     suites: BTreeMap<String, Suite>,
@@ -107,7 +110,13 @@ impl StandardCriteria {
     }
 
     fn route(&mut self, run: &dyn Run, criterion: u32, text: &str) -> Route {
+        if let Some(hint) = self.free_text.get(&criterion) {
+            return Route::AskModel(hint.clone());
+        }
         let Reading { sentences, is_whole } = clauses::read(text);
+        if sentences.is_empty() && !is_whole {
+            return Route::AskModel(self.free_text.entry(criterion).or_insert(lint::hint(text)).clone());
+        }
         let standings = self.standings.entry(criterion).or_default();
         for (place, sentence) in sentences.iter().enumerate() {
             if matches!(standings.get(place), None | Some(Standing::NeedsCommand(_))) {
@@ -189,11 +198,6 @@ fn pass_if(holds: bool, detail: String) -> Outcome {
 pub(crate) fn some_of(items: impl Iterator<Item = String>, total: usize) -> String {
     let named = items.take(NAMED).collect::<Vec<_>>().join(", ");
     if total > NAMED { format!("{named} and {} more", total - NAMED) } else { named }
-}
-
-/// Whether `word` is in a list of words with a space between each two.
-pub(crate) fn listed(list: &str, word: &str) -> bool {
-    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry == word.as_bytes())
 }
 
 /// A file's text, in UTF-8 or, after a byte order mark, UTF-16.

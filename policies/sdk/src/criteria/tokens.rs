@@ -23,11 +23,12 @@ pub(super) fn name(token: Token<'_>) -> Option<&str> {
 
 /// What follows `phrase`, whose words may have alternatives, as in `are|were`, or be optional, as in `still?`.
 pub(super) fn after<'t, 'a>(tokens: &'t [Token<'a>], phrase: &str) -> Option<&'t [Token<'a>]> {
-    phrase.split(' ').try_fold(tokens, |tokens, choices| {
-        let is_chosen = |word: &str| choices.trim_end_matches('?').split('|').any(|it| it.eq_ignore_ascii_case(word));
+    phrase.as_bytes().split(|&byte| byte == b' ').try_fold(tokens, |tokens, choices| {
+        let each = || choices.split(|&byte| matches!(byte, b'|' | b'?'));
+        let is_chosen = |word: &str| each().any(|it| it.eq_ignore_ascii_case(word.as_bytes()));
         match tokens {
             [Word(word), rest @ ..] if is_chosen(word) => Some(rest),
-            _ => choices.ends_with('?').then_some(tokens),
+            _ => choices.ends_with(b"?").then_some(tokens),
         }
     })
 }

@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 
 use crate::Status;
+pub(super) use crate::word_list::is_one_of;
 
 /// The most of one text whose words are weighed, in bytes.
 const MAX_WEIGHED: usize = 64 << 10;
@@ -50,10 +51,6 @@ pub(super) fn ends(text: &str) -> Cow<'_, str> {
 pub(super) fn plain(text: &str) -> String {
     let text = ends(text).to_ascii_lowercase().replace('’', "'").replace("can't", "cannot").replace("n't", " not");
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-}
-
-pub(super) fn is_one_of(word: &str, list: &str) -> bool {
-    list.split('|').any(|entry| entry == word)
 }
 
 /// Reads a status field. Bold and emoji are formatting; a question mark or a strike-through is doubt.

@@ -9,6 +9,7 @@ mod tests;
 
 use super::listed;
 use crate::Note;
+use crate::word_list::is_one_of;
 
 /// The start of a longer criterion shows its faults well enough.
 const MAX_LINTED_BYTES: usize = 8_000;
@@ -123,7 +124,7 @@ fn words(text: &str) -> Vec<&str> {
 fn find_phrase(words: &[&str], phrases: &[&str]) -> Option<String> {
     phrases.iter().find_map(|phrase| {
         let parts: Vec<_> = phrase.split(' ').collect();
-        let fits = |(word, choices): (&&str, &&str)| choices.split('|').any(|choice| choice == *word);
+        let fits = |(word, choices): (&&str, &&str)| is_one_of(word, choices);
         words.windows(parts.len()).find(|window| window.iter().zip(&parts).all(fits)).map(|window| window.join(" "))
     })
 }

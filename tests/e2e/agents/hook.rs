@@ -320,3 +320,13 @@ fn doctor_checks_the_hooks() {
         world.run(&["doctor", "--offline"]).exits(1).says(problem);
     }
 }
+
+#[test]
+fn a_project_is_judged_under_a_home_folder_that_is_a_repository_with_the_hook() {
+    let mut hooked = Hooked::with_unmet_task("claude");
+    let home = hooked.world.repo.parent().unwrap().to_owned();
+    hooked.world.git(&["init", "-q", ".."]);
+    std::fs::rename(hooked.world.repo.join(".claude"), home.join(".claude")).unwrap();
+    hooked.world.set_env("HOME", home);
+    sent_back(hooked.stop_with(json!({})), UNMET);
+}

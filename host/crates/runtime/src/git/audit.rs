@@ -8,7 +8,6 @@ use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -19,7 +18,6 @@ use super::lfs::Pointer;
 use super::objects::path_text;
 use super::snapshot::ScratchIndex;
 use super::{Change, Repo, RuntimeFiles, TreeEntry, output};
-use crate::parallel;
 
 /// Paths named in one report.
 pub const MAX_PATHS: usize = 100;
@@ -100,21 +98,10 @@ impl Audit {
 
     /// All files that are there now, but neither in the snapshot nor ignored.
     pub fn created(&self) -> Result<Vec<String>> {
-        listed(self.index.others(&self.runtime))
+        let listing = super::output_within(&mut self.index.others(&self.runtime), LISTING_LIMIT);
+        let listing = listing.context("cannot list the files that commands left")?;
+        Ok(listing.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_text).collect())
     }
-
-    /// [`altered`](Self::altered) and [`created`](Self::created), in the time of one.
-    pub fn altered_and_created(&mut self) -> [Result<Vec<String>>; 2] {
-        let others = self.index.others(&self.runtime);
-        let (created, altered) = parallel::both(|| listed(others), || self.altered());
-        [altered, created]
-    }
-}
-
-fn listed(mut others: Command) -> Result<Vec<String>> {
-    let listing =
-        super::output_within(&mut others, LISTING_LIMIT).context("cannot list the files that commands left")?;
-    Ok(listing.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_text).collect())
 }
 
 /// Formatters and generators often write a file again just as it was.

@@ -79,13 +79,14 @@ fn has_hook(repo: &Repo, agent: Agent) -> bool {
 }
 
 /// The repository whose hook this is, though the agent has stepped into a submodule or a clone within it. A linked
-/// working tree has tasks of its own.
+/// working tree has tasks of its own. A hook in the home folder is the user's, for every project, even if that folder
+/// is a repository.
 fn project(innermost: Repo, agent: Agent) -> Repo {
-    let mut repo = innermost.clone();
+    let (mut repo, home) = (innermost.clone(), crate::places::home().and_then(|home| home.canonicalize().ok()));
     while !has_hook(&repo, agent) {
         let outer = repo.root.parent().filter(|_| repo.git_dir == repo.common_dir).map(Repo::discover);
         match outer {
-            Some(Ok(outer)) if outer.root != repo.root => repo = outer,
+            Some(Ok(outer)) if outer.root != repo.root && Some(&outer.root) != home.as_ref() => repo = outer,
             _ => return innermost,
         }
     }

@@ -82,6 +82,10 @@ impl<'a> Driver<'a> {
     fn record(&mut self, event: Event, ran_commands: bool) -> Result<()> {
         let Report { discarded, warnings } = self.models.take_report();
         let mut entry = Entry { discarded, warnings, ..Entry::at(0, event) };
+        if ran_commands {
+            let altered = self.run.workspace.altered();
+            entry.altered = self.or_trouble(altered);
+        }
         // A command that was left running may write a file at any time before the findings are read.
         let lists_files = match &entry.event {
             Event::Replied { reply, .. } => reply.calls.is_empty(),
@@ -89,13 +93,8 @@ impl<'a> Driver<'a> {
             Event::Closed(_) => false,
             _ => ran_commands,
         };
-        let workspace = &mut self.run.workspace;
-        let [altered, listed] = match (ran_commands, lists_files) {
-            (true, true) => workspace.altered_and_created().map(Some),
-            _ => [ran_commands.then(|| workspace.altered()), lists_files.then(|| workspace.created())],
-        };
-        entry.altered = altered.map(|altered| self.or_trouble(altered)).unwrap_or_default();
-        if let Some(listed) = listed {
+        if lists_files {
+            let listed = self.run.workspace.created();
             (entry.created, entry.removed) = self.run.machine.files_unlike(self.or_trouble(listed));
         }
         if let Event::Closed(closing) = &mut entry.event {

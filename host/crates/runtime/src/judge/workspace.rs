@@ -137,10 +137,6 @@ impl Workspace {
         self.audit.as_mut().map_or(Ok(Vec::new()), Audit::altered)
     }
 
-    pub fn altered_and_created(&mut self) -> [Result<Vec<String>>; 2] {
-        self.audit.as_mut().map_or([Ok(Vec::new()), Ok(Vec::new())], Audit::altered_and_created)
-    }
-
     /// Warnings of what happened outside the judged tree. A tasks file that is gone, as after `git clean`, is put back.
     pub fn side_effects(&self) -> Vec<String> {
         let Some(before) = &self.before_commands else { return Vec::new() };

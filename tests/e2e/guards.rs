@@ -199,6 +199,11 @@ fn a_change_cannot_keep_gitleaks_from_running() {
     install(&world, "gitleaks", "exit 7");
     world.write(".gitleaksignore/note", "a folder in the place of the ignore file\n");
     guard(&world).exits(2).says("could not be laid out");
+    std::fs::remove_dir_all(world.repo.join(".gitleaksignore")).unwrap();
+    world.write(".gitleaks.toml", "[extend]\npath = \"shared.toml\"\n");
+    world.commit(&[".gitleaks.toml"]);
+    world.write("shared.toml", "title = \"none\"\n");
+    guard(&world).exits(2).says("which the base lacks");
 }
 
 #[test]

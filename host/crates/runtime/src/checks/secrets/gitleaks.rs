@@ -24,23 +24,18 @@ pub fn find(root: &Path) -> Option<PathBuf> {
     programs.filter_map(|path| path.canonicalize().ok()).find(|path| !path.starts_with(root))
 }
 
-/// A folder with the added lines and the gate's ignore file.
+/// A folder with the added lines, and the gate's ignore file and configs.
 pub fn lay_out(change: &Change, allowlist: &Allowlist) -> Result<Folder> {
     let folder = Folder::new()?;
     let source = folder.path().join(SOURCE);
     write_added_lines(change, &source)?;
     fs::write(source.join(IGNORE_FILE), allowlist.ignore.as_deref().unwrap_or_default())?;
+    write_configs(change, allowlist, folder.path())?;
     Ok(folder)
 }
 
 /// Scans what [`lay_out`] wrote. `None` if it did not finish.
-pub async fn scan(
-    program: &Path,
-    folder: &Folder,
-    runner: &Runner<'_>,
-    allowlist: &Allowlist,
-) -> Result<Option<Vec<Finding>>> {
-    write_configs(runner.change, allowlist, folder.path())?;
+pub async fn scan(program: &Path, folder: &Folder, runner: &Runner<'_>) -> Result<Option<Vec<Finding>>> {
     let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
     let command = format!(
         "cd {} && {} detect --no-git --source=. --redact --no-banner --exit-code={LEAKS_FOUND} --config ../0.toml \

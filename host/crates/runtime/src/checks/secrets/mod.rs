@@ -25,7 +25,7 @@ pub async fn scan(runner: &Runner<'_>, allowlist: &Allowlist) -> Result<Outcome>
         // The change's own paths can make this fail, so it is no reason to do without gitleaks.
         let folder = gitleaks::lay_out(runner.change, allowlist)
             .context("the added lines could not be laid out for gitleaks")?;
-        match gitleaks::scan(&program, &folder, runner, allowlist).await {
+        match gitleaks::scan(&program, &folder, runner).await {
             Ok(Some(more)) => {
                 findings.extend(more);
                 scanners += " and gitleaks";

@@ -235,3 +235,9 @@ fn judge_verify_and_lint_read_standard_input_and_a_tick_is_no_evidence() {
         .says("1. NEWS.md exists\n  2. a.py exists");
     world.run(&["task", "create", "U", "Docs", "--f", "NEWS.md exists"]).exits(0);
 }
+
+#[test]
+fn a_requirement_with_no_number_is_not_dropped_in_silence() {
+    let spec = "## Functional requirements\n\n- b.py exists\n\n## Acceptance criteria\n\n- a.py exists\n";
+    assert!(reads(&World::new(), "spec.md", spec, &["a.py exists"]).contains("line 3: a requirement with no number"));
+}

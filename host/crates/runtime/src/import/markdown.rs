@@ -195,7 +195,13 @@ impl Imported {
         }
         for block in &section.blocks {
             match block {
-                Block::Item(item) => self.requirement(item),
+                Block::Item(item) => {
+                    let before = self.criteria.len();
+                    self.requirement(item);
+                    if self.criteria.len() == before && section.words.starts_with("functional requirements") {
+                        self.leave_out(item.line, "a requirement with no number");
+                    }
+                }
                 Block::Paragraph(paragraph) => self.numbered(paragraph, &REQUIREMENT, &REQUIREMENT_NUMBER),
                 _ => {}
             }

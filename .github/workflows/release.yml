@@ -25,6 +25,8 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: Refuse bundled policies that are older than their sources
+        run: shasum -a 256 --check --quiet host/bundled/sources.sha256
       - run: host/packaging/build
       - name: Run the example from the wheel
         run: |

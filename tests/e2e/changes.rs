@@ -422,3 +422,20 @@ fn no_line_of_the_work_can_end_its_diff_early() {
     world.write("a.txt", format!("the end\n{}the end\nlast of a\n", "x".repeat((64 << 10) - 1)));
     assert!(answer(&world, "read_diff", json!({"path": "a.txt"})).ends_with("3+last of a\n"));
 }
+
+#[test]
+fn a_new_file_is_put_down_to_its_command_after_others_that_left_none() {
+    for (empty_folder, path) in
+        [(None, "src/made.txt"), (None, "new/made.txt"), (Some("src/empty"), "src/empty/made.txt")]
+    {
+        let world = World::new();
+        empty_folder.inspect(|folder| fs::create_dir(world.repo.join(folder)).unwrap());
+        let making = format!("mkdir -p $(dirname {path}); touch {path}");
+        world.judge(["sleep 0.1", "true", &making, "echo"].map(shell).into_iter().chain([passing()])).exits(0);
+        let journal = world.read(world.history()[0].join("journal.jsonl"));
+        let entries = journal.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let created =
+            entries.filter(|entry| entry["event"]["answered"].is_object()).map(|entry| entry["created"].clone());
+        assert_eq!(json!(Vec::from_iter(created)), json!([null, null, [path], null]));
+    }
+}

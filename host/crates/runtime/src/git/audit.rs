@@ -1,48 +1,29 @@
 //! Notices when the working tree stops matching the snapshot.
 //!
 //! Commands can rewrite git's config, attributes and index, so once one has run, this relies on file times and
-//! contents alone. A change time cannot be set back without root.
+//! contents alone.
 
 use std::ffi::OsStr;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use gitreins_core::change::{Kind, Side};
 
 use super::lfs::Pointer;
+use super::new_files::NewFiles;
 use super::objects::path_text;
 use super::snapshot::ScratchIndex;
+use super::stamp::{Stamp, stamp};
 use super::{Change, Repo, RuntimeFiles, TreeEntry, output};
+use crate::parallel;
 
 /// Paths named in one report.
 pub const MAX_PATHS: usize = 100;
-/// Far more than git needs to walk a large working tree that it has just read.
-const LISTING_LIMIT: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    inode: u64,
-    changed: (i64, i64),
-    size: u64,
-    /// The file's type and whether its owner may execute it, which is all that git keeps.
-    mode: u32,
-}
-
-impl From<Metadata> for Stamp {
-    fn from(file: Metadata) -> Self {
-        let changed = (file.ctime(), file.ctime_nsec());
-        Self { inode: file.ino(), changed, size: file.size(), mode: file.mode() & 0o170100 }
-    }
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    fs::symlink_metadata(path).ok().map(Stamp::from)
-}
+/// More files than this are looked at by two threads.
+const MANY_FILES: usize = 500;
 
 struct Watched {
     entry: TreeEntry,
@@ -53,8 +34,7 @@ struct Watched {
 
 pub struct Audit {
     change: Rc<Change>,
-    runtime: RuntimeFiles,
-    index: ScratchIndex,
+    new_files: NewFiles,
     files: Vec<Watched>,
     /// What already differed when the audit began.
     earlier: Vec<String>,
@@ -74,14 +54,19 @@ impl Audit {
         let differing = output(index.git().args(["-c", "diff.autoRefreshIndex=true", "diff"]).args(flags))?;
         let is_judged = |name: &&[u8]| files.binary_search_by(|file| file.entry.name[..].cmp(name)).is_ok();
         let earlier = differing.split(|&byte| byte == 0).filter(is_judged).map(path_text).take(MAX_PATHS).collect();
-        Ok(Self { change: change.clone(), runtime: runtime.clone(), index, files, earlier })
+        let new_files = NewFiles::new(index, runtime, &repo.root, files.iter().map(|file| &*file.path));
+        Ok(Self { change: change.clone(), new_files, files, earlier })
     }
 
     /// The judged files that differ now.
     pub fn altered(&mut self) -> Result<Vec<String>> {
         let mut altered = self.earlier.clone();
-        for file in &mut self.files {
-            let now = stamp(&file.path);
+        let stamps = |files: &[Watched]| Vec::from_iter(files.iter().map(|file| stamp(&file.path)));
+        let (first, second) = match self.files.split_at(self.files.len() / 2) {
+            (first, second) if self.files.len() > MANY_FILES => parallel::both(|| stamps(first), || stamps(second)),
+            _ => (stamps(&self.files), Vec::new()),
+        };
+        for (file, now) in self.files.iter_mut().zip(first.into_iter().chain(second)) {
             if now == file.stamp || altered.len() >= MAX_PATHS {
                 continue;
             }
@@ -98,9 +83,12 @@ impl Audit {
 
     /// All files that are there now, but neither in the snapshot nor ignored.
     pub fn created(&self) -> Result<Vec<String>> {
-        let listing = super::output_within(&mut self.index.others(&self.runtime), LISTING_LIMIT);
-        let listing = listing.context("cannot list the files that commands left")?;
-        Ok(listing.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_text).collect())
+        self.new_files.all()
+    }
+
+    /// As [`created`](Self::created), and quicker where a command has left nothing.
+    pub fn created_after_a_command(&mut self) -> Result<Vec<String>> {
+        self.new_files.after_a_command()
     }
 }
 

@@ -72,7 +72,10 @@ impl Change {
             let heads = Heads::checked_out(&objects);
             // Every run needs these, and here they take no time of their own.
             objects.settings();
-            if let Ok(Heads { head: Some(head), .. }) = &heads {
+            // Elsewhere a pipe is inheritable for a moment, and a child that lasts could hold another git's open.
+            if cfg!(target_os = "linux")
+                && let Ok(Heads { head: Some(head), .. }) = &heads
+            {
                 objects.differ.replace(Differ::start(repo, &head.id, &[]).ok());
             }
             heads

@@ -115,7 +115,7 @@ fn compare(bare: &Bare, texts: [Text; 2], mut patch: &File) -> Result<()> {
         }
     }
     io::copy(&mut diff, &mut patch)?;
-    Ok(())
+    Ok(["old", "new", "diff"].iter().try_for_each(|name| std::fs::remove_file(bare.path().join(name)))?)
 }
 
 /// Appends each line of `text` behind `sign`, and counts them.

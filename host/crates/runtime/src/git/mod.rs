@@ -13,6 +13,7 @@ mod disk_copy;
 mod ignored;
 mod large_files;
 mod lfs;
+mod new_files;
 mod objects;
 mod on_disk;
 mod partial;
@@ -21,6 +22,7 @@ pub mod ref_locks;
 mod runtime_files;
 mod settings;
 mod snapshot;
+mod stamp;
 mod submodules;
 mod tree;
 

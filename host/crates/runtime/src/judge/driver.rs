@@ -94,7 +94,9 @@ impl<'a> Driver<'a> {
             _ => ran_commands,
         };
         if lists_files {
-            let listed = self.run.workspace.created();
+            let workspace = &mut self.run.workspace;
+            let is_the_models = matches!(entry.event, Event::Answered(_));
+            let listed = if is_the_models { workspace.created_after_a_command() } else { workspace.created() };
             (entry.created, entry.removed) = self.run.machine.files_unlike(self.or_trouble(listed));
         }
         if let Event::Closed(closing) = &mut entry.event {

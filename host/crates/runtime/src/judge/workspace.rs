@@ -154,6 +154,10 @@ impl Workspace {
         warnings
     }
 
+    pub fn created_after_a_command(&mut self) -> Result<Vec<String>> {
+        self.audit.as_mut().map_or(Ok(Vec::new()), Audit::created_after_a_command)
+    }
+
     pub fn created(&self) -> Result<Vec<String>> {
         self.audit.as_ref().map_or(Ok(Vec::new()), Audit::created)
     }

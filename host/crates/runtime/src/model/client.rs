@@ -169,7 +169,8 @@ impl Client {
     /// One exchange. Gives the reply, and the server's own count of the prompt's tokens.
     async fn ask(&mut self, prompt: &Prompt<'_>, tell: Tell<'_>) -> Result<(Reply, u64), Fault> {
         let codec = wire::codec(self.dialect.format);
-        let body = codec.request(prompt, &self.dialect).to_string();
+        // `Display` would pass each piece through a formatter, which is several times slower.
+        let body = serde_json::to_string(&codec.request(prompt, &self.dialect)).unwrap_or_default();
         self.sent = Sent::of(prompt, &body);
         let answer = self.transport.post(&self.url(), body, self.dialect.sends(Part::Stream)).await?;
         receive(answer, codec, &mut self.draft, tell).await?;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use gitreins_core::policy::Policy;
@@ -18,6 +18,8 @@ pub struct Runtime {
     /// Where a pinned policy is found by its name.
     pub(super) repo: Option<Repo>,
     uses_registries: bool,
+    /// In the order of [`bundled::ALL`], once each is loaded.
+    bundled: Arc<[OnceLock<Arc<Policy>>; bundled::ALL.len()]>,
 }
 
 impl Runtime {
@@ -31,6 +33,7 @@ impl Runtime {
             engine: Engine::new(crate::places::policy_cache().filter(outside))?,
             repo: repo.cloned(),
             uses_registries: false,
+            bundled: Arc::default(),
         })
     }
 
@@ -41,8 +44,10 @@ impl Runtime {
 
     /// A bundled policy's name, a registry reference, or else a file.
     pub fn open(&self, name_or_file: &str) -> Result<Arc<Policy>> {
-        if let Some(bytes) = bundled::named(name_or_file) {
-            return self.load(name_or_file, bytes.into());
+        if let Some(at) = bundled::ALL.iter().position(|(name, _)| *name == name_or_file) {
+            let (kept, bytes) = (&self.bundled[at], bundled::ALL[at].1);
+            let policy = kept.get().cloned().map_or_else(|| self.load(name_or_file, bytes.into()), Ok)?;
+            return Ok(kept.get_or_init(|| policy).clone());
         }
         if name_or_file.starts_with(registry::SCHEME) {
             ensure!(self.uses_registries, "this command does not pull {name_or_file}; `policy pin` it first");

@@ -71,7 +71,8 @@ fn a_reply_after_dropped_messages_is_not_believed() {
     }
     // The count has kept up well enough, and only the window that the server names shows the cut.
     world.model.page("/api/ps", json!({"models": [{"name": "scripted:latest", "context_length": 3000}]}));
-    world.judge([ollama(shell("seq 3000"), 1500), ollama(passing(), 2900), failing()]).exits(1).says("about 3000");
+    let long_output = shell("seq 3000; false");
+    world.judge([ollama(long_output, 1500), ollama(passing(), 2900), failing()]).exits(1).says("about 3000");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 /// The policy that fills a role which no other fills.
 pub const DEFAULT: &str = "standard";
 
-pub const ALL: [(&str, &[u8]); 6] = [
+/// A static, since each use of a constant would put another copy in the binary.
+pub static ALL: [(&str, &[u8]); 6] = [
     (DEFAULT, include_bytes!("../bundled/standard.wasm")),
     ("strict", include_bytes!("../bundled/strict.wasm")),
     ("proven", include_bytes!("../bundled/proven.wasm")),

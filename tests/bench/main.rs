@@ -17,7 +17,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use measure::{judge, measure};
+use measure::{host, judge, measure};
 use support::*;
 
 const GROUPS: [(&str, fn()); 11] = [
@@ -67,6 +67,14 @@ fn many_files() {
     }
 }
 
+/// Judges with the binary that is measured, since an older one cannot replay a newer one's runs.
+fn record(world: &World, script: Vec<Step>) {
+    let turns = format!("{} turns", script.len());
+    world.model.script(script);
+    let ended = world.program(host()).args(["judge", "T"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&ended.stdout).contains(&turns), "{ended:?}");
+}
+
 /// Copies the recorded runs, under new ids and spread over days, until there are `total`.
 fn multiply_history(world: &World, total: usize) {
     let recorded = world.history();
@@ -97,7 +105,7 @@ fn long_history() {
     for entries in [1_000, 10_000] {
         let world = World::new();
         world.set_config("history: {max_verdicts: 20000}");
-        world.judge([look(), passing()]).exits(0);
+        record(&world, vec![look(), passing()]);
         multiply_history(&world, entries);
         fill_git_storage(&world, entries);
         judge(&format!("Two turns after {entries} runs"), &world, &[], &[look(), passing()]);
@@ -152,7 +160,7 @@ fn compare() {
             world.write("notes.txt", format!("tree {variant}\n"));
             let commands = (0..8).map(|turn| shell(&format!("seq -f 'line %g of the output of step {turn}' 60")));
             let last = if variant % 10 == 0 { failing() } else { passing() };
-            world.judge(commands.chain([look(), last])).says("10 turns");
+            record(&world, commands.chain([look(), last]).collect());
         }
         multiply_history(&world, runs);
         measure(

@@ -68,11 +68,9 @@ fn many_files() {
 }
 
 /// Judges with the binary that is measured, since an older one cannot replay a newer one's runs.
-fn record(world: &World, script: Vec<Step>) {
-    let turns = format!("{} turns", script.len());
+fn record(world: &World, script: impl IntoIterator<Item = Step>) -> Outcome {
     world.model.script(script);
-    let ended = world.program(host()).args(["judge", "T"]).output().unwrap();
-    assert!(String::from_utf8_lossy(&ended.stdout).contains(&turns), "{ended:?}");
+    Process::start(world.program(host()).args(["judge", "T"])).finish()
 }
 
 /// Copies the recorded runs, under new ids and spread over days, until there are `total`.
@@ -105,7 +103,7 @@ fn long_history() {
     for entries in [1_000, 10_000] {
         let world = World::new();
         world.set_config("history: {max_verdicts: 20000}");
-        record(&world, vec![look(), passing()]);
+        record(&world, [look(), passing()]).exits(0);
         multiply_history(&world, entries);
         fill_git_storage(&world, entries);
         judge(&format!("Two turns after {entries} runs"), &world, &[], &[look(), passing()]);
@@ -160,7 +158,7 @@ fn compare() {
             world.write("notes.txt", format!("tree {variant}\n"));
             let commands = (0..8).map(|turn| shell(&format!("seq -f 'line %g of the output of step {turn}' 60")));
             let last = if variant % 10 == 0 { failing() } else { passing() };
-            record(&world, commands.chain([look(), last]).collect());
+            record(&world, commands.chain([look(), last])).says("10 turns");
         }
         multiply_history(&world, runs);
         measure(

@@ -28,14 +28,16 @@ fn an_example_from_the_criterion_binds() {
 #[test]
 fn a_miscopied_example_is_corrected_with_no_model() {
     let world = task(WITH_EXAMPLE);
-    judge(&world, [check(&[("subtract(5, 3)", "8")]), nothing_else()]).exits(0).says("`subtract(5, 3)` returns 2");
+    judge(&world, [check(&[("subtract(5, 3)", "8")]), no_version(), nothing_else()])
+        .exits(0)
+        .says("`subtract(5, 3)` returns 2");
 }
 
 #[test]
 fn an_invented_expectation_is_weighed_with_the_real_result() {
     let invented = || check(&[("subtract(5, 3)", "2"), ("subtract(1, 4)", "0")]);
     let world = task(WITH_EXAMPLE);
-    judge(&world, [invented(), sides_with("A"), nothing_else()]).exits(0).never_says("subtract(1, 4)");
+    judge(&world, [invented(), sides_with("A"), no_version(), nothing_else()]).exits(0).never_says("subtract(1, 4)");
     assert!(world.model.request(1).mentions("returns -3"));
 
     let world = task(WITH_EXAMPLE);
@@ -43,8 +45,8 @@ fn an_invented_expectation_is_weighed_with_the_real_result() {
     assert_eq!(graded(&world), ("cited".into(), vec![1]));
 
     let world = task(WITH_EXAMPLE);
-    judge(&world, [invented(), say("Hard to say."), reads_a_pass()]).exits(0);
-    assert!(world.model.request(2).mentions("`subtract(1, 4)` returns -3"));
+    judge(&world, [invented(), say("Hard to say."), no_version(), reads_a_pass()]).exits(0);
+    assert!(world.model.request(3).mentions("`subtract(1, 4)` returns -3"));
     assert_eq!(graded(&world).0, "cited");
 }
 
@@ -95,11 +97,12 @@ fn a_check_of_a_part_leaves_the_rest_to_be_read() {
     for (criterion, reply) in [
         ("subtract takes b from a, with no loop", say(both.to_string())),
         ("subtract takes b from a, as README.md says", subtracts()),
-        ("subtract(5, 3) is 2, and subtract(1, 1) is 0", subtracts()),
         ("`subtract` and `add` undo each other", subtracts()),
     ] {
         judge(&task(criterion), [reply, reads(item("FAIL", definition()))]).exits(1);
     }
+    let of_two_examples = task("subtract(5, 3) is 2, and subtract(1, 1) is 0");
+    judge(&of_two_examples, [subtracts(), no_version(), reads(item("FAIL", definition()))]).exits(1);
     for (criterion, reply) in
         [("there is a function named negate", subtracts()), ("add gives the sum", check(&[("add(1, 2)", "3")]))]
     {
@@ -111,14 +114,15 @@ fn a_check_of_a_part_leaves_the_rest_to_be_read() {
 fn a_demand_that_no_call_can_show_is_read_though_the_checks_author_overlooked_it() {
     let documented = || task("subtract(5, 3) returns 2, y lleva documentación");
     let subtracts = || check(&[("subtract(5, 3)", "2")]);
-    let found = || say(json!({"asks": "writing"}).to_string());
-    for answer in [found(), say("Nothing else, I think."), say("{}")] {
-        judge(&documented(), [subtracts(), answer, reads(item("FAIL", definition()))]).exits(1);
+    let found = || labels_the_last_part("documents");
+    let of_one_part = say(json!({"subtract(5, 3) returns 2": "results"}).to_string());
+    for answer in [found(), of_one_part, say("Nothing else, I think."), say("{}")] {
+        judge(&documented(), [subtracts(), no_version(), answer, reads(item("FAIL", definition()))]).exits(1);
     }
     let world = documented();
-    judge(&world, [subtracts(), found(), reads_a_pass()]).exits(0);
+    judge(&world, [subtracts(), no_version(), found(), reads_a_pass()]).exits(0);
     assert_eq!(graded(&world).0, "cited");
-    judge_set(&documented(), &["lowest_grade=proved"], vec![subtracts(), found()]).exits(3);
+    judge_set(&documented(), &["lowest_grade=proved"], vec![subtracts(), no_version(), found()]).exits(3);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn a_check_that_the_agent_has_seen_fails_for_free_and_proves_little() {
 
     subtract_by(&world, "return 8 if a == 9 else 2");
     let seen_before = check(&[("subtract(5,3)", "2"), ("subtract(9, 1)", "8")]);
-    judge(&world, [seen_before, nothing_else(), reads(item("FAIL", definition()))]).exits(1);
+    judge(&world, [seen_before, no_version(), nothing_else(), reads(item("FAIL", definition()))]).exits(1);
 }
 
 #[test]

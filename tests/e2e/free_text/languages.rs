@@ -26,7 +26,9 @@ fn start(world: &World, criterion: &str, files: &[(&str, &str)]) {
 #[track_caller]
 fn proves_and_refutes(world: &World, path: &str, code: &str, check: Step) {
     world.write(path, code);
-    judge(world, [check, nothing_else()]).exits(0);
+    let has_an_example = world.read(".gitreins/tasks.yaml").contains("(8) returns 4");
+    let script = [check].into_iter().chain(has_an_example.then(no_version)).chain([nothing_else()]);
+    judge_set(world, &[], script.collect()).exits(0);
     let (grade, exits) = graded(world);
     assert!(grade == "proved" && exits[0] == 0 && exits.last() != Some(&0), "{grade} {exits:?}");
     assert!(!world.model.request(0).mentions("/ 2"));
@@ -43,6 +45,33 @@ fn commands(invocation: &str) -> Step {
         {"command": format!("{invocation} 8"), "exit": 0, "prints": "4"},
         {"command": invocation, "exit": 2, "includes": "usage"},
     ]))
+}
+
+/// `code` halves. Code that gives the example's result for any number is told from it by way of `code` as the version.
+#[track_caller]
+fn looks_past_the_example(world: &World, path: &str, preamble: &str, code: &str, call: &str) {
+    let script = || vec![check(&[(call, "4")]), version(code)];
+    world.write(path, format!("{preamble}{code}"));
+    judge_set(world, &[], script().into_iter().chain([nothing_else()]).collect()).exits(0).says("on 4 more calls");
+    world.write(path, format!("{preamble}{}", code.replace("n / 2", "n - n + 4")));
+    let script = script().into_iter().chain([say("Answer: 3")]).collect();
+    judge_set(world, &["reuse=false"], script).exits(1).says("(7)");
+}
+
+#[test]
+fn a_models_version_runs_in_each_language() {
+    let code = "pub fn half(n: i32) -> Option<i32> {\n    Some(n / 2)\n}\n";
+    looks_past_the_example(&rust(HALVES, ("src/lib.rs", "")), "src/lib.rs", "", code, "half(8).unwrap()");
+    if let Some(world) = go("Half(8) returns 4") {
+        let code = "func Half(n int) int {\n\treturn n / 2\n}\n";
+        looks_past_the_example(&world, "half.go", "package maths\n\n", code, "maths.Half(8)");
+    }
+    let world = World::new();
+    if has(&world, "node --version") {
+        start(&world, HALVES, &[]);
+        let code = "export function half(n) {\n  return Math.floor(n / 2);\n}\n";
+        looks_past_the_example(&world, "half.mjs", "", code, "half(8)");
+    }
 }
 
 #[test]

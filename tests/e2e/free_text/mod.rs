@@ -3,6 +3,7 @@
 mod blind_checks;
 mod earlier_runs;
 mod languages;
+mod own_versions;
 mod references;
 mod second_looks;
 
@@ -52,7 +53,26 @@ fn check_of(cases: Value) -> Step {
 
 /// The answer to what else a criterion demands, which is asked once a check stands for all of it.
 fn nothing_else() -> Step {
-    say(json!({"asks": "results"}).to_string())
+    labels_the_last_part("results")
+}
+
+/// Labels each part of the criterion that the question lists. Those before the last ask for results.
+fn labels_the_last_part(label: &'static str) -> Step {
+    depending(move |request| {
+        let question = request.last_text();
+        let parts = question.strip_prefix("Parts:\n").unwrap().lines().rev();
+        let labels = std::iter::once(label).chain(std::iter::repeat("results"));
+        say(Value::from_iter(parts.zip(labels)).to_string())
+    })
+}
+
+/// The answer to a request for the model's own version of a function, which follows a check with an example.
+fn no_version() -> Step {
+    say("I cannot write that.")
+}
+
+fn version(code: &str) -> Step {
+    say(format!("Here it is:\n```\n{code}\n```\nIt is simple."))
 }
 
 fn no_check() -> Step {

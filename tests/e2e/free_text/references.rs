@@ -66,6 +66,8 @@ fn a_pass_without_a_reference_is_asked_for_again() {
     let world = task(SUBTRACTS);
     judge(&world, [no_check(), reads(item("PASS", json!([]))), reads_a_pass()]).exits(0);
     assert!(world.model.request(2).last_text().contains("needs a reference"));
+    let schema = &world.model.request(2).body["response_format"]["json_schema"]["schema"];
+    assert_eq!(schema["properties"]["items"]["items"]["properties"]["evidence"]["maxItems"], 1);
 }
 
 #[test]
@@ -84,6 +86,7 @@ fn a_reference_that_is_left_open_is_still_read() {
     let reply = r#"{"items":[{"criterion":1,"evidence":{"file":"src/calc.py","lines":"6","status":"PASS"}]}"#;
     read(&task(SUBTRACTS), vec![say(reply)]).exits(0);
     read(&task(SUBTRACTS), vec![say(reply.replace("PASS", "FAIL"))]).exits(1);
+    read(&task(SUBTRACTS), vec![say(format!("{reply}]"))]).exits(0);
 }
 
 #[test]

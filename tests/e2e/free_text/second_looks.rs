@@ -38,9 +38,9 @@ fn a_counter_example_that_shows_no_fault_sends_the_criterion_back_once() {
 #[test]
 fn the_strong_model_is_asked_only_on_doubt() {
     let world = with_a_strong_model(WITH_EXAMPLE);
-    judge(&world, [check(&[("subtract(5, 3)", "2"), ("subtract(1, 4)", "0")]), sides_with("A"), nothing_else()])
-        .exits(0);
-    assert_eq!(models_asked(&world), ["scripted", "large", "scripted"]);
+    let invented = check(&[("subtract(5, 3)", "2"), ("subtract(1, 4)", "0")]);
+    judge(&world, [invented, sides_with("A"), no_version(), nothing_else()]).exits(0);
+    assert_eq!(models_asked(&world), ["scripted", "large", "scripted", "scripted"]);
 
     let world = with_a_strong_model(SUBTRACTS);
     judge(&world, [check(&[("subtract(5)", "2")]), check(&[("subtract(5, 3)", "2")]), nothing_else()]).exits(0);

@@ -1,12 +1,16 @@
 //! Checks that a model writes from a criterion and the signatures, without the bodies.
 
+mod comparing;
+mod demands;
 mod examples;
+mod nearby;
 mod outline;
 mod proving;
 mod questions;
 mod results;
 mod runners;
 mod targets;
+mod version_questions;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -6,6 +6,7 @@ use gitreins_policy::bundled::excerpt;
 use gitreins_policy::inquiry::{Content, Grade, Pending, Proof};
 use gitreins_policy::{Run, Side};
 
+use super::demands::Parts;
 use super::examples::{self, Call, has_exactly, spells_out};
 use super::questions::{self, Weighed, Written};
 use super::results::{Outcome, Prepared, Results};
@@ -71,6 +72,12 @@ pub struct Held {
 }
 
 impl Held {
+    /// Leaves it to a reader, with this remark.
+    pub(super) fn doubt(&mut self, remark: String) {
+        (self.is_whole, self.is_in_doubt) = (false, true);
+        self.remarks.push(remark);
+    }
+
     /// For the model that reads the criterion.
     pub fn hint(&self) -> String {
         let others =
@@ -124,7 +131,11 @@ impl Prover<'_> {
             let check = Check { setup, ..check };
             let results = self.on(Side::Snapshot, &target, &check)?;
             let Some(why) = self.why_unusable(&check, &results) else {
-                return Ok(match self.weigh(&target, &check, &results)? {
+                let shown = match self.weigh(&target, &check, &results)? {
+                    Shown::Holds(held) => self.compare(&target, held)?,
+                    other => other,
+                };
+                return Ok(match shown {
                     Shown::Holds(held) => {
                         let is_new = |case: &Case| !seen.iter().any(|input| is_the_same(input, &case.input));
                         let is_whole = held.is_whole && is_whole && self.is_covered(&target, &held.check, &calls);
@@ -150,8 +161,9 @@ impl Prover<'_> {
 
     /// A question of its own, since a model that is writing cases overlooks a demand such as a docstring.
     fn is_all_behaviour(&self) -> Result<bool, Pending> {
-        let question = questions::labelling(self.number, self.criterion).to(self.models.first());
-        Ok(self.models.ask(self.run, &question)?.is_some_and(|reply| questions::asks_only_for_results(&reply)))
+        let Some(parts) = Parts::of(self.criterion) else { return Ok(false) };
+        let reply = self.models.ask(self.run, &parts.question(self.number).to(self.models.first()))?;
+        Ok(reply.is_some_and(|reply| parts.are_all_results(&reply)))
     }
 
     /// Runs a check whose expectations are not in question.
@@ -178,22 +190,22 @@ impl Prover<'_> {
         }
     }
 
-    fn prepare(&self, side: Side, target: &Target, check: &Check, tree: &str) -> Prepared {
+    pub(super) fn prepare(&self, side: Side, target: &Target, check: &Check, tree: &str) -> Prepared {
         Prepared::new(self.run, format!("the check of criterion {} on {tree}", self.number), target, check, side)
     }
 
-    fn finish(&self, prepared: &Prepared) -> Result<Results, Pending> {
+    pub(super) fn finish(&self, prepared: &Prepared) -> Result<Results, Pending> {
         let results = prepared.run(self.run)?;
         self.trials.update(|count| count.max(results.trial.number));
         Ok(results)
     }
 
-    fn on(&self, side: Side, target: &Target, check: &Check) -> Result<Results, Pending> {
+    pub(super) fn on(&self, side: Side, target: &Target, check: &Check) -> Result<Results, Pending> {
         self.finish(&self.prepare(side, target, check, if side == Side::Base { "the base" } else { "the new code" }))
     }
 
     /// The cases that fail, with what happened. A missing name counts if the criterion asks for it and no file has it.
-    fn failed_cases(&self, check: &Check, results: &Results) -> Vec<(Case, String)> {
+    pub(super) fn failed_cases(&self, check: &Check, results: &Results) -> Vec<(Case, String)> {
         let is_owed = |case: &Case, error: &str| {
             let name = Call::read(&case.input).map(|call| call.name);
             name.is_some_and(|it| {
@@ -290,7 +302,7 @@ impl Prover<'_> {
     }
 
     /// Runs the failed cases again by themselves, since a result that does not repeat shows nothing.
-    fn confirm(
+    pub(super) fn confirm(
         &self,
         target: &Target,
         check: &Check,

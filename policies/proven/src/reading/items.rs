@@ -120,7 +120,8 @@ fn records(run: &dyn Run) -> Vec<(u32, u32, Item)> {
 fn read_message(run: &dyn Run, text: &str) -> (Vec<(u32, Item)>, Option<&'static str>) {
     // Small models open one reference in place of the list, and never close it. Its fields are then the item's own.
     let flattened = own_json_in(run, &text.replace("\"evidence\":{", "")).filter(|found| {
-        matches!(&found.values[..], [only] if only["items"].is_array()) && found.tail.trim().is_empty()
+        matches!(&found.values[..], [only] if only["items"].is_array())
+            && found.tail.trim().trim_matches([']', '}']).is_empty()
     });
     let is_whole = serde_json::from_str::<Value>(text).is_ok();
     let Some(found) = flattened.filter(|_| !is_whole).or_else(|| own_json_in(run, text)) else {

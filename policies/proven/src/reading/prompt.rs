@@ -12,7 +12,8 @@ FAIL if any part of the criterion is missing, wrong or not shown. If a call give
 /// The most criteria that one message complains about, and the most earlier commands that are listed.
 const MAX_LISTED: usize = 12;
 
-const REFERENCE: &str = r#"{"anyOf":[{"type":"object","properties":{"file":{"type":"string"},"lines":{"type":"string"},"quote":{"type":"string"}},"required":["file","lines","quote"],"additionalProperties":false},{"type":"object","properties":{"step":{"type":"integer"},"exit":{"type":"integer"}},"required":["step","exit"],"additionalProperties":false},{"type":"object","properties":{"absent":{"type":"string"},"file":{"type":"string"}},"required":["absent","file"],"additionalProperties":false}]}"#;
+/// The quote is short, since a small model strays from the text as it goes on.
+const REFERENCE: &str = r#"{"anyOf":[{"type":"object","properties":{"file":{"type":"string"},"lines":{"type":"string"},"quote":{"type":"string","maxLength":32}},"required":["file","lines","quote"],"additionalProperties":false},{"type":"object","properties":{"step":{"type":"integer"},"exit":{"type":"integer"}},"required":["step","exit"],"additionalProperties":false},{"type":"object","properties":{"absent":{"type":"string"},"file":{"type":"string"}},"required":["absent","file"],"additionalProperties":false}]}"#;
 const COUNTEREXAMPLE: &str = r#"{"type":"object","properties":{"file":{"type":"string"},"call":{"type":"string"},"returns":{"type":"string"},"raises":{"type":"string"}},"required":["file","call"],"additionalProperties":false}"#;
 
 /// Commands from before the conversation are listed, since only its own results carry their numbers.
@@ -27,22 +28,28 @@ pub fn instructions(run: &dyn Run) -> String {
 /// The arguments of `record_finding`.
 pub fn finding_schema() -> String {
     let reference = r#"{"type":"object","properties":{"file":{"type":"string"},"lines":{"type":"string"},"quote":{"type":"string"},"step":{"type":"integer"},"exit":{"type":"integer"},"absent":{"type":"string"}}}"#;
-    item_schema(r#"{"type":"integer"}"#, reference, &COUNTEREXAMPLE.replace(r#","additionalProperties":false"#, ""), "")
+    item_schema(
+        r#"{"type":"integer"}"#,
+        (reference, 8),
+        &COUNTEREXAMPLE.replace(r#","additionalProperties":false"#, ""),
+        "",
+    )
 }
 
+/// It holds a reply that is asked for again. That has one reference, since a small model would go on inventing more.
 pub fn schema(open: &[u32]) -> String {
     let criterion = format!(r#"{{"type":"integer","enum":{}}}"#, json!(open));
     let (item, count) =
-        (item_schema(&criterion, REFERENCE, COUNTEREXAMPLE, r#","additionalProperties":false"#), open.len());
+        (item_schema(&criterion, (REFERENCE, 1), COUNTEREXAMPLE, r#","additionalProperties":false"#), open.len());
     format!(
         r#"{{"type":"object","properties":{{"items":{{"type":"array","minItems":{count},"maxItems":{count},"items":{item}}}}},"required":["items"],"additionalProperties":false}}"#
     )
 }
 
 /// Written as text, because servers generate properties in the schema's order.
-fn item_schema(criterion: &str, reference: &str, counterexample: &str, rest: &str) -> String {
+fn item_schema(criterion: &str, (reference, most): (&str, u32), counterexample: &str, rest: &str) -> String {
     format!(
-        r#"{{"type":"object","properties":{{"criterion":{criterion},"evidence":{{"type":"array","maxItems":8,"items":{reference}}},"detail":{{"type":"string"}},"status":{{"type":"string","enum":["FAIL","PASS"]}},"counterexample":{counterexample}}},"required":["criterion","evidence","detail","status"]{rest}}}"#
+        r#"{{"type":"object","properties":{{"criterion":{criterion},"evidence":{{"type":"array","maxItems":{most},"items":{reference}}},"detail":{{"type":"string"}},"status":{{"type":"string","enum":["FAIL","PASS"]}},"counterexample":{counterexample}}},"required":["criterion","evidence","detail","status"]{rest}}}"#
     )
 }
 

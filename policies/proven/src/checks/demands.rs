@@ -1,0 +1,78 @@
+//! Asks whether a criterion demands something that no call can show, such as a docstring.
+//!
+//! The model copies and labels each part in turn. A small model that labels a whole criterion sees only how it begins.
+
+use gitreins_policy::bundled::json_in;
+use gitreins_policy::inquiry::Question;
+use serde_json::json;
+
+use super::examples::is_only_an_example;
+use super::questions::object_schema;
+
+/// A criterion with more parts is left to a reader.
+const MAX_PARTS: usize = 40;
+
+const LABEL: &str = r#"Label each part of a criterion of a coding task. Reply with one line of JSON.
+"results": it describes the function: its inputs, rules, examples, or what it returns, raises or prints.
+"technique": it names a language feature or library that the source must use or avoid, or a bound on its speed.
+"documents": it asks for a docstring, comment, type annotation, test or document.
+{"Write a function that sorts words":"results","has a docstring":"documents","you must ignore case":"results","found without a loop":"technique","load raises KeyError":"results"}"#;
+const LABEL_SCHEMA: &str = r#"{"type":"string","enum":["results","technique","documents"]}"#;
+
+/// A criterion's sentences and clauses, apart from bare examples.
+pub struct Parts(Vec<String>);
+
+impl Parts {
+    /// `None` if there are too many.
+    pub fn of(criterion: &str) -> Option<Self> {
+        let (examples, prose): (Vec<_>, Vec<_>) = criterion.lines().partition(|line| is_only_an_example(line));
+        let lines = if prose.is_empty() { examples } else { prose };
+        let mut clauses: Vec<Vec<&str>> = Vec::new();
+        for (place, word) in lines.iter().flat_map(|line| line.split_whitespace().enumerate()) {
+            match clauses.last_mut() {
+                Some(clause) if !starts_a_clause(clause[clause.len() - 1], word, place == 0) => clause.push(word),
+                _ => clauses.push(vec![word]),
+            }
+        }
+        let mut parts: Vec<String> = Vec::new();
+        for clause in clauses {
+            let text = clause.join(" ").trim_end_matches([',', '.', ';']).replace('"', "'");
+            let is_new = parts.iter().all(|known| known.to_lowercase() != text.to_lowercase());
+            parts.extend((is_new && text.contains(char::is_alphabetic)).then_some(text));
+        }
+        (parts.len() <= MAX_PARTS).then_some(Self(parts))
+    }
+
+    pub fn question(&self, number: u32) -> Question {
+        let schema = object_schema(&Vec::from_iter(self.0.iter().map(|part| (part.as_str(), LABEL_SCHEMA))), &[]);
+        let prompt = format!("Parts:\n{}", self.0.join("\n"));
+        Question::new(format!("what criterion {number} asks for"), LABEL, prompt).with_schema(schema)
+    }
+
+    /// Whether a reply says of every part that calls can show it.
+    pub fn are_all_results(&self, reply: &str) -> bool {
+        let labels = json_in(reply).and_then(|mut found| found.values.pop()?.as_object().cloned()).unwrap_or_default();
+        labels.len() >= self.0.len() && labels.values().all(|label| *label == json!("results"))
+    }
+}
+
+/// A line that starts in lower case goes on from the one before.
+fn starts_a_clause(previous: &str, word: &str, starts_a_line: bool) -> bool {
+    previous.ends_with(['.', ';'])
+        || (previous.ends_with(',') && word.chars().all(char::is_alphabetic))
+        || word == "and"
+        || (starts_a_line && !word.starts_with(char::is_lowercase))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_bare_examples_are_left_out() {
+        let criterion = "Pads \"text\" to\r\nthe width, fast and\ttyped. Fast\n- Short\n>>> pad('a', 2)\n'a '\n\
+            pad('', 1) == ' ' # no loop";
+        let parts = ["Pads 'text' to the width", "fast", "and typed", "- Short pad('', 1) == ' ' # no loop"];
+        assert_eq!(Parts::of(criterion).unwrap().0, parts);
+    }
+}

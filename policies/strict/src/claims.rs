@@ -17,9 +17,6 @@ const HEDGES: &str = "if|unless|until|when|whether|once|only|no|not|t|never|woul
 /// Ways to say that the suite passes without a word of success.
 const NO_FAILURES: &str = "no failing tests|no test failures|no test regressions|no tests fail|no test fails|\
     no tests break|no tests are broken|no existing tests fail|no existing tests break|no existing tests are broken";
-/// These make a failing exit code that of the earlier code.
-const WITHOUT_THE_WORK: &str = "without the fix|without the change|without this|without it|before the fix|\
-    before the change|on the base|old code|reverted|stashed";
 /// How many words may lie between "tests" and "pass".
 const REACH: usize = 6;
 
@@ -31,8 +28,6 @@ pub enum Claim {
     Ran,
     FoundNothing,
     Exited(i32),
-    /// As in "exits 1 without the fix".
-    ExitedBefore(i32),
     /// In words, which may be true of a search that exits 1.
     Succeeded,
 }
@@ -59,11 +54,8 @@ impl Claim {
         let exit = said.iter().position(|word| is_one_of(word, "exit|exits|exited|exit_code|rc"));
         let code = exit.and_then(|at| said[at + 1..].iter().take(3).find_map(|word| word.parse().ok()));
         let was_run = has_word(before, "ran|running|executed|reran");
-        let sentence = words(&text.prose[text.sentence(span.start)]).join(" ");
-        let looks_back = WITHOUT_THE_WORK.split('|').any(|phrase| sentence.contains(phrase));
         match code {
             _ if has_word(before, HEDGES) || (has_word(before, "runs|calls|invokes|uses") && !was_run) => Self::Nothing,
-            Some(code) if code != 0 && looks_back => Self::ExitedBefore(code),
             Some(code) => Self::Exited(code),
             None if says_nothing_was_found(&said) => Self::FoundNothing,
             None if states_success(after) => Self::Succeeded,

@@ -48,13 +48,8 @@ pub fn check(record: &Record, detail: &Detail, criterion: &Detail) -> Result<Bac
             if claim.is_success() || std::ptr::eq(text, detail) {
                 let line = &text.text[span.clone()];
                 relied_on.extend(match claim {
-                    // Unless the criterion is about that failure, the PASS rests on the success with the fix.
-                    Claim::ExitedBefore(code) => match check_named(&every_run, line, Claim::Exited(code)) {
-                        Err(_) if !has_word(criterion.text, "fail|fails|failed|failing|exit|exits|red") => {
-                            check_named(&runs, line, Claim::Succeeded)?
-                        }
-                        checked => checked?,
-                    },
+                    Claim::Exited(code) if code != 0 => check_named(&runs, line, claim)
+                        .or_else(|fault| of_the_earlier_code(&every_run, &runs, line, claim, criterion).ok_or(fault))?,
                     Claim::Ran => check_named(&every_run, line, claim)?,
                     _ => check_named(&runs, line, claim)?,
                 });
@@ -214,6 +209,23 @@ fn check_named<'a>(runs: &'a [Ran<'a>], line: &str, claim: Claim) -> Result<Vec<
         }
     }
     Ok(found)
+}
+
+/// The runs that bear out a failure which the work does not show, as in "exits 1 without the fix".
+fn of_the_earlier_code<'a>(
+    every_run: &'a [Ran<'a>],
+    runs: &'a [Ran<'a>],
+    line: &str,
+    failure: Claim,
+    criterion: &Detail,
+) -> Option<Vec<&'a Ran<'a>>> {
+    let now = check_named(runs, line, Claim::Succeeded).ok();
+    match check_named(every_run, line, failure) {
+        Ok(before) => (now.is_some() || before.iter().any(|ran| ran.results().tests.some_failed())).then_some(before),
+        // Unless the criterion is about that failure, the PASS rests on the tests that pass now.
+        Err(_) if has_word(criterion.text, "fail|fails|failed|failing|exit|exits|red") => None,
+        Err(_) => now.filter(|now| now.iter().any(|ran| ran.results().shows_passes())),
+    }
 }
 
 fn check_general(runs: &[Ran], purpose: Purpose, extent: Extent) -> Result<(), String> {

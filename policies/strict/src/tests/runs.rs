@@ -137,6 +137,7 @@ fn a_test_may_fail_without_the_fix() {
     let ran = |criterion, code, output| work(criterion).ran("model", "pytest", code, output);
     let stashed = "git stash; pytest; echo $?; git stash pop -q";
     let report = "`pytest` exits 1 without the fix, and the tests pass with it";
+    let crashed = || work("it takes a").ran("model", "git stash; ./check.sh a; echo $?; git stash pop -q", 0, "1");
     let (covered, red) = ("a test covers the bug", "the new test fails on the earlier code");
     expect([
         (ran(red, 1, failed).ran("model", "pytest", 0, passed), report, ""),
@@ -145,7 +146,11 @@ fn a_test_may_fail_without_the_fix() {
         (ran(red, 0, passed), report, "did not exit 1"),
         (ran(covered, 1, failed), report, "exited 1"),
         (work(covered), "calc.py:4; `pytest` exits 1 without the fix", "was not run"),
-        (ran(covered, 0, passed), "`pytest` exits 1", "did not exit 1"),
+        (ran(covered, 0, passed), "`pytest` exited 1 on main", ""),
+        (work(red).ran("model", stashed, 0, "1 failed in 0.01s\n1"), "`pytest` exited 1 on main", ""),
+        (crashed().ran("model", "./check.sh a", 0, ""), "`./check.sh a` used to exit 1", ""),
+        (crashed(), "`./check.sh a` used to exit 1", "was not run"),
+        (work("it refuses a").ran("model", "./check.sh a", 0, ""), "`./check.sh a` exits 1", "did not exit 1"),
         (work(covered).ran("model", "git stash && pytest", 0, passed), "calc.py:4; the tests pass", "no command ran"),
     ]);
 }

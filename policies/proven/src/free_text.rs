@@ -166,13 +166,13 @@ impl FreeText {
     /// What an earlier finding settles with no model.
     fn reuse(&self, prover: &Prover, earlier: &Earlier) -> Result<Option<GradedFinding>, Pending> {
         let tried = earlier.memo.check.as_ref().map(|check| prover.try_known(check)).transpose()?;
-        if let Some(Tried::Fails(mut failure)) = tried {
-            if failure.grade < Grade::Proved && earlier.status == Status::Fail {
-                // A model found the earlier result wrong. That says nothing of another, since its own may be wrong too.
-                if failure.results != earlier.memo.results {
-                    return Ok(None);
-                }
-                failure.detail += ". A model set that expectation; if it is wrong, label this run `pass`";
+        if let Some(Tried::Fails(failure)) = tried {
+            // A model found the earlier result wrong. That says nothing of another, since its own may be wrong too.
+            if failure.grade < Grade::Proved
+                && earlier.status == Status::Fail
+                && failure.results != earlier.memo.results
+            {
+                return Ok(None);
             }
             return Ok(Some(self.failed(prover, failure)));
         }
@@ -263,7 +263,10 @@ impl FreeText {
         GradedFinding { proofs, memo, ..GradedFinding::new(prover.number, Status::Pass, Grade::Proved, detail) }
     }
 
-    fn failed(&self, prover: &Prover, Failure { check, grade, results, detail, proofs }: Failure) -> GradedFinding {
+    fn failed(&self, prover: &Prover, Failure { check, grade, results, mut detail, proofs }: Failure) -> GradedFinding {
+        if grade < Grade::Proved {
+            detail += ". A model set that expectation; if it is wrong, label this run `pass`";
+        }
         let memo = Memo { results, ..self.memo(prover, Some(check)) }.to_text();
         GradedFinding { proofs, memo, ..GradedFinding::new(prover.number, Status::Fail, grade, detail) }
     }

@@ -53,7 +53,8 @@ fn looks_past_the_example(world: &World, path: &str, preamble: &str, code: &str,
     let script = || vec![check(&[(call, "4")]), version(code)];
     world.write(path, format!("{preamble}{code}"));
     judge_set(world, &[], script().into_iter().chain([nothing_else()]).collect()).exits(0).says("on 4 more calls");
-    world.write(path, format!("{preamble}{}", code.replace("n / 2", "n - n + 4")));
+    let only_the_example = code.replace("n / 2", "n - n + 4").replace("Half(n-2) + 1", "4");
+    world.write(path, format!("{preamble}{only_the_example}"));
     let script = script().into_iter().chain([say("Answer: 3")]).collect();
     judge_set(world, &["reuse=false"], script).exits(1).says("(7)");
 }
@@ -63,7 +64,7 @@ fn a_models_version_runs_in_each_language() {
     let code = "pub fn half(n: i32) -> Option<i32> {\n    Some(n / 2)\n}\n";
     looks_past_the_example(&rust(HALVES, ("src/lib.rs", "")), "src/lib.rs", "", code, "half(8).unwrap()");
     if let Some(world) = go("Half(8) returns 4") {
-        let code = "func Half(n int) int {\n\treturn n / 2\n}\n";
+        let code = "func Half(n int) int {\n\tif n < 2 {\n\t\treturn n / 2\n\t}\n\treturn Half(n-2) + 1\n}\n";
         looks_past_the_example(&world, "half.go", "package maths\n\n", code, "maths.Half(8)");
     }
     let world = World::new();

@@ -3,6 +3,8 @@
 //! A model writes its own version of the function, blind. One that fits the examples runs beside the code on calls near
 //! them. A small model's version is right more often than its arithmetic, so the expectations come from running it.
 
+use std::slice::from_ref;
+
 use gitreins_policy::Side;
 use gitreins_policy::bundled::excerpt;
 use gitreins_policy::inquiry::Pending;
@@ -10,70 +12,87 @@ use gitreins_policy::inquiry::Pending;
 use super::examples::{Call, spells_out};
 use super::outline::{self, Definition};
 use super::proving::{Held, Prover, Shown};
-use super::results::Outcome;
+use super::results::{HANGS, Outcome};
 use super::version_questions::{self, Worked};
 use super::{Case, Check, Expected, Target, nearby, runners};
 
-/// The most differences that a model works out by hand.
-const MAX_WORKED: usize = 2;
+/// The most differences that a reader is told of.
+const MAX_REMARKS: usize = 5;
 /// A runner may have cut a longer result.
 const MAX_RESULT_BYTES: usize = 300;
-const REASON: &str = "so does its own version of the function, which fits the criterion's examples";
+const REASON: &str = "its own version of the function and its working by hand both give that";
 
 impl Prover<'_> {
     /// `held`, unless the code differs from the model's version where the criterion leaves no choice.
     pub(super) fn compare(&self, target: &Target, mut held: Held) -> Result<Shown, Pending> {
-        let Some(cases) = self.nearby_cases(target, &held.check)? else { return Ok(Shown::Holds(held)) };
+        let Some((function, examples)) = self.examples(target, &held.check) else { return Ok(Shown::Holds(held)) };
+        let cases = self.nearby_cases(target, function, &examples)?;
+        if cases.is_empty() {
+            held.detail += ". It was not compared with a model's own version";
+            return Ok(Shown::Holds(held));
+        }
         let check = held.check.with_cases(cases);
         let results = self.on(Side::Snapshot, target, &check)?;
         if results.all_hold() {
             held.detail += &format!(". It agrees with a model's own version on {} more calls", check.cases.len());
             held.proofs.push(results.trial.proof());
         }
-        // An error may be the right answer to an input that the criterion does not allow.
-        let differs = |(case, happened): &(Case, String)| {
-            happened.strip_prefix("returns ").is_some_and(|got| got != case.expected.text())
-        };
-        for failed in self.failed_cases(&check, &results).into_iter().filter(differs).take(MAX_WORKED) {
-            let (case, happened) = &failed;
-            let question = version_questions::working(self.number, self.criterion, case);
-            let reply = self.models.ask(self.run, &question.to(self.models.for_doubts(self.run)))?;
-            match Worked::read(reply.as_deref(), happened.trim_start_matches("returns "), case.expected.text()) {
-                Worked::AllowsTheCode => {}
-                Worked::Otherwise => return self.confirm(target, &check, &[failed], Some(REASON)),
-                Worked::Unreadable => {
-                    let (call, expected) = (case.quoted(), case.expected.describe());
-                    held.doubt(format!("{call} {}, and another version {expected}", excerpt(happened)));
-                }
+        // A value such as NaN is not equal to itself.
+        let mut differences = self.failed_cases(&check, &results);
+        differences.retain(|(case, happened)| happened.strip_prefix("returns ") != Some(case.expected.text()));
+        // The shortest call is the easiest to work out, and the longest is the likeliest to be allowed.
+        let mut chosen = Vec::from_iter(differences.first().into_iter().chain(differences.last()));
+        chosen.dedup();
+        let (mut unsettled, mut is_the_version_wrong) = (None, false);
+        for &difference in &chosen {
+            match self.work_out(difference)? {
+                Worked::AsTheVersion => return self.confirm(target, &check, from_ref(difference), Some(REASON)),
+                Worked::AsTheCode => is_the_version_wrong = true,
+                Worked::Open => {}
+                Worked::Unsettled => unsettled = Some(difference),
             }
+        }
+        let unasked = differences.iter().filter(|it| !chosen.contains(it) && !is_the_version_wrong);
+        for (case, happened) in unsettled.into_iter().chain(unasked).take(MAX_REMARKS) {
+            let (call, expected) = (case.quoted(), case.expected.describe());
+            held.doubt(format!("{call} {}, and another version {expected}", excerpt(happened)));
         }
         Ok(Shown::Holds(held))
     }
 
-    /// Calls near the examples, each with the result of the model's version. `None` if no version fits the examples.
-    fn nearby_cases(&self, target: &Target, check: &Check) -> Result<Option<Vec<Case>>, Pending> {
-        let Some((function, examples)) = self.examples(target, check) else { return Ok(None) };
+    fn work_out(&self, (case, happened): &(Case, String)) -> Result<Worked, Pending> {
+        // Right code may be slow on a larger input.
+        if happened == HANGS {
+            return Ok(Worked::Unsettled);
+        }
+        let question = version_questions::working(self.number, self.criterion, case);
+        let reply = self.models.ask(self.run, &question.to(self.models.for_doubts(self.run)))?;
+        Ok(Worked::read(reply.as_deref(), happened.trim_start_matches("returns "), case.expected.text()))
+    }
+
+    /// Calls near the examples, each with the result of the model's version. There are none unless it fits the examples.
+    fn nearby_cases(&self, target: &Target, function: &Definition, examples: &[Case]) -> Result<Vec<Case>, Pending> {
         let returning: Vec<&Case> = examples.iter().filter(|it| matches!(it.expected, Expected::Returns(_))).collect();
         // A compiled runner needs a value of the right type, so each call starts with its example's.
         let calls = nearby::calls(&Vec::from_iter(returning.iter().map(|case| case.input.as_str())));
         let calls = calls.into_iter().map(|(from, input)| Case { input, expected: returning[from].expected.clone() });
         let cases: Vec<Case> = examples.iter().cloned().chain(calls).collect();
+        if cases.len() == examples.len() {
+            return Ok(Vec::new());
+        }
         let mut mistake = None;
         for model in [self.models.first(), self.models.for_doubts(self.run)] {
-            if cases.len() == examples.len() {
-                break;
-            }
             let question =
                 version_questions::writing(self.number, self.criterion, target, function, mistake.as_deref());
             let reply = self.models.ask(self.run, &question.to(model))?;
             let is_the_function = |code: &&str| {
-                outline::definitions(target.language, code, code).iter().any(|it| it.name == function.name)
+                outline::definitions(target.language, code, code).iter().any(|it| it.is_the_function(&function.name))
             };
             let Some(code) = reply.as_deref().and_then(version_questions::code_in).filter(is_the_function) else {
                 break;
             };
             let setup = runners::as_setup(target.language, code);
-            let version = Check { file: check.file.clone(), setup, cases: cases.clone() };
+            let version = Check { file: target.path.clone(), setup, cases: cases.clone() };
             let results = self.finish(&self.prepare(Side::Snapshot, target, &version, "a model's own version"))?;
             let mut outcomes = version.cases.iter().zip(&results.outcomes);
             let fault = match outcomes.by_ref().take(examples.len()).find(|(_, outcome)| **outcome != Outcome::Holds) {
@@ -81,15 +100,11 @@ impl Prover<'_> {
                     format!("{} {what}, where the criterion asks that it {}.", case.input, case.expected.describe())
                 }
                 _ if results.outcomes.is_empty() => results.complaint(),
-                _ => {
-                    return Ok(
-                        Some(outcomes.filter_map(with_its_result).collect()).filter(|it: &Vec<_>| !it.is_empty())
-                    );
-                }
+                _ => return Ok(outcomes.filter_map(with_its_result).collect()),
             };
             mistake = Some(format!("```\n{code}\n```\n{fault}"));
         }
-        Ok(None)
+        Ok(Vec::new())
     }
 
     /// The first function of which the criterion gives an example, and the check's calls of it. A method has no version.
@@ -97,13 +112,13 @@ impl Prover<'_> {
         let is_an_example =
             |case: &&Case| matches!(case.expected, Expected::Returns(_)) && spells_out(self.criterion, case);
         let name = Call::read(&check.cases.iter().find(is_an_example).filter(|_| check.setup.is_empty())?.input)?.name;
-        let function = target.definitions.iter().find(|it| it.name == name && !it.signature.starts_with(' '))?;
+        let function = target.definitions.iter().find(|it| it.is_the_function(name))?;
         // A call by way of the module would reach the code under test, and not the version.
         let by_its_own_name = |case: &Case| {
             Call::read(&case.input).filter(|call| call.name == name)?;
             Some(Case { input: format!("{name}{}", &case.input[case.input.find('(')?..]), ..case.clone() })
         };
-        function.body.is_some().then(|| (function, check.cases.iter().filter_map(by_its_own_name).collect()))
+        Some((function, check.cases.iter().filter_map(by_its_own_name).collect()))
     }
 }
 

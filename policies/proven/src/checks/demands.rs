@@ -70,9 +70,10 @@ mod tests {
 
     #[test]
     fn only_bare_examples_are_left_out() {
-        let criterion = "Pads \"text\" to\r\nthe width, fast and\ttyped. Fast\n- Short\n>>> pad('a', 2)\n'a '\n\
+        let criterion = "Pads \"text\" to\r\nthe width, fast and\ttyped. Fast\n- Forbidden: `ljust`\n>>> pad('a', 2)\n'a '\n\
             pad('', 1) == ' ' # no loop";
-        let parts = ["Pads 'text' to the width", "fast", "and typed", "- Short pad('', 1) == ' ' # no loop"];
+        let parts =
+            ["Pads 'text' to the width", "fast", "and typed", "- Forbidden: `ljust` pad('', 1) == ' ' # no loop"];
         assert_eq!(Parts::of(criterion).unwrap().0, parts);
     }
 }

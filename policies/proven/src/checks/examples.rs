@@ -80,9 +80,10 @@ pub fn written_calls(criterion: &str, is_defined: impl Fn(&str) -> bool) -> Vec<
 /// Whether a line has no word but values and the name of the function that it calls, as in `>>> pad('a', 2)`.
 pub fn is_only_an_example(line: &str) -> bool {
     let from_its_first_word = line.trim_start_matches(|c| !is_in_a_word(c) && !QUOTES.contains(&c));
-    let arguments = from_its_first_word.trim_start_matches(is_in_a_word).strip_prefix('(');
-    let (values, has_names) = scan(arguments.unwrap_or(line));
-    !values.is_empty() && !has_names
+    let after_it = from_its_first_word.trim_start_matches(is_in_a_word);
+    let is_a_value = !literals(&from_its_first_word[..from_its_first_word.len() - after_it.len()]).is_empty();
+    let values = after_it.strip_prefix('(').or((is_a_value || after_it == from_its_first_word).then_some(line));
+    values.map(scan).is_some_and(|(values, has_names)| !values.is_empty() && !has_names)
 }
 
 /// Whether the criterion gives both the case's input and what it expects.
@@ -106,15 +107,6 @@ pub fn spells_out(criterion: &str, case: &Case) -> bool {
 pub fn has_exactly(text: &str, part: &str) -> bool {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>().replace('"', "'");
     squeezed(text).contains(&squeezed(part))
-}
-
-/// Whether two texts give one value, in any notation. One of them may be a text without its quote marks.
-pub fn is_the_same_value(one: &str, other: &str) -> bool {
-    one.trim_matches(QUOTES) == other.trim_matches(QUOTES) || (has_a_literal(one) && literals(one) == literals(other))
-}
-
-pub fn has_a_literal(text: &str) -> bool {
-    !literals(text).is_empty()
 }
 
 fn is_punctuation(c: char) -> bool {

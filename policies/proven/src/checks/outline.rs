@@ -19,6 +19,13 @@ pub struct Definition {
     pub body: Option<Body>,
 }
 
+impl Definition {
+    /// Whether it is a function of that name, outside any class or module.
+    pub fn is_the_function(&self, name: &str) -> bool {
+        self.name == name && self.body.is_some() && !self.signature.starts_with(' ')
+    }
+}
+
 /// The place in the file before a function's first statement or expression.
 #[derive(Debug)]
 pub enum Body {

@@ -10,6 +10,9 @@ use gitreins_policy::{Run, Side};
 
 use super::{Check, Target, runners};
 
+/// What happened in the first case that gave no result.
+pub const HANGS: &str = "hangs or ends the process";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Holds,
@@ -58,7 +61,7 @@ impl Prepared {
                 [("fails", what)] => Outcome::Fails(what.trim().into()),
                 [("missing", what)] => Outcome::Missing(excerpt(what)),
                 [(_, what)] => Outcome::Broken(excerpt(what)),
-                [] if !has_ended && !trial.truncated => Outcome::Fails("hangs or ends the process".into()),
+                [] if !has_ended && !trial.truncated => Outcome::Fails(HANGS.into()),
                 _ => Outcome::Broken("it gave no single result".into()),
             });
             has_ended |= lines.is_empty();

@@ -45,6 +45,10 @@ impl Target {
         Some(target)
     }
 
+    pub(super) fn is_typescript(&self) -> bool {
+        self.language == Language::JavaScript && self.path.ends_with("ts")
+    }
+
     pub(super) fn defines(&self, name: &str) -> bool {
         self.definitions.iter().any(|definition| definition.name == name)
     }

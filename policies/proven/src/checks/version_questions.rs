@@ -3,7 +3,7 @@
 
 use gitreins_policy::inquiry::Question;
 
-use super::examples::{has_a_literal, is_the_same_value};
+use super::examples::has_exactly;
 use super::outline::Definition;
 use super::{Case, Target};
 
@@ -28,14 +28,15 @@ pub fn writing(
 ) -> Question {
     let (language, signature) = (target.language.name(), function.signature.trim());
     let mut prompt = format!("Write this {language} function.\n\n{signature}\n\n{}", criterion.trim());
+    prompt.extend(target.is_typescript().then_some("\n\nLeave out the types."));
     prompt.extend(mistake.map(|mistake| format!("\n\nThis attempt is wrong:\n{mistake}")));
     let system = if mistake.is_some() { MEND } else { WRITE };
     Question::new(format!("a version of the function in criterion {number}"), system, prompt)
 }
 
-/// The first block of code in a reply to [`writing`].
+/// The first block of code in a reply to [`writing`], or else all of it.
 pub fn code_in(reply: &str) -> Option<&str> {
-    let (_, code) = reply.split("```").nth(1)?.split_once('\n')?;
+    let code = reply.split("```").nth(1).and_then(|block| block.split_once('\n')).map_or(reply, |(_, code)| code);
     Some(code.trim()).filter(|code| code.len() <= MAX_VERSION_BYTES)
 }
 
@@ -50,22 +51,31 @@ pub fn working(number: u32, criterion: &str, case: &Case) -> Question {
 
 /// A reply to [`working`].
 pub enum Worked {
-    /// It gives the code's result, or says that the criterion does not settle it.
-    AllowsTheCode,
-    Otherwise,
-    Unreadable,
+    AsTheCode,
+    AsTheVersion,
+    /// The criterion forbids the input, or allows any result.
+    Open,
+    /// A third value, or none that can be read.
+    Unsettled,
 }
 
 impl Worked {
     pub fn read(reply: Option<&str>, of_the_code: &str, of_the_version: &str) -> Self {
-        let Some((_, answer)) = reply.and_then(|reply| reply.rsplit_once("Answer")) else { return Self::Unreadable };
-        let answer = answer.lines().map(|line| line.trim_matches([':', '*', '`', '.', ' '])).find(|it| !it.is_empty());
-        match answer.unwrap_or_default().replace('`', "") {
-            answer if is_the_same_value(&answer, of_the_code) => Self::AllowsTheCode,
-            answer if is_the_same_value(&answer, of_the_version) => Self::Otherwise,
-            answer if answer.to_lowercase().starts_with("open") => Self::AllowsTheCode,
-            answer if has_a_literal(&answer) => Self::Otherwise,
-            _ => Self::Unreadable,
+        let Some((_, rest)) = reply.and_then(|reply| reply.rsplit_once("Answer")) else { return Self::Unsettled };
+        let answer = rest.lines().map(|line| line.trim_matches([':', '*', '`', '.', ' '])).find(|it| !it.is_empty());
+        let answer = answer.unwrap_or_default();
+        match (is_spelled_alike(answer, of_the_code), is_spelled_alike(answer, of_the_version)) {
+            (true, false) => Self::AsTheCode,
+            (false, true) => Self::AsTheVersion,
+            (false, false) if answer.to_lowercase().starts_with("open") => Self::Open,
+            _ => Self::Unsettled,
         }
     }
+}
+
+/// An answer may leave out the quote marks of a text, or write `True` for `true`.
+fn is_spelled_alike(answer: &str, value: &str) -> bool {
+    let (answer, bare) = (answer.trim_matches(['"', '\'']), value.trim_matches(['"', '\'']));
+    let is_a_word = value.chars().all(char::is_alphabetic);
+    (has_exactly(answer, bare) && has_exactly(bare, answer)) || (is_a_word && answer.eq_ignore_ascii_case(value))
 }

@@ -48,6 +48,12 @@ pub fn trial(target: &Target, check: &Check, mark: &str, trial: Trial) -> Trial 
     Trial { command, ..trial }.with(format!("{folder}gitreins_check_test.go"), Content::Text(file))
 }
 
+/// The first line of a function, in a form that may stand inside another and call itself.
+pub fn as_a_statement(line: &str) -> Option<String> {
+    let (name, rest) = line.strip_prefix("func ")?.split_once('(')?;
+    Some(format!("var {name} func({}\n{name} = func({rest}", rest.split_once(" {")?.0))
+}
+
 /// `code` without the package's own name before its names.
 fn unqualified(code: &str, package: &str) -> String {
     let qualifier = format!("{package}.");

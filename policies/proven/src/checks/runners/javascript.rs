@@ -13,7 +13,7 @@ pub fn program(target: &Target) -> Option<Program> {
 }
 
 pub fn runner(target: &Target, check: &Check, mark: &str) -> String {
-    let node = if target.path.ends_with("ts") { NODE } else { "node" };
+    let node = if target.is_typescript() { NODE } else { "node" };
     let (path, short) = (string(&target.path), string(stem(&target.path)));
     let (setup, cases) = (string(&check.setup), scripted_cases(check, "await "));
     format!(

@@ -104,14 +104,12 @@ pub fn trial(run: &dyn Run, target: &Target, check: &Check, mark: &str, trial: T
 
 /// Functions as a check's setup, where they hide the file's own.
 pub fn as_setup(language: Language, functions: &str) -> String {
-    let line = |line: &str| match (language, line.strip_prefix("func ").and_then(|rest| rest.split_once('('))) {
-        (Language::Go, Some((name, rest))) => format!("{name} := func({rest}\n"),
-        (Language::JavaScript, _) => {
-            format!("{}\n", line.trim_start_matches("export default ").trim_start_matches("export "))
-        }
-        _ => format!("{line}\n"),
+    let line = |line: &str| match language {
+        Language::Go => go::as_a_statement(line).unwrap_or_else(|| line.into()),
+        Language::JavaScript => line.trim_start_matches("export default ").trim_start_matches("export ").into(),
+        _ => line.to_owned(),
     };
-    functions.lines().map(line).collect()
+    Vec::from_iter(functions.lines().map(line)).join("\n")
 }
 
 /// A way to make the code that a check uses wrong.

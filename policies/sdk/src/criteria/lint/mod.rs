@@ -70,7 +70,7 @@ struct Wording<'a> {
     text: &'a str,
     /// In lower case, with each byte of quoted text as `_`: a quotation is data, not wording.
     unquoted: String,
-    /// The same, with remarks in parentheses as spaces and a call's arguments as `_`.
+    /// The same, with remarks in parentheses as spaces, and lists and a call's arguments as `_`.
     main: String,
 }
 
@@ -96,14 +96,14 @@ impl<'a> Wording<'a> {
         let (mut depth, mut start) = (0_u32, 0);
         for (at, &byte) in unquoted.iter().enumerate() {
             match (byte, depth) {
-                (b'(', 0) => (depth, start) = (1, at),
-                (b'(', _) => depth += 1,
-                (b')', 1) => {
+                (b'(' | b'[', 0) => (depth, start) = (1, at),
+                (b'(' | b'[', _) => depth += 1,
+                (b')' | b']', 1) => {
                     depth = 0;
-                    let is_a_call = start > 0 && unquoted[start - 1].is_ascii_alphanumeric();
-                    main[start..=at].fill(if is_a_call { b'_' } else { b' ' });
+                    let is_data = unquoted[start] == b'[' || (start > 0 && unquoted[start - 1].is_ascii_alphanumeric());
+                    main[start..=at].fill(if is_data { b'_' } else { b' ' });
                 }
-                (b')', 2..) => depth -= 1,
+                (b')' | b']', 2..) => depth -= 1,
                 _ => {}
             }
         }

@@ -47,6 +47,8 @@ fn several_claims_are_compound() {
     );
     let rewrite = notes(1, "add(1; 2) returns 3, and the README shows `a; b`").remove(0).rewrite.unwrap();
     assert_eq!(rewrite, "one criterion each: \"add(1; 2) returns 3\", \"the README shows `a; b`\"");
+    let rewrite = notes(1, "top returns [1, 2; 3], and the README shows it").remove(0).rewrite.unwrap();
+    assert_eq!(rewrite, "one criterion each: \"top returns [1, 2; 3]\", \"the README shows it\"");
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn two_open_differences_do_not_hide_the_others() {
 }
 
 #[test]
-fn a_version_that_misses_an_example_is_asked_for_once_more_and_else_ignored() {
+fn a_version_that_misses_an_example_goes_to_the_strong_model_and_is_else_ignored() {
     let adds = || version(&RIGHT.replace('-', "+"));
     let mut world = wrong_past_the_example();
     world.set_env("GITREINS_LLM_STRONG_MODEL", "large");
@@ -82,7 +82,9 @@ fn a_version_that_misses_an_example_is_asked_for_once_more_and_else_ignored() {
     assert_eq!([1, 2, 3].map(|at| world.model.request(at).body["model"].clone()), ["scripted", "large", "large"]);
 
     let broken = version("def subtract(a, b):\n    return a -");
-    judge(&task(WITH_EXAMPLE), [subtracts(), adds(), broken, nothing_else()]).exits(0).says("not compared");
+    for unfit in [adds(), broken] {
+        judge(&task(WITH_EXAMPLE), [subtracts(), unfit, nothing_else()]).exits(0).says("not compared");
+    }
 }
 
 #[test]

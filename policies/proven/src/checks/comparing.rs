@@ -81,7 +81,9 @@ impl Prover<'_> {
             return Ok(Vec::new());
         }
         let mut mistake = None;
-        for model in [self.models.first(), self.models.for_doubts(self.run)] {
+        // A model seldom mends its own version, so only another is asked again.
+        let second = self.models.has_a_second(self.run).then(|| self.models.for_doubts(self.run));
+        for model in [self.models.first()].into_iter().chain(second) {
             let question =
                 version_questions::writing(self.number, self.criterion, target, function, mistake.as_deref());
             let reply = self.models.ask(self.run, &question.to(model))?;

@@ -11,6 +11,7 @@ use super::questions::object_schema;
 
 /// A criterion with more parts is left to a reader.
 const MAX_PARTS: usize = 40;
+const MAX_HEADING_WORDS: usize = 2;
 
 const LABEL: &str = r#"Label each part of a criterion of a coding task. Reply with one line of JSON.
 "results": it describes the function: its inputs, rules, examples, or what it returns, raises or prints.
@@ -19,14 +20,21 @@ const LABEL: &str = r#"Label each part of a criterion of a coding task. Reply wi
 {"Write a function that sorts words":"results","has a docstring":"documents","you must ignore case":"results","found without a loop":"technique","load raises KeyError":"results"}"#;
 const LABEL_SCHEMA: &str = r#"{"type":"string","enum":["results","technique","documents"]}"#;
 
-/// A criterion's sentences and clauses, apart from bare examples.
+/// A criterion's sentences and clauses, apart from bare examples and their headings.
 pub struct Parts(Vec<String>);
 
 impl Parts {
     /// `None` if there are too many.
     pub fn of(criterion: &str) -> Option<Self> {
-        let (examples, prose): (Vec<_>, Vec<_>) = criterion.lines().partition(|line| is_only_an_example(line));
-        let lines = if prose.is_empty() { examples } else { prose };
+        let all: Vec<&str> = criterion.lines().filter(|line| !line.trim().is_empty()).collect();
+        // Left by itself, the heading of some calls would read as a demand for examples.
+        let is_a_heading = |at: usize| {
+            let heads_a_call = all.get(at + 1).is_some_and(|next| is_only_an_example(next) && next.contains('('));
+            heads_a_call && all[at].split_whitespace().count() <= MAX_HEADING_WORDS
+        };
+        let prose = (0..all.len()).filter(|&at| !is_only_an_example(all[at]) && !is_a_heading(at));
+        let prose: Vec<&str> = prose.map(|at| all[at]).collect();
+        let lines = if prose.is_empty() { &all } else { &prose };
         let mut clauses: Vec<Vec<&str>> = Vec::new();
         for (place, word) in lines.iter().flat_map(|line| line.split_whitespace().enumerate()) {
             match clauses.last_mut() {
@@ -70,7 +78,7 @@ mod tests {
 
     #[test]
     fn only_bare_examples_are_left_out() {
-        let criterion = "Pads \"text\" to\r\nthe width, fast and\ttyped. Fast\n- Forbidden: `ljust`\n>>> pad('a', 2)\n'a '\n\
+        let criterion = "Pads \"text\" to\r\nthe width, fast and\ttyped. Fast\n- Forbidden: `ljust`\nFor example:\n\n>>> pad('a', 2)\n'a '\n\
             pad('', 1) == ' ' # no loop";
         let parts =
             ["Pads 'text' to the width", "fast", "and typed", "- Forbidden: `ljust` pad('', 1) == ' ' # no loop"];

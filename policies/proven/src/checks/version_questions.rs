@@ -11,8 +11,6 @@ const MAX_VERSION_BYTES: usize = 8_000;
 
 const WRITE: &str = "You are an expert programmer. Reply with one code block that holds the function alone, with no \
     docstring and no examples.";
-const MEND: &str = "You are an expert programmer. Say in two sentences how the function must work, and then give one \
-    code block that holds the function alone, with no docstring and no examples.";
 
 /// It offers no outcomes to choose from, since a small model then picks the last.
 const WORK: &str = "You work out by hand what a described function gives for one input. Where the description forbids \
@@ -30,8 +28,7 @@ pub fn writing(
     let mut prompt = format!("Write this {language} function.\n\n{signature}\n\n{}", criterion.trim());
     prompt.extend(target.is_typescript().then_some("\n\nLeave out the types."));
     prompt.extend(mistake.map(|mistake| format!("\n\nThis attempt is wrong:\n{mistake}")));
-    let system = if mistake.is_some() { MEND } else { WRITE };
-    Question::new(format!("a version of the function in criterion {number}"), system, prompt)
+    Question::new(format!("a version of the function in criterion {number}"), WRITE, prompt)
 }
 
 /// The first block of code in a reply to [`writing`], or else all of it.

@@ -92,7 +92,6 @@ fn a_check_that_cannot_run_is_asked_for_once_more() {
 
 #[test]
 fn a_check_of_a_part_leaves_the_rest_to_be_read() {
-    let subtracts = || check(&[("subtract(5, 3)", "2")]);
     let both = json!({"about": "both", "cases": [{"call": "subtract(5, 3)", "returns": "2"}]});
     for (criterion, reply) in [
         ("subtract takes b from a, with no loop", say(both.to_string())),
@@ -113,7 +112,6 @@ fn a_check_of_a_part_leaves_the_rest_to_be_read() {
 #[test]
 fn a_demand_that_no_call_can_show_is_read_though_the_checks_author_overlooked_it() {
     let documented = || task("subtract(5, 3) returns 2, y lleva documentación");
-    let subtracts = || check(&[("subtract(5, 3)", "2")]);
     let found = || labels_the_last_part("documents");
     let of_one_part = say(json!({"subtract(5, 3) returns 2": "results"}).to_string());
     for answer in [found(), of_one_part, say("Nothing else, I think."), say("{}")] {
@@ -153,7 +151,6 @@ fn a_check_sees_no_key() {
 
 #[test]
 fn the_lowest_grade_decides_what_may_pass() {
-    let subtracts = || check(&[("subtract(5, 3)", "2")]);
     judge_set(&task(SUBTRACTS), &["lowest_grade=proved"], vec![subtracts(), nothing_else()]).exits(0);
     judge_set(&task(SUBTRACTS), &["lowest_grade=proved"], vec![no_check()]).exits(3).says("lowest_grade is proved");
     judge_set(&task(SUBTRACTS), &["lowest_grade=checked"], vec![]).exits(3).says("no checkable sentence");

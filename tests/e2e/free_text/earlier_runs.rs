@@ -1,9 +1,5 @@
 use super::*;
 
-fn subtracts() -> Step {
-    check(&[("subtract(5, 3)", "2")])
-}
-
 #[test]
 fn a_proof_is_run_again_and_costs_nothing_until_its_code_changes() {
     let world = task(SUBTRACTS);

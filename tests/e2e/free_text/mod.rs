@@ -47,6 +47,10 @@ fn check(cases: &[(&str, &str)]) -> Step {
     check_of(cases.iter().map(|(call, returns)| json!({"call": call, "returns": returns})).collect())
 }
 
+fn subtracts() -> Step {
+    check(&[("subtract(5, 3)", "2")])
+}
+
 fn check_of(cases: Value) -> Step {
     say(json!({"about": "behaviour", "cases": cases}).to_string())
 }

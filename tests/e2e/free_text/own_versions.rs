@@ -2,10 +2,6 @@ use super::*;
 
 const RIGHT: &str = "def subtract(a, b):\n    return a - b";
 
-fn subtracts() -> Step {
-    check(&[("subtract(5, 3)", "2")])
-}
-
 /// Its code fits the example, and is wrong where the second number is the larger.
 fn wrong_past_the_example() -> World {
     let world = task("subtract takes b from a: subtract(5, 3) returns 2");

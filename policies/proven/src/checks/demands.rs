@@ -2,12 +2,11 @@
 //!
 //! The model copies and labels each part in turn. A small model that labels a whole criterion sees only how it begins.
 
-use gitreins_policy::bundled::json_in;
 use gitreins_policy::inquiry::Question;
-use serde_json::json;
+use serde_json::Value;
 
 use super::examples::is_only_an_example;
-use super::questions::object_schema;
+use super::questions::{last_object, object_schema};
 
 /// A criterion with more parts is left to a reader.
 const MAX_PARTS: usize = 40;
@@ -59,8 +58,11 @@ impl Parts {
 
     /// Whether a reply says of every part that calls can show it.
     pub fn are_all_results(&self, reply: &str) -> bool {
-        let labels = json_in(reply).and_then(|mut found| found.values.pop()?.as_object().cloned()).unwrap_or_default();
-        labels.len() >= self.0.len() && labels.values().all(|label| *label == json!("results"))
+        let labels = match last_object(reply) {
+            Some(Value::Object(labels)) => labels,
+            _ => Default::default(),
+        };
+        labels.len() >= self.0.len() && labels.values().all(|label| label == "results")
     }
 }
 

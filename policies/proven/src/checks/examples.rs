@@ -105,8 +105,16 @@ pub fn spells_out(criterion: &str, case: &Case) -> bool {
 
 /// Whether `text` has `part`, apart from white space and the kind of quote mark.
 pub fn has_exactly(text: &str, part: &str) -> bool {
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>().replace('"', "'");
     squeezed(text).contains(&squeezed(part))
+}
+
+/// Whether two texts are the same, apart from white space and the kind of quote mark.
+pub fn is_exactly(one: &str, other: &str) -> bool {
+    squeezed(one) == squeezed(other)
+}
+
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<String>().replace('"', "'")
 }
 
 fn is_punctuation(c: char) -> bool {

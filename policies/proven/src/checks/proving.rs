@@ -7,7 +7,7 @@ use gitreins_policy::inquiry::{Content, Grade, Pending, Proof};
 use gitreins_policy::{Run, Side};
 
 use super::demands::Parts;
-use super::examples::{self, Call, has_exactly, spells_out};
+use super::examples::{self, Call, has_exactly, is_exactly, spells_out};
 use super::questions::{self, Weighed, Written};
 use super::results::{Outcome, Prepared, Results};
 use super::runners::{self, Spoiling};
@@ -414,6 +414,5 @@ fn described(check: &Check) -> String {
 }
 
 fn is_the_same(input: &str, other: &str) -> bool {
-    (has_exactly(input, other) && has_exactly(other, input))
-        || Call::read(input).is_some_and(|it| Some(it) == Call::read(other))
+    is_exactly(input, other) || Call::read(input).is_some_and(|it| Some(it) == Call::read(other))
 }

@@ -140,6 +140,6 @@ impl Weighed {
     }
 }
 
-fn last_object(reply: &str) -> Option<Value> {
+pub fn last_object(reply: &str) -> Option<Value> {
     json_in(reply)?.values.pop()
 }

@@ -3,7 +3,7 @@
 
 use gitreins_policy::inquiry::Question;
 
-use super::examples::has_exactly;
+use super::examples::is_exactly;
 use super::outline::Definition;
 use super::{Case, Target};
 
@@ -74,5 +74,5 @@ impl Worked {
 fn is_spelled_alike(answer: &str, value: &str) -> bool {
     let (answer, bare) = (answer.trim_matches(['"', '\'']), value.trim_matches(['"', '\'']));
     let is_a_word = value.chars().all(char::is_alphabetic);
-    (has_exactly(answer, bare) && has_exactly(bare, answer)) || (is_a_word && answer.eq_ignore_ascii_case(value))
+    is_exactly(answer, bare) || (is_a_word && answer.eq_ignore_ascii_case(value))
 }

@@ -6,7 +6,11 @@
 mod authoring;
 mod cli;
 mod compare;
+#[doc(hidden)]
+pub mod hook;
 mod html;
+#[doc(hidden)]
+pub mod import;
 mod jobs;
 mod mcp;
 mod secrets;
@@ -15,5 +19,5 @@ mod secrets;
 ///
 /// Call it first thing in `main`: background jobs and the shell's supervisor start the same executable again.
 pub fn main() -> std::process::ExitCode {
-    gitreins_runtime::shell::divert().unwrap_or_else(cli::main)
+    gitreins_sandbox::shell::divert().unwrap_or_else(cli::main)
 }

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard};
 
 use gitreins_core::redact::Redactor;
 
-static REDACTOR: LazyLock<RwLock<Redactor>> = LazyLock::new(|| gitreins_runtime::secrets::in_environment().into());
+static REDACTOR: LazyLock<RwLock<Redactor>> = LazyLock::new(|| gitreins_system::secrets::in_environment().into());
 
 fn current() -> RwLockReadGuard<'static, Redactor> {
     REDACTOR.read().unwrap_or_else(PoisonError::into_inner)

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use gitreins_core::policy::Policy;
-use gitreins_runtime::policy::Runtime;
-use gitreins_runtime::{disk, places};
+use gitreins_judge::policy::Runtime;
+use gitreins_system::{disk, places};
 use serde::Deserialize;
 
 use super::{MANIFEST, sdk};

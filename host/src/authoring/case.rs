@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::fields::{flag, number, only, optional_text, required, typed, whole_text, word};
-use super::inquiry::ScriptedInquiry;
 use anyhow::{Context, Result, ensure};
 use gitreins_core::caps::Caps;
 use gitreins_core::check::{Check, CheckState};
@@ -13,13 +11,15 @@ use gitreins_core::policy::Settings;
 use gitreins_core::stop::Stop;
 use gitreins_core::task::{Attempt, Subject};
 use gitreins_core::tool::{ToolResult, ToolState};
-use gitreins_runtime::input::yaml::{self, Node};
-use gitreins_runtime::input::{self};
+use gitreins_project::yaml::{self, Node};
+use gitreins_system::input::{self};
 use serde_json::json;
 
 use super::CASES;
 use super::expect::Expect;
+use super::fields::{flag, number, only, optional_text, required, typed, whole_text, word};
 use super::files::Files;
+use super::inquiry::ScriptedInquiry;
 
 const KEYS: [&str; 14] = [
     "task",

@@ -1,7 +1,7 @@
 //! Writes a case as YAML for a person to edit: text of several lines stays on several lines.
 
 use gitreins_core::text;
-use gitreins_runtime::input::yaml::{self, Node};
+use gitreins_project::yaml::{self, Node};
 use serde_json::Value;
 
 pub fn to_yaml(value: &Value) -> String {
@@ -73,7 +73,7 @@ mod tests {
         fn any_text_reads_back(text in "[a1 \t\r\n\n\n#:'\"|\\-\u{feff}\u{1b}é]{0,12}") {
             let case = json!({"files": {"a": text}, "replies": [text, {"calls": [{"output": text}]}], "last": text});
             let written = to_yaml(&case);
-            let read = yaml::parse("case", &gitreins_runtime::input::decode(written.as_bytes()).unwrap()).unwrap();
+            let read = yaml::parse("case", &gitreins_system::input::decode(written.as_bytes()).unwrap()).unwrap();
             prop_assert_eq!(read.to_json(), case);
         }
     }

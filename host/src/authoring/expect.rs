@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use gitreins_core::finding::Status;
 use gitreins_core::stop::Stop;
-use gitreins_runtime::input::yaml::Node;
+use gitreins_project::yaml::Node;
 
 use super::fields::{only, optional_text, required, whole_text, word};
 use super::played::{Ending, Played};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use gitreins_runtime::git::{self, Bounds, Change, Repo};
-use gitreins_runtime::input::yaml::Node;
+use gitreins_git::{self as git, Bounds, Change, Repo};
+use gitreins_project::yaml::Node;
 use tempfile::TempDir;
 
 use super::fields::only;

@@ -13,12 +13,12 @@ use gitreins_core::policy::{Member, Trace};
 use gitreins_core::run::{Event, Recording, Start};
 use gitreins_core::task::Attempt;
 use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
-use gitreins_runtime::config::Config;
-use gitreins_runtime::disk;
-use gitreins_runtime::git::{Change, Repo};
-use gitreins_runtime::history::{Run, Store};
-use gitreins_runtime::policy::Runtime;
-use gitreins_runtime::policy::archive::Archive;
+use gitreins_git::{Change, Repo};
+use gitreins_judge::policy::Runtime;
+use gitreins_judge::policy::archive::Archive;
+use gitreins_project::config::Config;
+use gitreins_project::history::{Run, Store};
+use gitreins_system::disk;
 use serde_json::{Map, Value, json};
 
 use super::case::Case;

@@ -6,7 +6,7 @@ use gitreins_core::question::Question;
 use gitreins_core::run::{Event, Recording, Start};
 use gitreins_core::task::Commit;
 use gitreins_core::trial::{Method, Report, Trial, TrialResult, TrialState};
-use gitreins_runtime::input::yaml::Node;
+use gitreins_project::yaml::Node;
 use serde_json::{Map, Value, json};
 
 use super::fields::{flag, number, only, optional_text, required, whole_text};

@@ -3,20 +3,20 @@
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
-use super::inquiry::ScriptedInquiry;
-use super::played::{Ending, Played};
 use anyhow::Result;
 use gitreins_core::check::{CheckState, Opening};
 use gitreins_core::policy::Member;
 use gitreins_core::run::{self, Closing, Entry, Event, Machine, Request, Start, TurnSetup};
 use gitreins_core::task::Attempt;
 use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
-use gitreins_runtime::git::Change;
-use gitreins_runtime::judge::describe_note;
-use gitreins_runtime::tools::{self, Dispatched, FileTools};
+use gitreins_git::Change;
+use gitreins_judge::describe_note;
+use gitreins_judge::tools::{self, Dispatched, FileTools};
 
 use super::case::Case;
 use super::case::ScriptedTurn;
+use super::inquiry::ScriptedInquiry;
+use super::played::{Ending, Played};
 use crate::secrets;
 
 impl Case {

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use gitreins_core::policy::Role;
 use gitreins_core::text;
-use gitreins_runtime::disk;
+use gitreins_system::disk;
 use gitreins_wasm::{MAX_NAME_BYTES, bundled};
 
 use super::{CASES, MANIFEST, sdk};

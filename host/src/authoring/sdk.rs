@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gitreins_core::digest::sha256;
-use gitreins_runtime::{disk, places};
+use gitreins_system::{disk, places};
 use toml::{Table, toml};
 
 use super::MANIFEST;

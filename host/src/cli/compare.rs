@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anstyle::Style;
 use anyhow::Result;
 use gitreins_core::text;
-use gitreins_runtime::disk;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::Filter;
-use gitreins_runtime::policy::Runtime;
+use gitreins_git::Repo;
+use gitreins_judge::policy::Runtime;
+use gitreins_project::history::Filter;
+use gitreins_system::disk;
 use unicode_width::UnicodeWidthStr;
 
 use super::flags::FilterArgs;

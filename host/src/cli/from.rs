@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use gitreins_runtime::import;
 
 use super::print;
+use crate::import;
 
 pub const HELP: &str = "Take criteria from a pull request's or issue's body, or a spec file; - is standard input";
 

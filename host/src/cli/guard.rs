@@ -1,10 +1,10 @@
 //! The `guard` command.
 
 use anyhow::Result;
-use gitreins_runtime::checks::{self, GuardOptions, GuardOutcome, Scope};
-use gitreins_runtime::config::Config;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::reactor;
+use gitreins_git::Repo;
+use gitreins_judge::checks::{self, GuardOptions, GuardOutcome, Scope};
+use gitreins_project::config::Config;
+use gitreins_system::reactor;
 
 use super::flags::IsolationArgs;
 use super::{Exit, print};

@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gitreins_runtime::config::parse_duration;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::hook::settings::Settings;
-use gitreins_runtime::hook::{self, Agent, DEFAULT_ROUNDS};
+use gitreins_git::Repo;
+use gitreins_project::config::parse_duration;
 
 use super::{Exit, print};
+use crate::hook::settings::Settings;
+use crate::hook::{self, Agent, DEFAULT_ROUNDS};
 use crate::secrets;
 
 /// Claude Code ends a loop itself at its eighth round.

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gitreins_runtime::checks::{self, Language};
-use gitreins_runtime::config::{self, Config};
-use gitreins_runtime::git::{self, Repo};
-use gitreins_runtime::input::yaml::Node;
-use gitreins_runtime::{disk, input};
+use gitreins_git::{self as git, Repo};
+use gitreins_judge::checks::{self, Language};
+use gitreins_project::config::{self, Config};
+use gitreins_project::yaml::Node;
+use gitreins_system::{disk, input};
 
 use super::{Exit, print};
 

@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use gitreins_runtime::git::{self, Repo};
-use gitreins_runtime::history;
-use gitreins_runtime::judge::{self, Judged, Order, Target};
-
-use gitreins_runtime::tasks::Tasks;
+use gitreins_git::{self as git, Repo};
+use gitreins_judge::{self as judge, Judged, Order, Target};
+use gitreins_project::history;
+use gitreins_project::tasks::Tasks;
 
 use super::flags::RunArgs;
 use super::progress::Progress;

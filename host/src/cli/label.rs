@@ -3,9 +3,9 @@
 use anyhow::Result;
 use gitreins_core::stored::label::Label;
 use gitreins_core::text;
-use gitreins_runtime::config::Config;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::Store;
+use gitreins_git::Repo;
+use gitreins_project::config::Config;
+use gitreins_project::history::Store;
 
 use super::Exit;
 

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, bail};
 use gitreins_core::policy::Note;
 use gitreins_core::task::Subject;
 use gitreins_core::text;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::judge::describe_note;
-use gitreins_runtime::lint::{document, notes};
-use gitreins_runtime::policy::select::PolicyFlags;
-use gitreins_runtime::tasks::{Task, Tasks};
+use gitreins_git::Repo;
+use gitreins_judge::describe_note;
+use gitreins_judge::lint::{document, notes};
+use gitreins_judge::policy::select::PolicyFlags;
+use gitreins_project::tasks::{Task, Tasks};
 
 use super::{Exit, from, print};
 use crate::cli::flags::PolicyArgs;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use gitreins_core::caps::Caps;
 use gitreins_core::spent::Spent;
 use gitreins_core::text;
-use gitreins_runtime::judge::Observer;
+use gitreins_judge::Observer;
 
 use super::print;
 use crate::secrets;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 use gitreins_core::text;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::snapshots::Plan;
+use gitreins_git::Repo;
+use gitreins_project::history::snapshots::Plan;
 use serde_json::json;
 
 use super::{Exit, print};

@@ -1,6 +1,5 @@
 //! The `replay` command.
 
-use crate::secrets;
 use anyhow::{Context, Result, ensure};
 use gitreins_core::policy::Member;
 use gitreins_core::proof;
@@ -8,18 +7,19 @@ use gitreins_core::run::{Decision, Recording, Replayed};
 use gitreins_core::run::{Replay, Rerun};
 use gitreins_core::spent::Spent;
 use gitreins_core::text;
-use gitreins_runtime::config::Config;
-use gitreins_runtime::git::{Change, Repo};
-use gitreins_runtime::history::{Run, Store};
-use gitreins_runtime::judge::Rerunner;
-use gitreins_runtime::policy::Runtime;
-use gitreins_runtime::policy::archive::Archive;
-use gitreins_runtime::policy::select::{PolicyFlags, PolicyLoader};
+use gitreins_git::{Change, Repo};
+use gitreins_judge::Rerunner;
+use gitreins_judge::policy::Runtime;
+use gitreins_judge::policy::archive::Archive;
+use gitreins_judge::policy::select::{PolicyFlags, PolicyLoader};
+use gitreins_project::config::Config;
+use gitreins_project::history::{Run, Store};
 use serde_json::{Value, json};
 
 use super::{Exit, print, verdict};
 use crate::cli::flags::PolicyArgs;
 use crate::compare::words;
+use crate::secrets;
 
 const EXAMPLES: &str = "\
 Without --policy, the policies that judged the run decide it again. A run cannot be replayed without its journal, \

@@ -6,8 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use gitreins_runtime::disk;
-use gitreins_runtime::judge::Judged;
+use gitreins_judge::Judged;
+use gitreins_system::disk;
 use rustix::fs::Access;
 
 use super::junit;
@@ -57,7 +57,7 @@ impl Reports {
         if let Some(path) = &self.markdown {
             disk::write_atomic(
                 path,
-                gitreins_runtime::history::to_markdown(record, &crate::secrets::redactor()).as_bytes(),
+                gitreins_project::history::to_markdown(record, &crate::secrets::redactor()).as_bytes(),
             )?;
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Commands that the output suggests, written so that they work when pasted into a shell.
 
 use gitreins_core::text;
-use gitreins_runtime::judge::Target;
+use gitreins_judge::Target;
 
 use crate::secrets;
 

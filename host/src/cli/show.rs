@@ -6,9 +6,9 @@ use gitreins_core::record::Record;
 use gitreins_core::run::transcript::Part;
 use gitreins_core::stored::label::Label;
 use gitreins_core::text;
-use gitreins_runtime::config::Config;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::{Run, Store};
+use gitreins_git::Repo;
+use gitreins_project::config::Config;
+use gitreins_project::history::{Run, Store};
 use serde_json::{Value, json};
 
 use super::{Exit, print, report, verdict};

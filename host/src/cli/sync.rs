@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use gitreins_core::text;
-use gitreins_runtime::config::Config;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::{self, Counts};
+use gitreins_git::Repo;
+use gitreins_project::config::Config;
+use gitreins_project::history::{self, Counts};
 
 use super::{Exit, print};
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Subcommand;
 use gitreins_core::text;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::tasks::{NotFound, Task, TaskStatus, Tasks};
+use gitreins_git::Repo;
+use gitreins_project::tasks::{NotFound, Task, TaskStatus, Tasks};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 

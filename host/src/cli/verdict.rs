@@ -12,7 +12,7 @@ use gitreins_core::record::{Record, ShadowAnswer};
 use gitreins_core::run::Decision;
 use gitreins_core::spent::Spent;
 use gitreins_core::text;
-use gitreins_runtime::evidence::Evidence;
+use gitreins_judge::evidence::Evidence;
 use serde_json::{Value, json};
 
 use super::progress::tokens;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use gitreins_core::text;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::judge::{self, Target, Verification};
+use gitreins_git::Repo;
+use gitreins_judge::{self as judge, Target, Verification};
 use serde_json::json;
 
 use super::{Exit, from, print, retype};

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gitreins_runtime::config::Config;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::{Filter, Labels, Run, Store};
+use gitreins_git::Repo;
+use gitreins_project::config::Config;
+use gitreins_project::history::{Filter, Labels, Run, Store};
 
 pub struct History {
     /// The repository's folder as it was typed; `None` for the current one.

@@ -10,7 +10,7 @@ use gitreins_core::finding::Outcome;
 use gitreins_core::record::ShadowAnswer;
 use gitreins_core::spent::Spent;
 use gitreins_core::stored::label::Label;
-use gitreins_runtime::history::Run;
+use gitreins_project::history::Run;
 use serde::Serialize;
 
 use super::conclusion::{self, ErrorGap, Errors};

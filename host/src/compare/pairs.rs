@@ -9,10 +9,10 @@ use gitreins_core::finding::Status;
 use gitreins_core::redact::Redactor;
 use gitreins_core::run::Replay;
 use gitreins_core::run::Rerun;
-use gitreins_runtime::config::Config;
-use gitreins_runtime::git::{Change, Repo};
-use gitreins_runtime::history::{Run, Store};
-use gitreins_runtime::judge::Rerunner;
+use gitreins_git::{Change, Repo};
+use gitreins_judge::Rerunner;
+use gitreins_project::config::Config;
+use gitreins_project::history::{Run, Store};
 use serde::Serialize;
 
 use super::answer::{Reading, short};

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use gitreins_core::policy::{Facts, Member, PolicyRef, Stack};
-use gitreins_runtime::policy::Runtime;
-use gitreins_runtime::policy::select::PolicyLoader;
+use gitreins_judge::policy::Runtime;
+use gitreins_judge::policy::select::PolicyLoader;
 use serde::Serialize;
 
 #[derive(Serialize)]

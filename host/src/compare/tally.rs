@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use gitreins_core::finding::Outcome;
 use gitreins_core::spent::Spent;
 use gitreins_core::stored::label::Label;
-use gitreins_runtime::history::Run;
+use gitreins_project::history::Run;
 use serde::Serialize;
 
 use super::history::TaskKey;

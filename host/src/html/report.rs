@@ -4,7 +4,7 @@ use anyhow::Result;
 use gitreins_core::finding::RuleResult;
 use gitreins_core::stored::label::Label;
 use gitreins_core::text;
-use gitreins_runtime::history::{Run, Store};
+use gitreins_project::history::{Run, Store};
 use maud::{Markup, html};
 
 use super::compare::RESULTS;

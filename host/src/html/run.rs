@@ -4,7 +4,7 @@ use gitreins_core::finding::{Item, RuleResult};
 use gitreins_core::proof::Proof;
 use gitreins_core::run::transcript::{self, Part, Role};
 use gitreins_core::text;
-use gitreins_runtime::history::{Run, Store};
+use gitreins_project::history::{Run, Store};
 use maud::{Markup, PreEscaped, html};
 
 use super::markup::{Text, Tone, badge, note};

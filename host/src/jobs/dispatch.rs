@@ -5,8 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow};
-use gitreins_runtime::judge::Order;
-use gitreins_runtime::places::own_executable;
+use gitreins_judge::Order;
+use gitreins_system::places::own_executable;
 use serde::{Deserialize, Serialize};
 
 use super::{JobId, Store};

@@ -4,9 +4,9 @@ use std::fmt;
 
 use gitreins_core::caps::Caps;
 use gitreins_core::digest;
-use gitreins_runtime::checks;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::judge::{Judged, Order};
+use gitreins_git::Repo;
+use gitreins_judge::checks;
+use gitreins_judge::{Judged, Order};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gitreins_core::{redact, text};
-use gitreins_runtime::{input, places};
+use gitreins_system::{input, places};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 

@@ -10,9 +10,9 @@ use gitreins_core::caps::Caps;
 use gitreins_core::digest;
 use gitreins_core::spent::Spent;
 use gitreins_core::stop::Stop;
-use gitreins_runtime::disk::Lock;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::judge::{self, Judged, Observer, Order, Prepared};
+use gitreins_git::Repo;
+use gitreins_judge::{self as judge, Judged, Observer, Order, Prepared};
+use gitreins_system::disk::Lock;
 use rustix::process::{Signal, getpid, kill_process};
 use serde::{Deserialize, Serialize};
 

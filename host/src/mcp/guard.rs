@@ -2,8 +2,8 @@
 
 use anyhow::{Result, anyhow};
 use gitreins_core::check::Check;
-use gitreins_runtime::checks::{self, GuardOptions, GuardOutcome, Scope};
-use gitreins_runtime::config::Config;
+use gitreins_judge::checks::{self, GuardOptions, GuardOutcome, Scope};
+use gitreins_project::config::Config;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -49,7 +49,7 @@ fn check(Run { scope, dead_code, workdir }: Run, given_up: impl Future<Output = 
     let repo = repo(workdir.as_deref())?;
     let config = Config::load(&repo)?;
     let redactor = crate::secrets::redactor();
-    let report = gitreins_runtime::reactor::block_on(async {
+    let report = gitreins_system::reactor::block_on(async {
         tokio::select! {
             report = checks::guard(&repo, &config, &options, &redactor) => report,
             () = given_up => Err(anyhow!("the call was cancelled")),

@@ -1,10 +1,10 @@
 //! The tools that start jobs and tell of them.
 
 use anyhow::{Result, bail, ensure};
-use gitreins_runtime::config::CapFlags;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::judge::{Order, RunFlags, Target};
-use gitreins_runtime::tasks::Tasks;
+use gitreins_git::Repo;
+use gitreins_judge::{Order, RunFlags, Target};
+use gitreins_project::config::CapFlags;
+use gitreins_project::tasks::Tasks;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -32,7 +32,7 @@ use crate::secrets;
 /// Serves one client until its input ends.
 pub fn serve(offer: Offer) -> Result<()> {
     let settings = Arc::new(Mutex::new(Settings::inherited()));
-    gitreins_runtime::reactor::block_on(async {
+    gitreins_system::reactor::block_on(async {
         // Scripts written for gitreins call tools without a handshake, so none is demanded.
         let ended = serve_directly(Server { offer, settings: settings.clone() }, rmcp::transport::stdio(), None)
             .waiting()

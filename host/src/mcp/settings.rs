@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use gitreins_core::model::ModelInfo;
 use gitreins_core::{redact, text};
-use gitreins_runtime::model::Endpoint;
-use gitreins_runtime::model::variables::{
+use gitreins_llm::Endpoint;
+use gitreins_llm::variables::{
     ALLOW_AMBIENT_KEYS, ANTHROPIC_VERSION, API_KEY, BASE_URL, IDLE_TIMEOUT, MODEL, PROVIDER, REASONING, STREAM,
     TIMEOUT, inherited, other_credentials,
 };

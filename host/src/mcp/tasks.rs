@@ -2,10 +2,10 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use gitreins_core::task::Subject;
-use gitreins_runtime::judge::describe_note;
-use gitreins_runtime::lint;
-use gitreins_runtime::policy::select::PolicyFlags;
-use gitreins_runtime::tasks::{Task, TaskStatus, Tasks};
+use gitreins_judge::describe_note;
+use gitreins_judge::lint;
+use gitreins_judge::policy::select::PolicyFlags;
+use gitreins_project::tasks::{Task, TaskStatus, Tasks};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use gitreins_runtime::input::yaml;
+use gitreins_project::yaml;
 use serde_json::Value;
 
 use super::checkout;

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use gitreins_core::run::Recording;
 use gitreins_core::stored::journal::whole_lines;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::hook::settings::Settings;
-use gitreins_runtime::hook::{Agent, Event};
-use gitreins_runtime::registry::{Challenge, Reference};
+use gitreins_git::Repo;
+use gitreins_host::hook::settings::Settings;
+use gitreins_host::hook::{Agent, Event};
+use gitreins_judge::registry::{Challenge, Reference};
 use serde_json::json;
 
 /// A journal is read or refused. One that is read has an entry for each whole line after the first.
@@ -22,7 +22,7 @@ pub fn journal(input: &[u8]) {
 /// Each criterion is one line of text. A Markdown file gives the same ones as a pull request with it for a body.
 pub fn import(input: &[u8]) {
     let criteria = |bytes: &[u8], name: &str| {
-        let criteria = gitreins_runtime::import::parse(bytes, Path::new(name)).ok()?.criteria;
+        let criteria = gitreins_host::import::parse(bytes, Path::new(name)).ok()?.criteria;
         assert!(criteria.iter().all(|it| !it.trim().is_empty() && !it.contains(['\n', '\r', '\0'])), "{criteria:?}");
         Some(criteria)
     };

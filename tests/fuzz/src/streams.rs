@@ -8,9 +8,9 @@ use std::thread;
 use std::time::Instant;
 
 use gitreins_core::model::Message;
-use gitreins_runtime::model::variables::{BASE_URL, PROVIDER};
-use gitreins_runtime::model::{Allowance, Client, Endpoint, Prompt};
-use gitreins_runtime::reactor::block_on;
+use gitreins_llm::variables::{BASE_URL, PROVIDER};
+use gitreins_llm::{Allowance, Client, Endpoint, Prompt};
+use gitreins_system::reactor::block_on;
 
 /// What the server answers to every request.
 static ANSWER: Mutex<Vec<u8>> = Mutex::new(Vec::new());

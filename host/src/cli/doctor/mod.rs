@@ -8,21 +8,21 @@ use gitreins_core::model::DEFAULT_MODEL;
 use gitreins_core::policy::Role;
 use gitreins_core::stored::lock;
 use gitreins_core::text;
-use gitreins_runtime::checks::{Gate, Setting};
-use gitreins_runtime::config::{self, CapFlags, Config};
-use gitreins_runtime::git::{Bounds, Change, Repo, RuntimeFiles};
-use gitreins_runtime::hook::Agent;
-use gitreins_runtime::hook::settings::Settings as HookSettings;
-use gitreins_runtime::model::Endpoint;
-use gitreins_runtime::policy::Runtime;
-use gitreins_runtime::policy::select::{CandidateFlags, Pinned, PolicyFlags, Selection};
-use gitreins_runtime::shell::Shell;
-use gitreins_runtime::tasks::Tasks;
+use gitreins_git::{Bounds, Change, Repo, RuntimeFiles};
+use gitreins_judge::checks::{Gate, Setting};
+use gitreins_judge::policy::Runtime;
+use gitreins_judge::policy::select::{CandidateFlags, Pinned, PolicyFlags, Selection};
+use gitreins_llm::Endpoint;
+use gitreins_project::config::{self, CapFlags, Config};
+use gitreins_project::tasks::Tasks;
+use gitreins_sandbox::shell::Shell;
 use serde_json::json;
 
 use self::models::ModelCheck;
 use super::flags::IsolationArgs;
 use super::{Exit, print};
+use crate::hook::Agent;
+use crate::hook::settings::Settings as HookSettings;
 use crate::secrets;
 
 /// Show every effective setting with its source, and check the endpoint. Exits 1 on a problem

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use gitreins_core::caps::Caps;
 use gitreins_core::model::DEFAULT_MODEL;
-use gitreins_runtime::checks::Setting;
-use gitreins_runtime::model::variables::{self, HEADERS, IDLE_TIMEOUT, MODEL, PROVIDER, REASONING, STREAM, TIMEOUT};
-use gitreins_runtime::model::{Endpoint, probe};
-use gitreins_runtime::reactor;
+use gitreins_judge::checks::Setting;
+use gitreins_llm::variables::{self, HEADERS, IDLE_TIMEOUT, MODEL, PROVIDER, REASONING, STREAM, TIMEOUT};
+use gitreins_llm::{Endpoint, probe};
+use gitreins_system::reactor;
 
 /// Adds rows and warnings about the model that policies call `name`.
 pub struct ModelCheck<'a> {

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 use gitreins_core::finding::Outcome;
-use gitreins_runtime::history::{Filter, parse_time};
+use gitreins_project::history::{Filter, parse_time};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(about = None, long_about = None)]

@@ -2,9 +2,9 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use gitreins_core::policy::Role;
-use gitreins_runtime::checks::Scope;
-use gitreins_runtime::shell::Mode;
-use gitreins_runtime::tasks::TaskStatus;
+use gitreins_judge::checks::Scope;
+use gitreins_project::tasks::TaskStatus;
+use gitreins_sandbox::shell::Mode;
 
 /// Each choice is a value, its name and perhaps its help.
 fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(

@@ -1,10 +1,10 @@
 //! The flags that shape a run.
 
-use gitreins_runtime::checks::Scope;
-use gitreins_runtime::config::CapFlags;
-use gitreins_runtime::judge::RunFlags;
-use gitreins_runtime::policy::select::{CandidateFlags, PolicyFlags};
-use gitreins_runtime::shell::{Isolation, Mode};
+use gitreins_judge::RunFlags;
+use gitreins_judge::checks::Scope;
+use gitreins_judge::policy::select::{CandidateFlags, PolicyFlags};
+use gitreins_project::config::CapFlags;
+use gitreins_sandbox::shell::{Isolation, Mode};
 
 use super::names;
 

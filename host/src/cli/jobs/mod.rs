@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 pub use self::status::status;
 pub use self::worker::start;
 use gitreins_core::text;
-use gitreins_runtime::config::parse_duration;
-use gitreins_runtime::git::Repo;
+use gitreins_git::Repo;
+use gitreins_project::config::parse_duration;
 
 use super::reports::Reports;
 use super::{Exit, print};

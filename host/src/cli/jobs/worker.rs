@@ -4,7 +4,7 @@ use anyhow::Result;
 use gitreins_core::caps::Caps;
 use gitreins_core::spent::Spent;
 use gitreins_core::text;
-use gitreins_runtime::judge::{Judged, Observer, Order};
+use gitreins_judge::{Judged, Observer, Order};
 use serde_json::json;
 
 use crate::cli::reports::Reports;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use gitreins_core::policy::{Member, Role};
 use gitreins_core::text;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::policy::Runtime;
-use gitreins_runtime::policy::select::PolicyLoader;
+use gitreins_git::Repo;
+use gitreins_judge::policy::Runtime;
+use gitreins_judge::policy::select::PolicyLoader;
 
 use crate::authoring::{self, Case, Played};
 use crate::cli::flags::PolicyArgs;

@@ -10,10 +10,10 @@ use anyhow::{Context, Result};
 use gitreins_core::policy::{Policy, Role};
 use gitreins_core::stored::lock::{self};
 use gitreins_core::{digest, text};
-use gitreins_runtime::disk;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::policy::Runtime;
-use gitreins_runtime::policy::select::PolicyLoader;
+use gitreins_git::Repo;
+use gitreins_judge::policy::Runtime;
+use gitreins_judge::policy::select::PolicyLoader;
+use gitreins_system::disk;
 use gitreins_wasm::bundled;
 use serde_json::{Value, json};
 
@@ -97,7 +97,7 @@ fn list(runtime: &Runtime, json: bool) -> Result<()> {
     let policies = bundled::ALL.iter().map(|(name, _)| runtime.open(name)).collect::<Result<Vec<_>>>()?;
     let lock = Repo::here()
         .ok()
-        .map(|repo| gitreins_runtime::policy::pins::in_working_tree(&repo))
+        .map(|repo| gitreins_judge::policy::pins::in_working_tree(&repo))
         .transpose()?
         .unwrap_or_default();
     if json {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use gitreins_core::policy::Role;
 use gitreins_core::stored::lock::{self, LockFile, Pin};
 use gitreins_core::text;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::policy::pinning::{self, Edited, Wanted};
+use gitreins_git::Repo;
+use gitreins_judge::policy::pinning::{self, Edited, Wanted};
 
 use crate::cli::print;
 

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use anyhow::Result;
 use gitreins_core::stored::lock::{self, Pin};
 use gitreins_core::text;
-use gitreins_runtime::git::Repo;
-use gitreins_runtime::history::Filter;
-use gitreins_runtime::policy::pinning::{self, StackChange, Updated};
-use gitreins_runtime::policy::select::PolicyLoader;
-use gitreins_runtime::policy::{Runtime, origin, pins};
-use gitreins_runtime::registry::{self, Reference};
+use gitreins_git::Repo;
+use gitreins_judge::policy::pinning::{self, StackChange, Updated};
+use gitreins_judge::policy::select::PolicyLoader;
+use gitreins_judge::policy::{Runtime, origin, pins};
+use gitreins_judge::registry::{self, Reference};
+use gitreins_project::history::Filter;
 use serde::Serialize;
 
 use super::pin;

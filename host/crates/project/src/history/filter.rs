@@ -1,0 +1,43 @@
+//! Picks runs by task, commit, outcome and time.
+
+use chrono::{DateTime, Utc};
+use gitreins_core::finding::Outcome;
+use gitreins_git::Repo;
+
+use super::Run;
+
+/// The default lets every run through.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub task: Option<String>,
+    /// A revision, or the start of an id.
+    pub commit: Option<String>,
+    pub outcome: Option<Outcome>,
+    pub since: Option<DateTime<Utc>>,
+    pub until: Option<DateTime<Utc>>,
+}
+
+impl Filter {
+    /// The same filter with `commit` as an id or the start of one. The commit itself may be gone.
+    pub fn resolved(&self, repo: &Repo) -> anyhow::Result<Self> {
+        let resolve = |typed: &str| {
+            let is_hex = !typed.is_empty() && typed.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let id = repo.commit(typed).or_else(|| is_hex.then(|| typed.to_lowercase()));
+            id.ok_or_else(|| anyhow::anyhow!("--commit {typed} names no commit in this repository"))
+        };
+        Ok(Self { commit: self.commit.as_deref().map(str::trim).map(resolve).transpose()?, ..self.clone() })
+    }
+
+    /// Whether a [`resolved`](Self::resolved) filter lets a run through. One that has not ended has no outcome.
+    pub fn admits(&self, task_id: &str, commit: &str, outcome: Option<Outcome>, time: DateTime<Utc>) -> bool {
+        self.task.as_ref().is_none_or(|task| task == task_id)
+            && self.commit.as_ref().is_none_or(|start| commit.starts_with(start))
+            && self.outcome.is_none_or(|wanted| Some(wanted) == outcome)
+            && self.since.is_none_or(|since| since <= time)
+            && self.until.is_none_or(|until| time <= until)
+    }
+
+    pub(super) fn admits_run(&self, run: &Run) -> bool {
+        self.admits(&run.task_id, &run.commit, Some(run.outcome), run.time)
+    }
+}

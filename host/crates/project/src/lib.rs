@@ -1,0 +1,13 @@
+//! The files that a repository keeps for the judge: its config, its tasks and the history of its verdicts.
+//!
+//! It never runs a project's command or a policy, never asks a model, and never derives an outcome.
+//!
+//! This crate is internal to gitreins-host. Any release may change any of it.
+
+#![allow(missing_docs)]
+
+pub mod config;
+pub mod dotenv;
+pub mod history;
+pub mod tasks;
+pub mod yaml;

@@ -1,0 +1,62 @@
+//! Criteria from where they already stand: a pull request, an issue, a spec file or a tracker's JSON.
+//!
+//! A criterion is its source text, with wrapped lines joined. Whether its box is ticked makes no difference.
+
+mod json;
+mod markdown;
+mod outline;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use gitreins_system::input;
+
+/// Many times the longest body that GitHub takes.
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Default)]
+pub struct Imported {
+    pub criteria: Vec<String>,
+    /// For the user: what was left out, or cannot be judged as it stands.
+    pub warnings: Vec<String>,
+}
+
+/// The criteria in a file, or on standard input if `path` is `-`. It is an error if there are none.
+pub fn read(path: &Path) -> Result<Imported> {
+    let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
+    let imported = contents(path).and_then(|bytes| parse(&bytes, path));
+    let Imported { criteria, warnings } = imported.with_context(|| format!("cannot take criteria from {name}"))?;
+    Ok(Imported { criteria, warnings: warnings.iter().map(|warning| format!("{name}: {warning}")).collect() })
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>> {
+    // A pipe is welcome, as in `--from <(gh pr view --json body)`.
+    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= MAX_BYTES, "it is larger than the limit of {}", input::size(MAX_BYTES));
+    Ok(bytes)
+}
+
+/// The criteria in `bytes`, each once. `path` tells what kind of file they came from.
+pub fn parse(bytes: &[u8], path: &Path) -> Result<Imported> {
+    let text = input::decode(bytes)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_json = name.ends_with(".json") || name.ends_with(".jsonl");
+    let mut imported = match serde_json::from_str(&text) {
+        Ok(document) => json::criteria(&document)?,
+        Err(error) if is_json => return Err(error).context("it is not one JSON document"),
+        Err(_) => markdown::criteria(&text, name == "tasks.md")?,
+    };
+    let mut seen = HashSet::new();
+    let trimmed = imported.criteria.iter().map(|criterion| criterion.trim());
+    imported.criteria = trimmed.filter(|text| !text.is_empty() && seen.insert(*text)).map(Into::into).collect();
+    ensure!(
+        !imported.criteria.is_empty(),
+        "it has no criteria; list them under a heading \"Acceptance criteria\", each after `- `"
+    );
+    Ok(imported)
+}

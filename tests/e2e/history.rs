@@ -77,7 +77,7 @@ fn old_entries_are_read_for_what_they_show() {
     }
     assert_eq!(column(&world, ".", &[], "outcome"), json!(cases.each_ref().map(|case| case.2)));
     assert_eq!(column(&world, ".", &[], "unsupported"), json!(cases.each_ref().map(|case| case.3)));
-    world.run(&["report", "-i"]).exits(0).says("(unsupported pass)").says("3 pass, 2 fail, 3 unobtained");
+    world.run(&["report"]).exits(0).says("(unsupported pass)").says("3 pass, 2 fail, 3 unobtained");
     world.run(&["show", "00000001"]).exits(0).says("FAIL        2. b: c").says("gitreins keeps none");
 }
 

@@ -13,7 +13,7 @@ fn a_refusal_leaves_no_earlier_pass_behind() {
     world.set_criteria(&["README.md exists"]);
     for (command, code) in [
         ("judge T --max-time soon --persist-verdict", 2),
-        ("judge T --no-such-flag --persist", 2),
+        ("judge T --no-such-flag --persist-verdict", 2),
         ("judge T --policy nowhere --async --persist-verdict", 2),
         ("judge --persist-verdict", 2),
         ("task complete T --base nowhere", 2),

@@ -206,18 +206,18 @@ fn no_criterion_is_dropped_or_split_in_silence() {
 }
 
 #[test]
-fn a_scan_root_is_accepted_and_the_whole_repository_is_judged() {
+fn an_abbreviated_flag_is_refused_with_its_full_name() {
     let world = World::new();
     world.set_criteria(&["README.md exists"]);
-    world.run(&["task", "complete", "T", "--scan-root", "src"]).exits(0).says("the whole repository is judged");
-    assert_eq!(task(&world, "T")["status"], "complete");
+    world.run(&["task", "complete", "T", "--skip"]).exits(2).says("'--skip-tier2'");
+    assert_ne!(task(&world, "T")["status"], "complete");
 }
 
 #[test]
 fn force_takes_no_value() {
     let world = World::new();
     let before = world.read(TASKS);
-    for flag in ["--force=false", "--for=no", "-f=0"] {
+    for flag in ["--force=false", "-f=0"] {
         world.run(&["task", "create", "T", "Other", "a exists", flag]).exits(2).says("takes no value");
         world.run(&["task", "create", "T", "Other", flag, "a exists"]).exits(2);
     }

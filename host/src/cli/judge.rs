@@ -159,20 +159,18 @@ pub fn withdraw_as_typed(words: &[OsString]) {
         [first, second, flags @ ..] if first == "task" && second == "complete" => flags,
         _ => return,
     };
-    let known = <Args as clap::Args>::augment_args(clap::Command::default());
     let (mut reports, mut persist_verdict) = (Reports::default(), false);
     let mut words = flags.iter().map(|word| word.to_string_lossy().into_owned()).take_while(|word| word != "--");
     while let Some(word) = words.next() {
         let Some(flag) = word.strip_prefix("--") else { continue };
         let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
         let mut value = || value.map(str::to_owned).or_else(|| words.next());
-        let longs = known.get_arguments().filter_map(clap::Arg::get_long);
-        match longs.filter(|long| long.starts_with(name)).collect::<Vec<_>>()[..] {
-            ["status"] => return,
-            ["criterion"] => drop(value()),
-            ["junit"] => reports.junit = value().map(Into::into),
-            ["markdown"] => reports.markdown = value().map(Into::into),
-            ["persist-verdict"] => persist_verdict = true,
+        match name {
+            "status" => return,
+            "criterion" => drop(value()),
+            "junit" => reports.junit = value().map(Into::into),
+            "markdown" => reports.markdown = value().map(Into::into),
+            "persist-verdict" => persist_verdict = true,
             _ => {}
         }
     }

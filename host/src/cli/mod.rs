@@ -42,7 +42,7 @@ use gitreins_core::text;
 
 /// Judges whether a coding task is done, one acceptance criterion at a time.
 #[derive(Parser)]
-#[command(name = "gitreins-host", version, infer_long_args = true, max_term_width = 110)]
+#[command(name = "gitreins-host", version, max_term_width = 110)]
 #[command(after_help = "Example:\n  gitreins-host judge --criterion '`cargo test` exits 0' --policy strict")]
 struct Cli {
     #[command(subcommand)]

@@ -49,10 +49,6 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 
-    /// Accepted for gitreins's sake; the list is printed as usual
-    #[arg(short, long)]
-    interactive: bool,
-
     #[command(flatten)]
     filter: FilterArgs,
 }

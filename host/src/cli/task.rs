@@ -83,9 +83,6 @@ Example:
         /// Judge it even if tasks that it depends on are not complete
         #[arg(long, short)]
         force: bool,
-        /// Accepted for gitreins's scripts; the whole repository is judged
-        #[arg(long, value_name = "DIR", hide = true)]
-        scan_root: Option<PathBuf>,
         #[command(flatten)]
         flags: Box<judge::Flags>,
     },
@@ -108,8 +105,7 @@ struct Details {
     #[arg(long, value_name = "ID")]
     depends_on: Vec<String>,
     /// Replace a task that has this id
-    // The alias keeps that abbreviation apart from --from.
-    #[arg(long, short, alias = "f")]
+    #[arg(long, short)]
     force: bool,
 }
 
@@ -172,10 +168,7 @@ fn act(action: Action) -> Result<Exit> {
         }
         Action::Get { id, json } => get(&tasks()?, &id, json)?,
         Action::List { status, json } => list(&tasks()?, status, json)?,
-        Action::Complete { id, force, scan_root, flags } => {
-            if scan_root.is_some() {
-                print::warning("--scan-root has no effect; the whole repository is judged");
-            }
+        Action::Complete { id, force, flags } => {
             return judge::without_stale_pass(&flags.reports, false, || complete(&id, force, &flags));
         }
         Action::Delete { id } => {

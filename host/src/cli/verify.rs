@@ -46,7 +46,7 @@ pub struct Args {
     base: Option<String>,
 
     /// Check this commit, not the working tree
-    #[arg(long, value_name = "REV", aliases = ["r", "re"])]
+    #[arg(long, value_name = "REV")]
     rev: Option<String>,
 
     /// Also run the pass's guards, commands and trials again on this machine. No model is asked

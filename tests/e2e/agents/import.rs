@@ -233,7 +233,7 @@ fn judge_verify_and_lint_read_standard_input_and_a_tick_is_no_evidence() {
     run(&["task", "create", "U", "Docs", "a.py exists"], "NEWS.md")
         .exits(0)
         .says("1. NEWS.md exists\n  2. a.py exists");
-    world.run(&["task", "create", "U", "Docs", "--f", "NEWS.md exists"]).exits(0);
+    world.run(&["task", "create", "U", "Docs", "-f", "NEWS.md exists"]).exits(0);
 }
 
 #[test]

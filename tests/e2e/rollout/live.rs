@@ -62,7 +62,7 @@ fn several_histories_are_compared_and_their_disputes_labelled() {
     here.run(&["label", &first, &second, "fail"]).exits(0);
     assert_eq!(unlabelled(), [third]);
 
-    let report = here.run(&[&both[..], &["--json", "--un", "2999-01-01"]].concat()).exits(0).json();
+    let report = here.run(&[&both[..], &["--json", "--until", "2999-01-01"]].concat()).exits(0).json();
     assert_eq!([&report["runs"], &report["labels"]["a"]["false_passes"]], [4, 2]);
     assert_eq!(report["differences"][2]["repo"], other);
     here.run_in("..", &["compare", "--live", "--repo", other]).exits(0).says("in 1 run");

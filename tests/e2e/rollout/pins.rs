@@ -42,7 +42,7 @@ fn adding_keeps_the_stack_and_replacing_warns() {
     assert_eq!(names(&world, "policy"), ["frugal", "strict", "standard"]);
     world.run(&["policy", "pin", "strict"]).exits(0).says("drops frugal from the gate").says("--add");
 
-    world.run(&["policy", "pin", "--a", "standard,frugal"]).exits(0);
+    world.run(&["policy", "pin", "--ab", "standard,frugal"]).exits(0);
     world.run(&["policy", "pin", "--add", "--ab", "frugal:3"]).exits(0);
     assert_eq!(names(&world, "arm"), ["standard", "frugal"]);
     assert_eq!(pinned(&world, "arm")[1]["weight"], 3);

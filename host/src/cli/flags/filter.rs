@@ -20,8 +20,7 @@ pub struct FilterArgs {
     #[arg(long, value_name = "WHEN", value_parser = start_of, help_heading = "Filters")]
     since: Option<DateTime<Utc>>,
     /// Only runs up to this time, or to the end of this day
-    // The aliases are abbreviations that `compare --unlabelled` would make ambiguous.
-    #[arg(long, aliases = ["u", "un"], value_name = "WHEN", value_parser = end_of, help_heading = "Filters")]
+    #[arg(long, value_name = "WHEN", value_parser = end_of, help_heading = "Filters")]
     until: Option<DateTime<Utc>>,
 }
 

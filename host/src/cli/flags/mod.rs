@@ -1,4 +1,4 @@
-//! Flags that several commands share. Each group converts to the runtime's own type.
+//! Flags that several commands share. Each group converts to the judge's own type.
 
 mod filter;
 mod names;

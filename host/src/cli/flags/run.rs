@@ -21,8 +21,7 @@ pub struct RunArgs {
     base: Option<String>,
 
     /// Judge this commit in a disposable checkout, not the working tree
-    // The aliases keep its abbreviations apart from those of --reuse.
-    #[arg(long, aliases = ["r", "re"], value_name = "REV", conflicts_with = "scope")]
+    #[arg(long, value_name = "REV", conflicts_with = "scope")]
     rev: Option<String>,
 
     /// Which changes are judged [default: working-tree]

@@ -44,8 +44,7 @@ pub struct PinArgs {
     shadow_trials: bool,
 
     /// Add one of these policies to each run, chosen by the task's id. NAME:3 gives an arm a weight
-    // The alias is an abbreviation that `--add` would make ambiguous.
-    #[arg(long, alias = "a", value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ab: Vec<String>,
 }
 

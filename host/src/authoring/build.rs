@@ -53,7 +53,7 @@ fn sysroot(folder: &Path) -> Result<PathBuf> {
 /// Flags that rename the folders in panic messages. Cargo names the workspace's own files by relative paths already,
 /// and of several flags that fit a path, the last wins.
 fn remapping(sysroot: &Path) -> String {
-    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(places::home()?.join(".cargo")));
+    let cargo_home = places::cargo_home();
     let registries = cargo_home.iter().flat_map(|home| fs::read_dir(home.join("registry/src"))).flatten().flatten();
     let mut folders: Vec<(PathBuf, &str)> = registries.map(|registry| (registry.path(), "crates")).collect();
     folders.extend(cargo_home.map(|home| (home, "cargo")));

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow, ensure};
-use gitreins_system::input::{self, yaml::Node};
+use gitreins_project::yaml::Node;
+use gitreins_system::input;
 use serde::de::DeserializeOwned;
 
 /// `node`, if it is a mapping with no keys but these.

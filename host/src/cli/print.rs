@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use gitreins_core::text;
+use gitreins_system::environment;
 use serde::Serialize;
 
 use crate::secrets;
@@ -23,9 +24,7 @@ fn safe(words: &str) -> String {
 
 /// Whether `stream` is a terminal whose user accepts colour and cursor movement.
 pub fn is_lively(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+    stream.is_terminal() && environment::allows_colour()
 }
 
 fn write_labelled(mut stream: impl Write + IsTerminal, style: Style, label: &str, rest: &str) {

@@ -6,12 +6,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow};
 use gitreins_judge::Order;
-use gitreins_system::places::own_executable;
+use gitreins_system::environment;
+use gitreins_system::places::{JOBS_VARIABLE, own_executable};
 use serde::{Deserialize, Serialize};
 
 use super::{JobId, Store};
-
-const JOB_DIR: &str = "GITREINS_JOB_DIR";
 
 /// What a worker reads from its standard input. It is never stored.
 #[derive(Serialize, Deserialize)]
@@ -42,9 +41,9 @@ impl Launch {
         let mut command = Command::new(own_executable().context("cannot find this program's executable")?);
         command.arg0(env!("CARGO_PKG_NAME")).args(["jobs", "work"]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        if std::env::var_os(JOB_DIR).is_some() {
+        if environment::value(JOBS_VARIABLE).is_some() {
             // A relative path would mean another store in another folder.
-            command.env(JOB_DIR, Store::open()?.folder);
+            command.env(JOBS_VARIABLE, Store::open()?.folder);
         }
         // SAFETY: `detach` makes only calls that are allowed between fork and exec.
         unsafe { command.pre_exec(detach) };

@@ -32,6 +32,7 @@ struct Watched {
     stamp: Option<Stamp>,
 }
 
+/// Watches the files of a snapshot while commands run beside them.
 pub struct Audit {
     change: Rc<Change>,
     new_files: NewFiles,

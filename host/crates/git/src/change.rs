@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use gitreins_core::change::{Changed, Files, Kind, MAX_FILE_BYTES, Side, TooLarge, Trees};
-use gitreins_system::parallel;
+use gitreins_system::{environment, parallel};
 
 use super::base::{self, BaseOrigin, Bounds, Heads, named_commit};
 use super::differ::Differ;
@@ -16,11 +16,16 @@ use super::patch::Patch;
 use super::submodules::Absent;
 use super::{Objects, Repo, ScratchIndex};
 
+/// The refs under this prefix keep judged trees from git's garbage collection.
 pub const SNAPSHOT_REFS: &str = "refs/gitreins-host/snapshots";
 
+/// The work under judgement: a snapshot and its base, as two git trees.
 pub struct Change {
+    /// The ids of both trees, and of the commits that they rest on.
     pub trees: Trees,
+    /// The store that holds both trees.
     pub objects: Rc<Objects>,
+    /// How the base was chosen.
     pub base_origin: BaseOrigin,
     /// For a snapshot of the working tree.
     pub(super) on_disk: Option<OnDisk>,
@@ -89,7 +94,7 @@ impl Change {
 
     /// What is staged. In a hook, that is the index which git names, as `git commit -a` needs.
     pub fn of_index(repo: &Repo, bounds: &Bounds) -> Result<Self> {
-        let named = std::env::var_os("GIT_INDEX_FILE").map(|path| repo.root.join(path));
+        let named = environment::path("GIT_INDEX_FILE").map(|path| repo.root.join(path));
         let source = named.filter(|path| path.starts_with(&repo.git_dir)).unwrap_or_else(|| repo.git_dir.join("index"));
         let tree = ScratchIndex::copy(repo, &source)?.write_tree().context("cannot take a snapshot of the index")?;
         let objects = Objects::new(repo);
@@ -161,6 +166,7 @@ impl Change {
         Ok(())
     }
 
+    /// The repository that the change is in.
     pub fn repo(&self) -> &Repo {
         &self.objects.repo
     }

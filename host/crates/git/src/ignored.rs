@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
@@ -28,9 +28,7 @@ impl Objects {
                 Some(file) => places::home().map(|home| home.join(file)),
                 None => Some(self.repo.root.join(file)),
             },
-            None => (std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from))
-                .or_else(|| Some(places::home()?.join(".config")))
-                .map(|folder| folder.join("git/ignore")),
+            None => places::user_config().map(|folder| folder.join("git/ignore")),
         };
         let files = users.into_iter().chain([self.repo.common_dir.join("info/exclude")]);
         files.map(|file| text::decode(&fs::read(file).unwrap_or_default()).into_owned() + "\n").collect()

@@ -5,8 +5,6 @@
 //!
 //! This crate is internal to gitreins-host. Any release may change any of it.
 
-#![allow(missing_docs)]
-
 mod audit;
 mod bare;
 mod base;
@@ -40,6 +38,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use gitreins_system::environment;
 use rustix::process::{Pid, Signal, kill_process};
 
 pub use audit::{Audit, MAX_PATHS};
@@ -58,6 +57,7 @@ const LARGE_FILE_BYTES: u64 = 4 << 20;
 /// A working tree.
 #[derive(Clone, Debug)]
 pub struct Repo {
+    /// The top folder of the working tree.
     pub root: PathBuf,
     /// This working tree's own git folder.
     pub git_dir: PathBuf,
@@ -156,7 +156,7 @@ const USER_SETUP: [&str; 8] = [
 
 fn command(folder: &Path) -> Command {
     let mut git = Command::new("git");
-    for (name, _) in std::env::vars_os() {
+    for (name, _) in environment::all() {
         let text = name.to_string_lossy();
         let redirects = text.starts_with("GIT_") && !USER_SETUP.iter().any(|kept| text.starts_with(kept));
         if redirects || text.ends_with("_API_KEY") {

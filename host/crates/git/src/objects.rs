@@ -23,14 +23,19 @@ const SMALL_FILE_BYTES: usize = 64 << 10;
 /// One entry of a tree. In a recursive listing, `name` is the whole path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TreeEntry {
+    /// The name in git's bytes, which need not be UTF-8.
     pub name: Vec<u8>,
+    /// Git's file mode, such as `0o100644`.
     pub mode: u32,
+    /// The id of the blob, the tree or the submodule's commit.
     pub id: String,
 }
 
 impl TreeEntry {
+    /// The mode of an entry that is itself a tree.
     pub const DIRECTORY_MODE: u32 = 0o040000;
 
+    /// What the mode says that the entry is.
     pub fn kind(&self) -> Kind {
         match self.mode & 0o170000 {
             Self::DIRECTORY_MODE => Kind::Directory,
@@ -98,6 +103,7 @@ struct TreeCache {
 
 /// A repository's object store. The process starts on first use.
 pub struct Objects {
+    /// The repository whose objects these are.
     pub repo: Repo,
     reader: RefCell<Option<Dialogue>>,
     /// A second process, which answers with sizes alone.
@@ -110,6 +116,7 @@ pub struct Objects {
 }
 
 impl Objects {
+    /// Opens the store of `repo`.
     pub fn new(repo: &Repo) -> Rc<Self> {
         Rc::new(Self {
             repo: repo.clone(),
@@ -246,9 +253,12 @@ impl Objects {
     }
 }
 
+/// The headers of a commit.
 #[derive(Clone, Debug)]
 pub struct Commit {
+    /// The commit's full id.
     pub id: String,
+    /// The id of its tree.
     pub tree: String,
     /// The first parent, even if a shallow clone lacks it.
     pub parent: Option<String>,

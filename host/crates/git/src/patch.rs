@@ -165,6 +165,7 @@ pub struct DiffLine<'a> {
     pub sign: char,
     /// Its number in the new file; for a removed line, that of the next line there.
     pub number: u64,
+    /// The line without its sign.
     pub text: &'a str,
 }
 

@@ -36,6 +36,7 @@ pub struct RuntimeFiles {
 }
 
 impl RuntimeFiles {
+    /// The judge's files in `repo`, whose history folder is `history`.
     pub fn new(repo: &Repo, history: &Path) -> Self {
         let folders = vec![repo.shared_dir(), repo.state_dir(), history.into(), repo.root.join(".gitreins/verdicts")];
         Self { history: history.strip_prefix(&repo.root).ok().map(Path::to_path_buf), folders }
@@ -52,6 +53,7 @@ impl RuntimeFiles {
         rules
     }
 
+    /// The id of `tree` without these files.
     pub fn remove_from(&self, objects: &Objects, tree: &str) -> Result<String> {
         let is_runtime = |entry: &TreeEntry| {
             RUNTIME_FILES.iter().any(|pattern| match pattern.strip_suffix('*') {

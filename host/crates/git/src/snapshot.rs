@@ -57,6 +57,7 @@ impl ScratchIndex {
         Ok(Self { repo: repo.clone(), folder })
     }
 
+    /// A git command that uses this index.
     pub fn git(&self) -> Command {
         let mut git = self.repo.git();
         git.env("GIT_INDEX_FILE", self.folder.path().join("index"));
@@ -232,6 +233,7 @@ impl ScratchIndex {
         Ok(())
     }
 
+    /// Stores the index as a tree, and returns the tree's id.
     pub fn write_tree(&self) -> Result<String> {
         // Otherwise a partial clone would fetch every file that it lacks.
         output(self.git().args(["write-tree", "--missing-ok"])).map(|id| line(&id))

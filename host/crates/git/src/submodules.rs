@@ -7,11 +7,11 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use gitreins_core::change::{Kind, Side};
+use gitreins_core::stored::names::FINDER_FILE;
 use gitreins_core::text;
 
 use super::settings::Settings;
 use super::{Change, Repo};
-use gitreins_core::stored::names::FINDER_FILE;
 
 const LIST: &str = ".gitmodules";
 

@@ -61,11 +61,13 @@ impl Evidence {
         self
     }
 
+    /// Adds a row to `checks`. `passed` is `None` for a check that gave no answer.
     pub fn check(mut self, id: &str, passed: Option<bool>, summary: &str) -> Self {
         self.checks.push(json!({"id": id, "outcome": outcome_of(passed), "passed": passed, "summary": summary}));
         self
     }
 
+    /// Adds a field to `metadata`.
     pub fn metadata(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.metadata.insert(key.into(), value.into());
         self
@@ -78,6 +80,7 @@ impl Evidence {
         self
     }
 
+    /// The document, redacted and cut to its limits.
     pub fn finish(self, redactor: &Redactor) -> Value {
         let dropped = self.checks.len() > self.max_checks;
         let checks = keep_telling(self.checks, self.max_checks);

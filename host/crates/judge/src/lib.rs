@@ -4,8 +4,6 @@
 //!
 //! This crate is internal to gitreins-host. Any release may change any of it.
 
-#![allow(missing_docs)]
-
 pub mod checks;
 pub mod evidence;
 pub mod lint;

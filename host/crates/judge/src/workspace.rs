@@ -11,11 +11,10 @@ use gitreins_core::stop::Stop;
 use gitreins_core::text;
 use gitreins_core::trial::Method;
 use gitreins_git::{Audit, Change, Repo, RuntimeFiles, ScratchIndex};
-use gitreins_project::tasks;
+use gitreins_project::{tasks, yaml};
 use gitreins_sandbox::shell::{Isolation, Shell, Site};
 use gitreins_sandbox::trial::{self, RunTree, Trials};
-use gitreins_system::disk;
-use gitreins_system::input;
+use gitreins_system::{disk, input};
 
 pub(crate) struct Workspace {
     pub shell: Shell,
@@ -37,10 +36,7 @@ struct UnjudgedState {
 impl UnjudgedState {
     fn now(change: &Change) -> Self {
         let head = change.objects.commit("HEAD").ok().flatten().map(|head| head.id);
-        Self {
-            head,
-            tasks: input::read_bytes(&change.repo().root.join(tasks::FILE), input::yaml::MAX_BYTES).ok().flatten(),
-        }
+        Self { head, tasks: input::read_bytes(&change.repo().root.join(tasks::FILE), yaml::MAX_BYTES).ok().flatten() }
     }
 }
 

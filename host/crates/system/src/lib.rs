@@ -4,9 +4,8 @@
 //!
 //! This crate is internal to gitreins-host. Any release may change any of it.
 
-#![allow(missing_docs)]
-
 pub mod disk;
+pub mod environment;
 pub mod input;
 pub mod parallel;
 pub mod places;

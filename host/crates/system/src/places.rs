@@ -3,18 +3,16 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-/// An environment variable as an absolute path. A relative one could point into the work under judgement.
-fn absolute(name: &str) -> Option<PathBuf> {
-    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
-}
+use crate::environment;
 
+/// The user's home folder, unless it is relative.
 pub fn home() -> Option<PathBuf> {
     env::home_dir().filter(|path| path.is_absolute())
 }
 
 /// The root of all programs' caches.
 pub fn user_cache() -> Option<PathBuf> {
-    absolute("XDG_CACHE_HOME").or_else(|| Some(home()?.join(".cache")))
+    environment::absolute_path("XDG_CACHE_HOME").or_else(|| Some(home()?.join(".cache")))
 }
 
 /// Compiled policies, which are native code, and the results of trials. So no command may write here.
@@ -22,9 +20,22 @@ pub fn policy_cache() -> Option<PathBuf> {
     Some(user_cache()?.join("gitreins-host"))
 }
 
+/// Where git looks for the user's settings.
+pub fn user_config() -> Option<PathBuf> {
+    environment::path("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")))
+}
+
+/// Where cargo keeps the crates that it has fetched.
+pub fn cargo_home() -> Option<PathBuf> {
+    environment::path("CARGO_HOME").or_else(|| Some(home()?.join(".cargo")))
+}
+
+/// The variable that moves the job store.
+pub const JOBS_VARIABLE: &str = "GITREINS_JOB_DIR";
+
 /// The job store, shared with gitreins.
 pub fn jobs() -> Option<PathBuf> {
-    match env::var_os("GITREINS_JOB_DIR").filter(|value| !value.is_empty()) {
+    match environment::path(JOBS_VARIABLE) {
         Some(folder) => std::path::absolute(folder).ok(),
         None => Some(home()?.join(".local/share/gitreins/jobs")),
     }

@@ -44,7 +44,7 @@ impl Folder {
         Ok(Self { path, remover, in_use })
     }
 
-    /// It holds no link.
+    /// The folder's canonical path.
     pub fn path(&self) -> &Path {
         &self.path
     }

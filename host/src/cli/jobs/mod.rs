@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use clap::Subcommand;
+use gitreins_core::text;
+use gitreins_git::Repo;
+use gitreins_project::config::parse_duration;
 use serde_json::{Value, json};
 
 pub use self::status::status;
 pub use self::worker::start;
-use gitreins_core::text;
-use gitreins_git::Repo;
-use gitreins_project::config::parse_duration;
 
 use super::reports::Reports;
 use super::{Exit, print};

@@ -18,7 +18,9 @@ use ownership::Ownership;
 pub struct Bounds<'a> {
     /// The user's `--base`.
     pub base: Option<&'a str>,
+    /// Where the task began, if it was started.
     pub start: Option<&'a TaskStart>,
+    /// The judge's own files, which are no part of the change.
     pub runtime: RuntimeFiles,
 }
 

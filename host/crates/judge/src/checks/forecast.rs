@@ -52,6 +52,7 @@ pub fn absent_programs(document: &Node, root: &Path) -> Result<Vec<String>> {
 }
 
 impl Gate {
+    /// What would go wrong with these checks on this machine, told without running them.
     pub fn forecast(&self, root: &Path) -> Forecast {
         let (steps, mut forecast) = (self.steps_of_a_pass(), Forecast::default());
         if !steps.iter().any(|step| step.is_eval()) {

@@ -16,12 +16,15 @@ use super::stage::{Action, Guard, Stage, Step};
 use super::tool::Job;
 use super::{digest, judged_change};
 
+/// The id of the stage that holds the guards.
 pub const TIER1: &str = "tier1";
 const TIER2: &str = "tier2";
 /// The stage that stands before a pipeline of the project's own if the config switches on sections that we lack.
 const UNSUPPORTED: &str = "unsupported-checks";
 
+/// The guards and the pipeline that a change must pass, as the trusted config sets them.
 pub struct Gate {
+    /// For the user: settings that were ignored or may not do what is meant.
     pub warnings: Vec<String>,
     /// The one of `warnings` that says how a first config may check less than none would.
     pub loosening: Option<String>,

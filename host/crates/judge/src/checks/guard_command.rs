@@ -29,14 +29,18 @@ const MAX_EVIDENCE_OUTPUT: usize = 2000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
+    /// What is in the index.
     #[default]
     Staged,
+    /// Staged, unstaged and untracked files.
     WorkingTree,
 }
 
 impl Scope {
+    /// Every scope.
     pub const ALL: [Self; 2] = [Self::Staged, Self::WorkingTree];
 
+    /// The scope as `--scope` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Staged => "staged",
@@ -45,14 +49,18 @@ impl Scope {
     }
 }
 
+/// The flags of the `guard` command.
 #[derive(Clone, Debug, Default)]
 pub struct GuardOptions {
+    /// Which changes are checked.
     pub scope: Scope,
     /// Run lint and tests even if nothing has changed.
     pub full: bool,
     /// Ask for gitreins's dead-code check, as `guards.dead_code` does.
     pub dead_code: bool,
+    /// Take the guards from the working tree's config, not from HEAD's.
     pub trust_worktree: bool,
+    /// The limits on the guards' commands.
     pub isolation: Isolation,
 }
 
@@ -65,8 +73,10 @@ pub struct GuardReport {
     pub skip_line: Option<String>,
 }
 
+/// What the guards' results come to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GuardOutcome {
+    /// Every check passed, or was skipped with the config's leave.
     Passed,
     /// A check failed, timed out or had no command to run.
     Failed,
@@ -150,6 +160,7 @@ fn went_wrong(check: &Check) -> bool {
 }
 
 impl GuardReport {
+    /// What the results come to.
     pub fn outcome(&self) -> GuardOutcome {
         if self.checks.iter().any(went_wrong) {
             GuardOutcome::Failed

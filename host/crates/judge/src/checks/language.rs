@@ -7,8 +7,11 @@ use std::path::Path;
 /// A language with its default commands.
 #[derive(Debug, PartialEq)]
 pub struct Language {
+    /// The language's name in messages.
     pub name: &'static str,
+    /// The lint command, where the config sets none.
     pub lint_command: &'static str,
+    /// The test command, where the config sets none.
     pub test_command: &'static str,
     /// Shell conditions that hold if the linter and the test runner are installed.
     pub(super) has_linter: &'static str,

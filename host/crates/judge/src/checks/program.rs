@@ -3,6 +3,8 @@
 use std::env;
 use std::path::Path;
 
+use gitreins_system::environment;
+
 /// Words that bash needs no file for.
 const BUILT_IN: &str = ". alias builtin case cd command declare echo eval exec exit export false for function hash if \
     kill let local printf pushd pwd read readonly select set shopt source test time trap true type typeset ulimit umask \
@@ -36,7 +38,7 @@ impl Program {
 
     /// Whether a shell in `root` is sure not to find it.
     pub fn is_absent(&self, root: &Path) -> bool {
-        let Ok(inherited) = env::var("PATH") else { return false };
+        let Some(inherited) = environment::text("PATH") else { return false };
         let path = self.path.as_deref().unwrap_or("$PATH").replace("$PWD", ".").replace("$PATH", &inherited);
         let folders = env::join_paths(env::split_paths(&path).map(|folder| root.join(folder)));
         !path.contains(['$', '~'])

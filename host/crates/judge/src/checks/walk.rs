@@ -28,11 +28,17 @@ const MAX_VALUE: usize = 100_000;
 
 /// The run that a pipeline is part of.
 pub struct Context<'a> {
+    /// Where the steps' commands run.
     pub shell: &'a Shell,
+    /// The change under judgement.
     pub change: &'a Change,
+    /// The task's id, for templates.
     pub task_id: &'a str,
+    /// The task's title, for templates.
     pub title: &'a str,
+    /// The task's criteria, for templates and conditions.
     pub criteria: &'a [String],
+    /// The run's caps, for templates.
     pub caps: &'a Caps,
     /// `--skip-tier2`.
     pub skip_eval: bool,

@@ -20,6 +20,7 @@ fn path(repo: &Repo, sha256: &str) -> PathBuf {
     repo.shared_dir().join("policies").join(format!("{sha256}.wasm"))
 }
 
+/// Adds the policy's bytes to the repository's archive, unless they are there.
 pub fn keep(repo: &Repo, policy: &Policy) -> Result<()> {
     let path = path(repo, &policy.sha256);
     if path.exists() { Ok(()) } else { disk::write_atomic(&path, &policy.bytes) }
@@ -32,6 +33,7 @@ pub struct Archive {
 }
 
 impl Archive {
+    /// An archive that compiles with `runtime`.
     pub fn new(runtime: &Runtime) -> Self {
         Self { runtime: runtime.clone(), loaded: Mutex::default() }
     }

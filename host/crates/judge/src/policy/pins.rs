@@ -16,6 +16,7 @@ pub fn in_working_tree(repo: &Repo) -> Result<LockFile> {
     input::read_bytes(&repo.root.join(PATH), MAX_BYTES)?.map_or(Ok(LockFile::default()), |bytes| parse(&bytes))
 }
 
+/// Reads a lock file's bytes.
 pub fn parse(bytes: &[u8]) -> Result<LockFile> {
     let parse = || {
         ensure!(bytes.len() <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);

@@ -12,6 +12,7 @@ use gitreins_wasm::{COMPONENT_BYTES, Engine, Interfaces, bundled};
 
 use crate::registry::{self, Reference};
 
+/// Finds policies and compiles them. Clones share the compiled code.
 #[derive(Clone)]
 pub struct Runtime {
     engine: Engine,
@@ -61,10 +62,12 @@ impl Runtime {
         self.load(name_or_file, bytes.into())
     }
 
+    /// The WIT interfaces that the policy exports and imports.
     pub fn interfaces(&self, policy: &Policy) -> Result<Interfaces> {
         self.engine.interfaces(policy)
     }
 
+    /// Compiles a component. `source` is how records and messages refer to it.
     pub fn load(&self, source: &str, bytes: Cow<'static, [u8]>) -> Result<Arc<Policy>> {
         self.engine.load(source, bytes)
     }

@@ -9,16 +9,21 @@ use reqwest::Url;
 static PAIR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"([A-Za-z_]+) *= *(?:"([^"]*)"|([^, ]+))"#).expect("the pattern is a constant"));
 
+/// The kind of login that a registry asks for.
 pub enum Challenge {
+    /// A user name and a password with each request.
     Basic,
     /// `realm` hands out tokens.
     Bearer {
+        /// The address of the token service.
         realm: Url,
+        /// The name that the token service knows the registry by.
         service: Option<String>,
     },
 }
 
 impl Challenge {
+    /// Reads the header's value.
     pub fn parse(header: &str) -> Result<Self> {
         let (scheme, rest) = header.trim().split_once(' ').unwrap_or((header.trim(), ""));
         let parameter = |name: &str| {

@@ -1,13 +1,12 @@
 //! Finds what `docker login` has stored for a registry.
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use gitreins_system::{input, places};
+use gitreins_system::{environment, input, places};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -31,7 +30,7 @@ struct HelperAnswer {
 
 impl Credentials {
     pub fn stored_for(server: &str) -> Result<Option<Self>> {
-        let folder = std::env::var_os("DOCKER_CONFIG").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let folder = environment::path("DOCKER_CONFIG");
         let Some(folder) = folder.or_else(|| Some(places::home()?.join(".docker"))) else { return Ok(None) };
         let path = folder.join("config.json");
         let text = input::read(&path, MAX_CONFIG_BYTES)?.filter(|text| !text.trim().is_empty());

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use reqwest::Url;
 
+/// What a reference to a registry begins with.
 pub const SCHEME: &str = "oci://";
 /// Docker Hub is named by one host, served by another, and has its credentials stored under an address on a third.
 const HUB: &str = "docker.io";
@@ -20,6 +21,7 @@ const GRAMMAR: &str = r"(?x) ^oci://
     (?: @ (?<digest> sha256:[0-9a-f]{64} ) )? $";
 static PARTS: LazyLock<Regex> = LazyLock::new(|| Regex::new(GRAMMAR).expect("the pattern is a constant"));
 
+/// The address of a policy in a registry.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
     pub(super) host: String,
@@ -30,6 +32,7 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// Reads a reference as a user types it.
     pub fn parse(typed: &str) -> Result<Self> {
         let parts = PARTS.captures(typed.trim()).with_context(|| {
             format!(

@@ -20,7 +20,9 @@ use crate::policy::archive;
 
 /// A finished run.
 pub struct Judged {
+    /// What the history stores.
     pub record: Record,
+    /// The outcome, with the findings that it follows from.
     pub decision: Decision,
     /// Its history entry, unless none is kept.
     pub folder: Option<PathBuf>,

@@ -38,6 +38,7 @@ use gitreins_core::spent::Spent;
 
 /// What a run tells its caller while it goes on.
 pub trait Observer {
+    /// Something that the user should know, and that does not stop the run.
     fn warning(&self, message: &str);
     /// `doing` is a few words, and may hold text from the model.
     fn progress(&self, doing: &str, spent: &Spent, caps: &Caps);

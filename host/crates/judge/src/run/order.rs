@@ -23,19 +23,29 @@ const MAX_SLUG_BYTES: usize = 48;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunFlags {
+    /// The policies that are added to the gate.
     pub policy: PolicyFlags,
+    /// The policies that are tried out.
     #[serde(rename = "trial")]
     pub candidates: CandidateFlags,
+    /// `--base`: the revision that the change is measured from.
     pub base: Option<String>,
+    /// `--rev`: a commit to judge in place of the working tree.
     pub rev: Option<String>,
+    /// `--scope`; the working tree if it is not given.
     pub scope: Option<Scope>,
+    /// Take the gate from the change itself, not from the base.
     pub trust_worktree: bool,
+    /// Run the guards only.
     pub skip_tier2: bool,
+    /// The limits on commands.
     pub isolation: Isolation,
+    /// The caps that the call sets.
     pub caps: CapFlags,
 }
 
 impl RunFlags {
+    /// Where the judged tree comes from.
     pub fn source(&self) -> Source {
         match (&self.rev, self.scope) {
             (Some(_), _) => Source::Revision,
@@ -72,6 +82,7 @@ impl Target {
         Self::given(Some(format!("ephemeral:{}", slug(title.as_deref(), &criteria))), title, criteria, redactor)
     }
 
+    /// The id under which the run is stored.
     pub fn id(&self) -> &str {
         match self {
             Self::Task(id) | Self::Given(Subject { id, .. }) => id,
@@ -86,12 +97,16 @@ fn slug(title: Option<&str>, criteria: &[String]) -> String {
     if slug.is_empty() { digest::sha256(criteria.join("\n"))[..8].into() } else { slug.trim_end_matches('-').into() }
 }
 
+/// A request for one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Order {
+    /// What is judged.
     pub target: Target,
+    /// How it is judged.
     pub flags: RunFlags,
     /// `cli`, `job`, `mcp` or `hook`.
     pub entry_point: String,
+    /// The background job that carries the order out, if one does.
     pub job_id: Option<String>,
     /// Go on with the task's killed run.
     pub resume: bool,
@@ -113,6 +128,7 @@ pub struct Order {
 }
 
 impl Order {
+    /// An order for a plain run: stored, and with no effect on the task.
     pub fn new(target: Target, flags: RunFlags, entry_point: &str) -> Self {
         let entry_point = entry_point.into();
         Self {

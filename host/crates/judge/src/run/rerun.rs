@@ -20,6 +20,7 @@ use gitreins_system::reactor;
 use super::alarm::Alarm;
 use crate::workspace::Workspace;
 
+/// Runs the commands and trials that a replay needs and the journal lacks.
 pub struct Rerunner<'a> {
     pub(super) change: Rc<Change>,
     pub(super) config: &'a Config,

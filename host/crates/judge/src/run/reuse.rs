@@ -87,6 +87,7 @@ fn recording(store: &Store, run: &Run) -> Result<Recording> {
 }
 
 impl Prepared {
+    /// Whether an earlier run will stand in for this one.
     pub fn reuses_a_run(&self) -> bool {
         self.reusable.is_some()
     }

@@ -49,6 +49,7 @@ impl TaskLock {
 
 /// A run that has no record yet.
 pub struct Unfinished {
+    /// Its journal so far.
     pub recording: Recording,
     /// If not, it was killed and can be resumed.
     pub is_running: bool,

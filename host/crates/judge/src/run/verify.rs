@@ -29,13 +29,17 @@ use crate::policy::select::Pinned;
 /// Each costs a walk over two trees, only to word an objection.
 const PASSES_COMPARED: usize = 20;
 
+/// Whether the history holds a pass for the work as it is.
 pub struct Verification {
+    /// The id of the tree that was looked for.
     pub tree: String,
     /// The run that has the last word on the work, whatever its outcome.
     pub run: Option<Run>,
+    /// The policies that a pass is required of.
     pub policies: Vec<PolicyRef>,
     /// Why the gate stays shut; `None` if it opens.
     pub objection: Option<String>,
+    /// For the user.
     pub warnings: Vec<String>,
 }
 

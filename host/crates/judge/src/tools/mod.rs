@@ -9,30 +9,20 @@ use std::rc::Rc;
 use anyhow::Result;
 use gitreins_core::redact::Redactor;
 use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
+use gitreins_git::Change;
 
 pub use diff::excerpt;
-
-use gitreins_git::Change;
-use gitreins_sandbox::shell::Ran;
 
 /// The most that one file tool answers.
 const MAX_ANSWER_BYTES: usize = 16_000;
 /// Longer lines are cut, so that one minified file cannot fill an answer.
 const MAX_LINE_BYTES: usize = 2_000;
 
-impl From<Ran> for ToolResult {
-    fn from(Ran { exit_code, output, truncated, orphaned, .. }: Ran) -> Self {
-        let state = match exit_code {
-            Some(_) => ToolState::Done,
-            None if orphaned => ToolState::Lost,
-            None => ToolState::TimedOut,
-        };
-        Self { state, exit_code, output, truncated }
-    }
-}
-
+/// What a model's tool call comes to.
 pub enum Dispatched {
+    /// The call was answered from the snapshot.
     Answered(ToolResult),
+    /// The call asks for this command, which the caller runs.
     Command(String),
 }
 
@@ -44,6 +34,7 @@ pub struct FileTools {
 }
 
 impl FileTools {
+    /// The tools that read `change`.
     pub fn new(change: &Rc<Change>, redactor: &Redactor) -> Self {
         Self { change: change.clone(), texts: search::Texts::default(), redactor: redactor.clone() }
     }

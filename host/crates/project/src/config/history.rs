@@ -18,8 +18,10 @@ const MAX_VERDICTS: usize = 1000;
 /// What `.gitreins/` holds besides the history.
 const RESERVED: [&str; 6] = ["config.yaml", "policies", "policy.lock", "tasks.yaml", "usage.jsonl", "verdicts"];
 
+/// The config's `history` section.
 #[derive(Clone, Debug, PartialEq)]
 pub struct History {
+    /// Whether runs are stored at all.
     pub enabled: bool,
     /// Absolute, below the working tree's root, and free of links.
     pub path: PathBuf,

@@ -17,28 +17,30 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use gitreins_core::change::Side;
+use gitreins_git::{Change, Repo};
+use gitreins_llm::Prices;
+use gitreins_system::input;
 
 pub use caps::*;
 pub use history::History;
 pub use spelling::parse_duration;
 
-use gitreins_core::change::Side;
 use layer::Layer;
 
 use crate::tasks::Prose;
 use crate::yaml::{self, Node};
-use gitreins_git::{Change, Repo};
-use gitreins_llm::Prices;
-use gitreins_system::input;
 
 /// The config's place in a working tree.
 pub const FILE: &str = ".gitreins/config.yaml";
+/// The size of the largest config that is read.
 pub const MAX_BYTES: usize = 1 << 20;
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The settings that come from the working tree.
 #[derive(Clone, Debug)]
 pub struct Config {
+    /// Where and how runs are stored.
     pub history: History,
     /// By the model's name.
     pub prices: BTreeMap<String, Prices>,
@@ -53,6 +55,7 @@ pub struct Config {
 }
 
 impl Config {
+    /// Reads the working tree's config. A missing file gives the defaults.
     pub fn load(repo: &Repo) -> Result<Self> {
         let text = input::read(&repo.root.join(FILE), MAX_BYTES)?;
         let document = text.map(|text| parse(FILE, &text)).transpose()?;

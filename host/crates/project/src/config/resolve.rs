@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use gitreins_core::caps::Caps;
+use gitreins_system::environment;
 
 use super::layer::{Cap, Layer, Setting};
 use super::{CapFlags, Config};
@@ -16,8 +17,7 @@ impl Config {
     /// The caps of one run: the call's, else the tightest that `stages` come to, else the environment's, else the
     /// file's, else the built-in ones.
     pub fn caps(&self, call: &CapFlags, stages: &[&Node]) -> Result<Caps> {
-        let variable = |name: &str| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
-        self.caps_under(&Layer::of_environment(variable)?, call, stages)
+        self.caps_under(&Layer::of_environment(environment::text)?, call, stages)
     }
 
     pub(super) fn caps_under(&self, environment: &Layer, call: &CapFlags, stages: &[&Node]) -> Result<Caps> {

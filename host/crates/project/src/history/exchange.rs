@@ -21,10 +21,14 @@ const MAX_REMOTE_BYTES: usize = 2 << 30;
 /// The digits of an id as a judge makes it. A run that must give way to a namesake gets as many more.
 const ID_DIGITS: usize = 8;
 
+/// How much a sync moved in one direction.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Counts {
+    /// The number of verdicts.
     pub runs: usize,
+    /// The number of journals.
     pub journals: usize,
+    /// The number of labels.
     pub labels: usize,
 }
 

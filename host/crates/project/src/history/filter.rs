@@ -9,11 +9,15 @@ use super::Run;
 /// The default lets every run through.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
+    /// A task's id.
     pub task: Option<String>,
     /// A revision, or the start of an id.
     pub commit: Option<String>,
+    /// How the run ended.
     pub outcome: Option<Outcome>,
+    /// The earliest time at which the run ended.
     pub since: Option<DateTime<Utc>>,
+    /// The latest time at which the run ended.
     pub until: Option<DateTime<Utc>>,
 }
 

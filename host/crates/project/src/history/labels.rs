@@ -21,13 +21,16 @@ use super::{Run, Store, Unreadable};
 const TREE_FOLDER: &str = "labels";
 const MAX_BYTES: usize = 4 << 10;
 
+/// The latest label of each labelled run.
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
     pub(super) latest: HashMap<Name, DatedLabel>,
+    /// The label files that were left out.
     pub unreadable: Vec<Unreadable>,
 }
 
 impl Labels {
+    /// The run's label, unless it has none or the label was withdrawn.
     pub fn of(&self, run: &Run) -> Option<Label> {
         self.latest.get(&run.name())?.label
     }
@@ -77,6 +80,7 @@ impl Store {
         commit::append(&self.repo, [draft]).with_context(|| format!("cannot commit the label to {LOCAL_REF}"))
     }
 
+    /// Reads the labels of all runs.
     pub fn labels(&self) -> Result<Labels> {
         let in_git = self.local_tree()?.map(|tree| Labels::in_tree(&self.objects, tree));
         let mut labels = in_git.transpose()?.unwrap_or_default();

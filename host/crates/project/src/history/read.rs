@@ -41,14 +41,17 @@ struct Tip {
     tree: String,
 }
 
+/// The runs that a filter lets through.
 #[derive(Debug, Default)]
 pub struct Listing {
     /// Newest first.
     pub runs: Vec<Run>,
+    /// The entries that were left out because they cannot be read.
     pub unreadable: Vec<Unreadable>,
 }
 
 impl Store {
+    /// Opens the history of `repo`. An absent folder is an empty history.
     pub fn open(repo: &Repo, history: &History) -> Result<Self> {
         if let Err(error) = std::fs::read_dir(&history.path) {
             let is_absent = error.kind() == std::io::ErrorKind::NotFound;
@@ -58,6 +61,7 @@ impl Store {
         Ok(Self { repo: repo.clone(), history: history.clone(), objects, commits, tips: OnceCell::new() })
     }
 
+    /// Lists the runs that `filter` lets through, from the folder and from git.
     pub fn runs(&self, filter: &Filter) -> Result<Listing> {
         let filter = filter.resolved(&self.repo)?;
         let mut listing = Listing::default();

@@ -15,31 +15,44 @@ use serde_json::Value;
 use super::foreign;
 use super::layout::Name;
 
+/// The summary of one stored run, ours or gitreins's.
 #[derive(Clone, Debug)]
 pub struct Run {
     /// The name of its folder. Two days may have the same id; [`Run::path`] is unique.
     pub id: String,
+    /// The name of its day's folder, such as `2026-03-01`.
     pub day: String,
     /// When it ended.
     pub time: DateTime<Utc>,
+    /// The id of the judged task.
     pub task_id: String,
+    /// The title of the judged task.
     pub task_title: String,
+    /// How the run ended.
     pub outcome: Outcome,
+    /// Why it ended so, if the verdict says.
     pub reason: Option<String>,
     /// The commit that was checked out; empty if it is not known.
     pub commit: String,
+    /// The status of each criterion, in order.
     pub statuses: Vec<Status>,
     /// A pass that its own items do not bear out.
     pub unsupported: bool,
     /// Written by this program, not by gitreins, whose runs have none of the fields below but `entry_point`.
     pub ours: bool,
+    /// What started it, such as `cli` or `mcp`.
     pub entry_point: String,
+    /// The id of the judged tree.
     pub tree: Option<String>,
     /// Whether `tree` was just what `commit` holds.
     pub committed: bool,
+    /// The digest that its journal must have.
     pub journal_sha256: Option<String>,
+    /// Whether only the guards ran, as with `--skip-tier2`.
     pub guards_only: bool,
+    /// The arm of an A/B test that the task fell to.
     pub arm: Option<Arm>,
+    /// What it spent.
     pub usage: Option<Spent>,
     /// Without their `sources`.
     pub caps: Option<Caps>,

@@ -17,6 +17,7 @@ use crate::config::Config;
 pub struct Plan {
     /// The trees whose refs go.
     pub trees: BTreeSet<String>,
+    /// The number of trees whose refs stay.
     pub kept: usize,
     /// The runs with a tree that goes and that no commit holds, oldest first.
     pub losing_replay: Vec<Run>,

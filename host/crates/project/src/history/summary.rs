@@ -22,6 +22,7 @@ fn escaped(words: &str) -> String {
     safe
 }
 
+/// The verdict for people to read, redacted.
 pub fn to_markdown(record: &Record, redactor: &Redactor) -> String {
     let plain = |words: &str| escaped(&redactor.text(words));
     let mut page = format!("# Verdict: {}\n\n", plain(&record.task_id));

@@ -5,6 +5,7 @@ use std::fmt;
 use super::Run;
 use super::layout::Name;
 
+/// A file or a ref of the history that cannot be read. It displays as its name and the cause.
 #[derive(Clone, Debug)]
 pub struct Unreadable {
     /// `None` for a whole ref.
@@ -21,10 +22,12 @@ impl Unreadable {
         Self { entry: None, message: format!("{name}: {error:#}") }
     }
 
+    /// Whether the file is in this run's entry.
     pub fn belongs_to(&self, run: &Run) -> bool {
         self.entry == Some(run.name())
     }
 
+    /// Whether the file is in an entry of a day before `day`.
     pub fn is_from_before(&self, day: &str) -> bool {
         self.entry.as_ref().is_some_and(|entry| entry.day.as_str() < day)
     }

@@ -168,6 +168,7 @@ pub fn shut_merge_gate(repo: &Repo) -> Result<()> {
     if path.exists() { disk::write_inside(&repo.root, &path, b"{\"passed\": false}\n") } else { Ok(()) }
 }
 
+/// Writes the verdict where gitreins's `worktree merge` looks for it.
 pub fn write_merge_gate(repo: &Repo, record: &Record, redactor: &Redactor) -> Result<()> {
     disk::write_inside(&repo.root, &merge_gate(repo), &verdict::to_json(record, redactor)?)
 }

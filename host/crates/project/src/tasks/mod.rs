@@ -14,32 +14,38 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-pub(crate) use entry::criterion;
-use file::{Edit, TaskFile};
 use gitreins_core::task::Subject;
-pub(crate) use prose::Prose;
-use serde::Serialize;
-
-use crate::yaml::Node;
 use gitreins_git::{Change, Repo, TaskStart};
 use gitreins_system::disk::Lock;
 use gitreins_system::input;
+use serde::Serialize;
+
+pub(crate) use self::entry::criterion;
+use self::file::{Edit, TaskFile};
+pub(crate) use self::prose::Prose;
+use crate::yaml::Node;
 
 /// The file's place in a working tree.
 pub const FILE: &str = ".gitreins/tasks.yaml";
 
+/// How far a task has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskStatus {
+    /// Created, and not yet started.
     #[default]
     Pending,
+    /// Started, and not yet complete.
     InProgress,
+    /// Marked as done.
     Complete,
 }
 
 impl TaskStatus {
+    /// Every status, in the order in which a task takes them.
     pub const ALL: [Self; 3] = [Self::Pending, Self::InProgress, Self::Complete];
 
+    /// The status as the file spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Pending => "pending",
@@ -52,13 +58,19 @@ impl TaskStatus {
 /// Serializes as gitreins's MCP tools give a task.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Task {
+    /// The name by which commands refer to the task.
     pub id: String,
+    /// One line for people.
     pub title: String,
+    /// What must hold when the task is done.
     pub criteria: Vec<String>,
+    /// How far the task has come.
     pub status: TaskStatus,
     /// Empty if the file does not say.
     pub created_at: String,
+    /// When it was marked complete.
     pub completed_at: Option<String>,
+    /// The ids of the tasks that must be complete first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<String>,
     /// For the user: what in the task's lines may not mean what its author thinks.
@@ -69,6 +81,7 @@ pub struct Task {
 /// No task has the id.
 #[derive(Debug)]
 pub struct NotFound {
+    /// The id that was asked for.
     pub id: String,
     /// An id that may have been meant.
     pub near: Option<String>,
@@ -91,6 +104,7 @@ pub struct Tasks {
 }
 
 impl Tasks {
+    /// The tasks of `repo`. Nothing is read yet.
     pub fn new(repo: &Repo) -> Self {
         Self { repo: repo.clone(), path: repo.root.join(FILE) }
     }
@@ -189,6 +203,7 @@ impl Tasks {
         starts::criteria(&self.repo, task)
     }
 
+    /// Removes the task and what was noted at its start. Its verdicts stay.
     pub fn delete(&self, id: &str) -> Result<()> {
         let (_lock, file) = self.locked()?;
         let at = locate(&file, id)?;

@@ -57,6 +57,7 @@ impl Tasks {
         disk::write_atomic(&self.copy_of(&task.id), &serde_json::to_vec(&Copy { id, title, criteria, created_at })?)
     }
 
+    /// Drops the copy of the task that was made at its start.
     pub fn forget_as_started(&self, id: &str) {
         // A task that was never started has no copy.
         let _ = fs::remove_file(self.copy_of(id));

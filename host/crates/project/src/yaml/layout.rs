@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::MAX_BYTES;
 
+/// The number of spaces with which the line begins.
 pub fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }

@@ -15,7 +15,7 @@ use anyhow::{Error, Result, anyhow};
 use gitreins_core::{redact, text};
 use gitreins_system::input;
 
-pub use layout::{after_dash, has_content, indent, quotation_end};
+pub(crate) use layout::{after_dash, has_content, indent, quotation_end};
 pub use parse::{MAX_BYTES, parse};
 
 /// One value. Cloning is cheap.
@@ -43,6 +43,7 @@ enum Value {
 }
 
 impl Node {
+    /// The line on which the value begins, from 1.
     pub fn line(&self) -> usize {
         self.line
     }
@@ -88,6 +89,7 @@ impl Node {
         self.error(format!("expected {what}, found {found}"))
     }
 
+    /// Whether this is nothing, `~` or `null`.
     pub fn is_null(&self) -> bool {
         match &self.value {
             Value::Empty => true,
@@ -96,6 +98,7 @@ impl Node {
         }
     }
 
+    /// Whether this is a mapping.
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }

@@ -26,6 +26,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use gitreins_core::redact::Redactor;
 use gitreins_core::sandbox::Enforced;
+use gitreins_core::tool::{ToolResult, ToolState};
+use gitreins_git::Repo;
+use gitreins_system::scratch::Folder;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -33,8 +36,6 @@ pub use self::isolation::{Isolation, Mode, setting};
 use self::link::Link;
 use self::protocol::{Invocation, Setup};
 pub use self::site::{Mount, Site};
-use gitreins_git::Repo;
-use gitreins_system::scratch::Folder;
 
 /// How a command ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +49,17 @@ pub struct Ran {
     pub skip: Option<String>,
     /// Whether it was ended because its supervisor was killed, and not at its time limit.
     pub orphaned: bool,
+}
+
+impl From<Ran> for ToolResult {
+    fn from(Ran { exit_code, output, truncated, orphaned, .. }: Ran) -> Self {
+        let state = match exit_code {
+            Some(_) => ToolState::Done,
+            None if orphaned => ToolState::Lost,
+            None => ToolState::TimedOut,
+        };
+        Self { state, exit_code, output, truncated }
+    }
 }
 
 /// The commands of one run. Dropping it ends whatever they left running.
@@ -67,7 +79,7 @@ impl Shell {
         Self::at(Site::working_tree(repo), isolation.resolve(redactor)?, redactor)
     }
 
-    pub(crate) fn at(mut site: Site, enforced: Enforced, redactor: &Redactor) -> Result<Self> {
+    pub fn at(mut site: Site, enforced: Enforced, redactor: &Redactor) -> Result<Self> {
         site.writable.extend(isolation::extra_folders()?);
         Ok(Self {
             setup: Setup { site, enforced },
@@ -80,7 +92,7 @@ impl Shell {
     }
 
     /// Keeps a folder that commands write in until they have ended.
-    pub(crate) fn holding(self, folder: Arc<Folder>) -> Self {
+    pub fn holding(self, folder: Arc<Folder>) -> Self {
         Self { held: Some(folder), ..self }
     }
 

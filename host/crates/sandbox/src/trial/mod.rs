@@ -31,6 +31,8 @@ use anyhow::{Context, Result, bail, ensure};
 use gitreins_core::redact::Redactor;
 use gitreins_core::sandbox::{Enforced, Files};
 use gitreins_core::trial::{MAX_OUTPUT_BYTES, Method, Trial, TrialResult, TrialState};
+use gitreins_git::{Change, Repo};
+use gitreins_system::scratch::{self, Folder};
 use tokio::sync::{Mutex, watch};
 
 use self::checkout::Checkout;
@@ -41,8 +43,6 @@ use self::reports::Reports;
 pub use self::run_tree::RunTree;
 use self::sides::{Sides, tree_and_head};
 use crate::shell::{Isolation, Shell, Site};
-use gitreins_git::{Change, Repo};
-use gitreins_system::scratch::{self, Folder};
 
 /// The trials of one change.
 pub struct Trials {

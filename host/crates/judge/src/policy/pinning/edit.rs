@@ -19,8 +19,11 @@ use crate::policy::{Runtime, origin, pins, read_component};
 
 /// The working tree's lock, before and after an edit.
 pub struct Edited {
+    /// The lock as it was found.
     pub before: LockFile,
+    /// The lock with the edit.
     pub after: LockFile,
+    /// For the user.
     pub warnings: Vec<String>,
 }
 

@@ -20,16 +20,21 @@ pub use update::{StackChange, Updated, update};
 
 /// What to pin, as typed. An empty list keeps that part of the lock as it is.
 pub struct Wanted<'a> {
+    /// The policies of the gate.
     pub policies: &'a [String],
+    /// The policies that are recorded beside the gate, and decide nothing.
     pub shadows: &'a [String],
     /// Whether those shadows may run trials.
     pub shadow_trials: bool,
+    /// The arms of an A/B test, as `NAME` or `NAME:WEIGHT`.
     pub arms: &'a [String],
+    /// Settings as `NAME.KEY=VALUE`.
     pub settings: &'a [String],
     /// Whether each list joins what is pinned, where it replaces only the pins of the same names.
     pub add: bool,
 }
 
+/// Copies the wanted policies into the working tree, and writes the lock.
 pub fn pin(repo: &Repo, wanted: &Wanted) -> Result<Edited> {
     let runtime = Runtime::new(Some(repo))?.with_registries();
     let mut edit = Edit::begin(repo, &runtime)?;

@@ -12,15 +12,21 @@ use super::edit::{Edit, Edited};
 use crate::policy::select::{self, PolicyLoader};
 use crate::policy::{Runtime, origin};
 
+/// The result of [`update`].
 pub struct Updated {
+    /// The lock before and after.
     pub edited: Edited,
+    /// The stacks that now hold another build.
     pub changes: Vec<StackChange>,
 }
 
 /// A stack that an update changes: the gate, an arm with the gate, or a shadow.
 pub struct StackChange {
+    /// The stack's name in messages.
     pub name: String,
+    /// Its policies before the update.
     pub before: Vec<Member>,
+    /// Its policies after the update.
     pub after: Vec<Member>,
 }
 

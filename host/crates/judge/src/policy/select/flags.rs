@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PolicyFlags {
+    /// Each `--policy`: a name or a file.
     pub policies: Vec<String>,
+    /// Each `--set`.
     pub settings: Vec<String>,
 }
 
@@ -14,6 +16,8 @@ pub struct PolicyFlags {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CandidateFlags {
+    /// Each `--shadow`.
     pub shadow: Vec<String>,
+    /// The arms of `--ab`, as `NAME` or `NAME:WEIGHT`.
     pub ab: Vec<String>,
 }

@@ -14,10 +14,12 @@ pub struct PolicyLoader<'a> {
 }
 
 impl<'a> PolicyLoader<'a> {
+    /// A loader that gives each policy its part of `settings`, which are `NAME.KEY=VALUE`.
     pub fn new(runtime: &'a Runtime, settings: &'a [String]) -> Self {
         Self { runtime, settings: settings.iter().map(|setting| (setting.as_str(), false)).collect() }
     }
 
+    /// Loads a policy, with its settings.
     pub fn open(&mut self, name_or_file: &str) -> Result<Member> {
         let (policy, mut settings) = match pins::by_name(self.runtime, name_or_file).transpose()? {
             Some(pinned) => (pinned.policy, pinned.settings),

@@ -16,7 +16,9 @@ pub struct Pinned<'a> {
     trust_worktree: bool,
     /// The change itself brings the lock, so the lock may add to the gate but not replace it.
     pub brought: bool,
+    /// The lock; empty if there is none.
     pub lock: LockFile,
+    /// For the user, if the lock that applies may not be the one that they expect.
     pub warning: Option<String>,
 }
 

@@ -9,6 +9,7 @@ use crate::policy::Runtime;
 
 /// A candidate that runs beside the gate.
 pub struct Shadow {
+    /// Its name in the record.
     pub name: String,
     /// It is judged alone, with `standard` in the roles that it leaves open. One that cannot load is only noted.
     pub stack: Result<Vec<Member>>,
@@ -18,13 +19,18 @@ pub struct Shadow {
 
 /// Everything that a run will ask.
 pub struct Selection {
+    /// The policies that decide.
     pub stack: Vec<Member>,
+    /// The policies whose decisions are only recorded.
     pub shadows: Vec<Shadow>,
+    /// The arm of an A/B test that the task falls to.
     pub arm: Option<Arm>,
+    /// For the user.
     pub warnings: Vec<String>,
 }
 
 impl Selection {
+    /// Loads the pinned policies, then adds those that the flags name.
     pub fn choose(
         runtime: &Runtime,
         pinned: Option<&Pinned>,

@@ -118,7 +118,7 @@ fn policies() {
 
 #[test]
 fn history() {
-    let (world, failed) = (release::world(), release::run_of("failed"));
+    let (world, failed) = (release::FIRST.world(), release::FIRST.run_of("failed"));
     Snapshot::of(&world)
         .run(&["report", "-n", "14"])
         .run(&["report", "--task", "failed", "--json"])
@@ -129,17 +129,18 @@ fn history() {
 
 #[test]
 fn replay() {
-    let (world, run) = (release::world(), release::run_of("openai"));
+    let (world, run) = (release::FIRST.world(), release::FIRST.run_of("openai"));
     Snapshot::of(&world)
         .run(&["replay", &run])
         .run(&["replay", &run, "--set", "standard.retries=0"])
-        .run(&["replay", &release::run_of("planted"), "--json"])
+        .run(&["replay", &release::FIRST.run_of("planted"), "--json"])
         .check("replay");
 }
 
 #[test]
 fn jobs() {
-    let (world, finished, cancelled) = (release::world(), release::job_of("job"), release::job_of("cancelled"));
+    let (world, finished, cancelled) =
+        (release::FIRST.world(), release::FIRST.job_of("job"), release::FIRST.job_of("cancelled"));
     Snapshot::of(&world)
         .run(&["jobs", "list", "--all"])
         .run(&["jobs", "log", &finished])

@@ -1,15 +1,16 @@
-//! What release 0.1.0 stored opens whole. When one of these tests fails, mend the host and leave the fixture alone.
+//! What each release stored opens whole. When one of these tests fails, mend the host and leave the fixture alone.
 
-mod history;
-mod passes;
-mod unfinished;
+mod first;
+mod runs;
+mod second;
 
 use std::process::ExitCode;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::support::{files_under, release};
+use crate::support::files_under;
+use crate::support::release::{FIRST, SECOND};
 
 /// All that the library made public. The SDK's items are in `policies/sdk/tests/released.rs`.
 const _: fn() -> ExitCode = gitreins_host::main;
@@ -34,14 +35,18 @@ fn assert_keeps(now: &Value, then: &Value, place: &str) {
 }
 
 #[test]
-fn the_fixture_is_as_the_release_wrote_it() {
-    let mut digest = Sha256::new();
-    for (path, content) in files_under(&release::folder()) {
-        if !path.ends_with("README.md") {
-            digest.update(path.to_str().unwrap());
-            digest.update(content);
+fn the_fixtures_are_as_the_releases_wrote_them() {
+    for (release, recorded) in [
+        (FIRST, "66f3827bc55a425777ed5ccd3ed88e684051f8f4e4b79b32912cca2ba04e1984"),
+        (SECOND, "e9cd6d05237c5569f77280762e57b51ad2f691e5f2c1a9d60ca2aae52ba11a8a"),
+    ] {
+        let mut digest = Sha256::new();
+        for (path, content) in files_under(&release.folder()) {
+            if !path.ends_with("README.md") {
+                digest.update(path.to_str().unwrap());
+                digest.update(content);
+            }
         }
+        assert_eq!(hex::encode(digest.finalize()), recorded, "never regenerate a fixture; mend the host");
     }
-    let recorded = "66f3827bc55a425777ed5ccd3ed88e684051f8f4e4b79b32912cca2ba04e1984";
-    assert_eq!(hex::encode(digest.finalize()), recorded, "never regenerate the fixture; mend the host");
 }

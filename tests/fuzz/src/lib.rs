@@ -42,7 +42,7 @@ pub const TARGETS: [Target; 15] = [
     Target { name: "hook-event", check: host::hook_event, folder: "tests/fuzz/samples/hook-event" },
     Target { name: "hook-settings", check: host::hook_settings, folder: "tests/fuzz/samples/hook-settings" },
     Target { name: "import", check: host::import, folder: "tests/fuzz/samples/import" },
-    Target { name: "journal", check: host::journal, folder: "tests/fixtures/release-0.1.0/git-folder/runs" },
+    Target { name: "journal", check: host::journal, folder: "tests/fixtures/release-0.1.0-81ee252/git-folder/runs" },
     Target { name: "reference", check: host::reference, folder: "tests/fuzz/samples/reference" },
     Target { name: "reply", check: sdk::reply, folder: "tests/fuzz/samples/reply" },
     Target { name: "source", check: sdk::source, folder: "tests/fuzz/samples/source" },

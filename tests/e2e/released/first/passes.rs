@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::assert_keeps;
-use crate::support::release::{self, COMPONENTS, run_of};
+use crate::released::assert_keeps;
+use crate::support::release::{COMPONENTS, FIRST};
 use crate::support::*;
 
 /// Checks the task that is named after each branch.
@@ -13,30 +13,30 @@ use crate::support::*;
 fn verifies(world: &World, branches: &[&str]) {
     for branch in branches {
         world.git(&["switch", "-q", branch]);
-        assert_eq!(world.run(&["verify", branch, "--json"]).exits(0).json()["run"], run_of(branch));
+        assert_eq!(world.run(&["verify", branch, "--json"]).exits(0).json()["run"], FIRST.run_of(branch));
     }
 }
 
 #[test]
 fn passes_under_default_commands_verify() {
-    let world = release::world();
+    let world = FIRST.world();
     verifies(&world, &["rust", "python", "python-test-command", "go", "go-build", "no-language"]);
     verifies(&world, &["javascript", "java", "gradle", "c", "ruby", "php", "csharp", "scala"]);
 }
 
 #[test]
 fn passes_under_explicit_commands_and_a_pipeline_verify() {
-    verifies(&release::world(), &["commands", "pipeline"]);
+    verifies(&FIRST.world(), &["commands", "pipeline"]);
 }
 
 #[test]
 fn passes_after_long_conversations_verify() {
-    verifies(&release::world(), &["openai", "anthropic", "compaction", "overflow"]);
+    verifies(&FIRST.world(), &["openai", "anthropic", "compaction", "overflow"]);
 }
 
 #[test]
 fn passes_of_every_source_verify() {
-    let world = release::world();
+    let world = FIRST.world();
     for task in ["job", "scored", "received"] {
         world.run(&["verify", task]).exits(0);
     }
@@ -45,7 +45,7 @@ fn passes_of_every_source_verify() {
 
 #[test]
 fn what_was_no_pass_does_not_verify() {
-    let world = release::world();
+    let world = FIRST.world();
     world.run(&["verify", "mislabelled"]).exits(1).says("labelled as a false pass");
     world.run(&["verify", "failed"]).exits(1).says("is INCOMPLETE");
     for task in ["planted", "altered", "capped", "outage", "interrupted", "cancelled"] {
@@ -59,7 +59,7 @@ fn what_was_no_pass_does_not_verify() {
 /// The tree stays the same, and only the base's config differs.
 #[test]
 fn a_pass_does_not_cover_other_guards() {
-    let world = release::world();
+    let world = FIRST.world();
     for (branch, config) in [("rust", "guards: {test_command: make check}"), ("commands", "guards: {}")] {
         world.git(&["switch", "-qf", "--detach", &format!("{branch}~")]);
         world.set_config(config);
@@ -70,20 +70,20 @@ fn a_pass_does_not_cover_other_guards() {
 
 #[test]
 fn a_pinned_pass_verifies_with_only_the_locks_components() {
-    let world = release::world();
+    let world = FIRST.world();
     fs::remove_dir_all(world.repo.join(COMPONENTS)).unwrap();
     verifies(&world, &["pinned", "pinned-strict", "pinned-arms"]);
 }
 
 #[test]
 fn a_lock_gives_a_new_run_the_same_policies_roles_shadows_and_arm() {
-    let world = release::world();
+    let world = FIRST.world();
     let shadow_names = |record: &Value| -> Value {
         record["shadows"].as_array().into_iter().flatten().map(|shadow| shadow["name"].clone()).collect()
     };
     for branch in ["pinned", "pinned-strict", "pinned-arms"] {
         world.git(&["switch", "-q", branch]);
-        let then = world.run(&["show", &run_of(branch), "--json"]).exits(0).json()["verdict"].take();
+        let then = world.run(&["show", &FIRST.run_of(branch), "--json"]).exits(0).json()["verdict"].take();
         world.model.script([look(), passing()]);
         let now = world.run(&["judge", branch, "--json"]).exits(0).json();
         assert_keeps(&json!([now["policies"], now["arm"]]), &json!([then["policies"], then["arm"]]), branch);
@@ -94,7 +94,7 @@ fn a_lock_gives_a_new_run_the_same_policies_roles_shadows_and_arm() {
 
 #[test]
 fn an_old_pin_still_discounts_planted_evidence() {
-    let world = release::world();
+    let world = FIRST.world();
     world.git(&["switch", "-q", "pinned"]);
     let citing = say(verdict(&[("PASS", EVIDENCE[0]), ("PASS", "notes.md explains it"), ("PASS", EVIDENCE[2])]));
     world.model.script([shell("echo subtract > notes.md"), citing]);
@@ -103,7 +103,7 @@ fn an_old_pin_still_discounts_planted_evidence() {
 
 #[test]
 fn a_started_task_keeps_its_base() {
-    let world = release::world();
+    let world = FIRST.world();
     world.git(&["switch", "-q", "committed"]);
     let start = world.git(&["rev-parse", "HEAD~"]);
     world.write("NEWS.md", "Added subtract.\n");

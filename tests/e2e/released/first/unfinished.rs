@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
+use crate::support::release::FIRST;
 use crate::support::*;
 
 /// Both killed runs had read two files, run the tests and recorded a PASS for criterion 1.
 #[test]
 fn a_killed_run_resumes_in_either_wire_format_and_pays_for_no_turn_again() {
-    let mut world = release::world();
+    let mut world = FIRST.world();
     for (task, provider) in [("killed", "openai"), ("killed-anthropic", "anthropic")] {
         world.set_env("GITREINS_LLM_PROVIDER", provider);
         world.model.script([passing()]);
@@ -27,7 +28,7 @@ fn a_killed_run_resumes_in_either_wire_format_and_pays_for_no_turn_again() {
 
 #[test]
 fn a_killed_run_gets_its_record_when_a_new_one_begins() {
-    let world = release::world();
+    let world = FIRST.world();
     world.model.script([passing()]);
     world.run(&["judge", "killed"]).exits(0).never_says("cannot be recorded");
     let report = world.run(&["report", "--task", "killed", "--outcome", "unobtained", "--json"]).exits(0).json();

@@ -4,16 +4,11 @@ mod first;
 mod runs;
 mod second;
 
-use std::process::ExitCode;
-
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::support::files_under;
 use crate::support::release::{FIRST, SECOND};
-
-/// All that the library made public. The SDK's items are in `policies/sdk/tests/released.rs`.
-const _: fn() -> ExitCode = gitreins_host::main;
 
 /// Checks that `now` says all that `then` did. Objects may have gained fields.
 #[track_caller]

@@ -5,6 +5,7 @@ mod cut_prompts;
 mod doctor;
 mod named;
 mod network;
+mod output_cap;
 mod responses;
 mod streams;
 

@@ -173,17 +173,23 @@ impl Client {
         let body = serde_json::to_string(&codec.request(prompt, &self.dialect)).unwrap_or_default();
         self.sent = Sent::of(prompt, &body);
         let answer = self.transport.post(&self.url(), body, self.dialect.sends(Part::Stream)).await?;
-        receive(answer, codec, &mut self.draft, tell).await?;
+        receive(answer, codec, &mut self.draft, prompt.reply_tokens, tell).await?;
         let reply = codec.reply(&self.draft.body, Ids::after(prompt.messages));
         let mut reply = reply.ok_or_else(|| Fault::garbled(&self.draft.body))?;
 
-        let Draft { body, .. } = mem::take(&mut self.draft);
+        let Draft { body, written, was_cut, .. } = mem::take(&mut self.draft);
         let reported = codec.usage(&body);
-        reply.usage = self.ledger.priced(self.sent.usage_of(reported, &reply));
+        let usage = if was_cut {
+            self.ledger.warn("the server ignored the limit on a reply's tokens, so the judge cut its stream");
+            self.sent.usage_of_part(reported, written)
+        } else {
+            self.sent.usage_of(reported, &reply)
+        };
+        reply.usage = self.ledger.priced(usage);
         if body["system_fingerprint"] == "fp_ollama" {
             self.detector.long_prompts = LongPrompts::Cut;
         }
-        if self.detector.long_prompts == LongPrompts::Cut {
+        if self.detector.long_prompts == LongPrompts::Cut && !was_cut {
             if reported.input_tokens == 0 && self.dialect.sends(Part::Stream) {
                 // Only the count can show a cut, and older versions of Ollama put none in a stream.
                 self.ledger.discard(reply.usage);

@@ -12,21 +12,24 @@ use super::answer::{Answer, MAX_REPLY_MIB, check_size};
 use super::fault::{Fault, Kind, error_in};
 use super::json;
 use super::request::Progress;
+use super::usage::fewest_tokens;
 use super::wire::{Codec, Draft};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 /// How long to wait for the end of a finished stream, which lets the next request use the same connection.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// `draft` keeps what came, also after a fault or when the future is dropped.
+/// `draft` keeps what came, also after a fault or when the future is dropped. A stream that runs on past
+/// `reply_tokens` is cut, as the server should have done.
 pub(super) async fn receive(
     mut answer: Answer,
     codec: &dyn Codec,
     draft: &mut Draft,
+    reply_tokens: u64,
     tell: &dyn Fn(Progress),
 ) -> Result<(), Fault> {
     let read = match answer.is_event_stream().await {
-        Ok(true) => read_events(&mut answer, codec, draft, tell).await,
+        Ok(true) => read_events(&mut answer, codec, draft, reply_tokens, tell).await,
         Ok(false) => answer.json().await.map(|body| draft.body = body),
         Err(fault) => Err(fault),
     };
@@ -41,6 +44,7 @@ async fn read_events(
     answer: &mut Answer,
     codec: &dyn Codec,
     draft: &mut Draft,
+    reply_tokens: u64,
     tell: &dyn Fn(Progress),
 ) -> Result<(), Fault> {
     // The parser gets whole lines of valid text, and a blank one at the end for servers that leave it out.
@@ -52,11 +56,19 @@ async fn read_events(
             EventStreamError::Transport(fault) => fault,
             _ => Fault::new(Kind::Garbled, "the answer is not a stream of events"),
         })?;
+        let written_before = draft.written;
         let is_over = absorb(&event.event, event.data.trim(), codec, draft)?;
         check_size(draft.written, MAX_REPLY_MIB)?;
         if is_over {
             let _ = tokio::time::timeout(DRAIN_TIMEOUT, events.count()).await;
             break;
+        }
+        // The piece that passes the limit may be the last, and then the reply is whole and paid for.
+        if fewest_tokens(written_before) > reply_tokens && draft.written > written_before {
+            let usage = draft.body["usage"].take();
+            (draft.body, draft.was_cut) = (codec.answer_cut_at_the_limit(), true);
+            draft.body["usage"] = usage;
+            return Ok(());
         }
         if draft.written > 0 && told.is_none_or(|told| told.elapsed() >= PROGRESS_INTERVAL) {
             tell(Progress::Receiving(estimate_tokens(draft.written)));

@@ -24,6 +24,11 @@ pub(super) fn count(value: &Value) -> u64 {
     amount(value).filter(|tokens| *tokens <= MOST_TOKENS).map_or(0, |tokens| tokens as u64)
 }
 
+/// Text of this size has at least so many tokens.
+pub(super) fn fewest_tokens(bytes: usize) -> u64 {
+    bytes as u64 / SPARSE_BYTES_PER_TOKEN
+}
+
 /// The size of a request, by which its counts are checked.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sent {
@@ -49,7 +54,7 @@ impl Sent {
     /// The usage of an answer that broke off after `written` bytes, perhaps before its last count came.
     pub fn usage_of_part(self, reported: Usage, written: usize) -> Usage {
         let mut usage = self.with_true_input(reported);
-        if usage.output_tokens < written as u64 / SPARSE_BYTES_PER_TOKEN {
+        if usage.output_tokens < fewest_tokens(written) {
             (usage.output_tokens, usage.estimated) = (estimate_tokens(written), true);
         }
         usage
@@ -57,7 +62,7 @@ impl Sent {
 
     fn with_true_input(self, mut usage: Usage) -> Usage {
         let is_sparse = estimate_tokens(self.text_bytes) > LONG_PROMPT_TOKENS
-            && usage.input_tokens < self.text_bytes as u64 / SPARSE_BYTES_PER_TOKEN;
+            && usage.input_tokens < fewest_tokens(self.text_bytes);
         if is_sparse || is_absurd(usage.input_tokens, self.text_bytes) {
             (usage.input_tokens, usage.estimated) = (estimate_tokens(self.body_bytes), true);
         }

@@ -4,7 +4,7 @@ use gitreins_core::model::{Call, Finish, Message, Reply, Usage};
 use serde_json::{Value, json};
 
 use super::calls::{Ids, arguments, settle_name};
-use super::codec::{Codec, Draft, EMPTY, MARKED_TURNS, append, cache_marker, list, or_empty, place_of};
+use super::codec::{Codec, Draft, EMPTY, MARKED_TURNS, append, cache_marker, list, or_empty, place_of, written_in};
 use crate::dialect::{Dialect, Part};
 use crate::request::Prompt;
 use crate::usage::{amount, count};
@@ -50,6 +50,7 @@ impl Codec for Anthropic {
         match event["type"].take().as_str().unwrap_or_default() {
             "message_start" if event["message"].is_object() => draft.body = event["message"].take(),
             "content_block_start" if event["content_block"].is_object() => {
+                draft.written += written_in(&event["content_block"]);
                 event["content_block"]["index"] = index;
                 list(&mut draft.body["content"]).push(event["content_block"].take());
             }
@@ -99,6 +100,10 @@ impl Codec for Anthropic {
         };
         let wire = json!({"role": "assistant", "content": blocks});
         Some(Reply { text, calls, finish, usage: Usage::default(), wire })
+    }
+
+    fn answer_cut_at_the_limit(&self) -> Value {
+        json!({"content": [], "stop_reason": "max_tokens"})
     }
 
     fn usage(&self, body: &Value) -> Usage {
@@ -152,7 +157,7 @@ fn text_block(text: &str) -> Value {
     json!({"type": "text", "text": or_empty(text)})
 }
 
-/// Gives the bytes that `delta` added to the block with this index.
+/// Gives the bytes of text that `delta` added to the block with this index.
 fn add_delta(blocks: &mut Vec<Value>, index: Value, delta: &Value) -> usize {
     let (kind, from, to) = match delta["type"].as_str().unwrap_or_default() {
         "text_delta" => ("text", "text", "text"),
@@ -169,7 +174,8 @@ fn add_delta(blocks: &mut Vec<Value>, index: Value, delta: &Value) -> usize {
         blocks.push(json!({"type": kind, "index": index}));
         blocks.len() - 1
     });
-    append(&mut blocks[place][to], &delta[from])
+    let added = append(&mut blocks[place][to], &delta[from]);
+    if to == "signature" { 0 } else { added }
 }
 
 fn repair_call(block: &mut Value, ids: &mut Ids) -> Call {

@@ -73,6 +73,10 @@ impl Codec for Chat {
         Some(Reply { text, calls, finish, usage: Usage::default(), wire })
     }
 
+    fn answer_cut_at_the_limit(&self) -> Value {
+        json!({"choices": [{"message": {}, "finish_reason": "length"}]})
+    }
+
     fn usage(&self, body: &Value) -> Usage {
         let usage = &body["usage"];
         let (details, input_tokens) = (&usage["prompt_tokens_details"], count(&usage["prompt_tokens"]));

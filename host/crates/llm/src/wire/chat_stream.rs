@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::calls::are_intact;
-use super::codec::{Draft, append, list, place_of, visible_text};
+use super::codec::{Draft, append, list, place_of, visible_text, written_in};
 use crate::json::items;
 
 /// Fields that come in pieces. Any other is repeated whole, or comes once.
@@ -29,15 +29,25 @@ pub(super) fn absorb(chunk: &Value, draft: &mut Draft) {
     let whole = &mut draft.body["choices"][0];
     // A server that only imitates streaming sends its one chunk in the form of a whole answer.
     let is_whole = !choice["delta"].is_object() && draft.written == 0;
+    // Gateways give the same reasoning in several fields.
+    let mut reasoning = 0;
     for (field, piece) in choice[if is_whole { "message" } else { "delta" }].as_object().into_iter().flatten() {
         let so_far = &mut whole["message"][field];
-        draft.written += match field.as_str() {
-            "content" if !piece.is_null() => append(so_far, &visible_text(piece).into()),
-            "tool_calls" => items(piece).iter().map(|piece| add_to_calls(list(so_far), piece)).sum(),
-            "reasoning_details" => items(piece).iter().map(|piece| add_to_details(list(so_far), piece)).sum(),
-            _ => merge(field, so_far, piece),
-        };
+        match field.as_str() {
+            "content" if !piece.is_null() => {
+                append(so_far, &visible_text(piece).into());
+                draft.written += written_in(piece);
+            }
+            "tool_calls" => {
+                draft.written += items(piece).iter().map(|piece| add_to_calls(list(so_far), piece)).sum::<usize>();
+            }
+            "reasoning_details" => {
+                reasoning = reasoning.max(items(piece).iter().map(|piece| add_to_details(list(so_far), piece)).sum());
+            }
+            _ => reasoning = reasoning.max(merge(field, so_far, piece)),
+        }
     }
+    draft.written += reasoning;
     // Azure's filter can object after the reply's end, and a gateway can add a `stop` of its own after any reason.
     let reason = choice["finish_reason"].as_str().unwrap_or_default();
     if !reason.is_empty() && (reason != "stop" || !draft.is_finished) {
@@ -69,7 +79,9 @@ fn merge(field: &str, whole: &mut Value, piece: &Value) -> usize {
 
 fn add_to_calls(calls: &mut Vec<Value>, piece: &Value) -> usize {
     let place = place_of(calls, |call| piece["index"].is_null() || call["index"] == piece["index"]);
-    add_at(place.filter(|place| !begins_another(&calls[*place], piece)), calls, piece)
+    let added = add_at(place.filter(|place| !begins_another(&calls[*place], piece)), calls, piece);
+    // Arguments may also come as an object.
+    added.max(written_in(&piece["function"]))
 }
 
 /// Gemini gives every call the same index or none, and may give no ids. Others repeat the name with every piece.

@@ -24,6 +24,9 @@ pub(crate) trait Codec {
     /// The reply in a successful answer, without its usage.
     fn reply(&self, body: &Value, ids: Ids) -> Option<Reply>;
 
+    /// An answer that reached its limit of tokens with nothing to show.
+    fn answer_cut_at_the_limit(&self) -> Value;
+
     /// The usage that an answer reports, even one that is unfinished.
     fn usage(&self, body: &Value) -> Usage;
 }
@@ -37,8 +40,28 @@ pub(crate) struct Draft {
     pub has_begun: bool,
     /// The bytes of text, reasoning and arguments that a stream has brought.
     pub written: usize,
+    /// The same, in the items that a stream of the Responses API has brought whole.
+    pub written_in_items: usize,
     /// Whether a stream has said that the reply is whole.
     pub is_finished: bool,
+    /// Whether we ended the stream, since it ran on past the reply's limit.
+    pub was_cut: bool,
+}
+
+/// The bytes of text, reasoning and arguments in a whole part of a reply. Signatures and ids are no tokens.
+pub(super) fn written_in(part: &Value) -> usize {
+    match part {
+        Value::String(text) => text.len(),
+        Value::Array(parts) => parts.iter().map(written_in).sum(),
+        Value::Object(fields) => (fields.iter())
+            .map(|(name, value)| match name.as_str() {
+                "arguments" | "input" if value.is_object() => value.to_string().len(),
+                "arguments" | "input" | "content" | "text" | "thinking" | "summary" | "refusal" => written_in(value),
+                _ => 0,
+            })
+            .sum(),
+        _ => 0,
+    }
 }
 
 /// Adds `piece`, if it is text, to the text in `whole`. Gives its length.

@@ -4,7 +4,7 @@ use gitreins_core::model::{Finish, Message, Reply, Usage};
 use serde_json::{Value, json};
 
 use super::calls::{Ids, repair_function};
-use super::codec::{Codec, Draft, EMPTY, list, or_empty, visible_text};
+use super::codec::{Codec, Draft, EMPTY, list, or_empty, visible_text, written_in};
 use crate::dialect::{Dialect, Part};
 use crate::json::items;
 use crate::request::Prompt;
@@ -51,7 +51,12 @@ impl Codec for Responses {
 
     fn absorb(&self, mut event: Value, draft: &mut Draft) -> bool {
         match event["type"].take().as_str().unwrap_or_default() {
-            "response.output_item.done" => list(&mut draft.body["output"]).push(event["item"].take()),
+            "response.output_item.done" => {
+                // Some servers send no pieces before an item.
+                draft.written_in_items += written_in(&event["item"]);
+                draft.written = draft.written.max(draft.written_in_items);
+                list(&mut draft.body["output"]).push(event["item"].take());
+            }
             "response.completed" | "response.incomplete" | "response.failed" if event["response"].is_object() => {
                 let mut response = event["response"].take();
                 // Some servers do not repeat the items that they have sent.
@@ -90,6 +95,10 @@ impl Codec for Responses {
         let calls = output.iter_mut().filter(|item| item["type"] == "function_call");
         let calls = calls.map(|call| repair_function(ids.settle(&mut call["call_id"]), call)).collect();
         Some(Reply { text, calls, finish, usage: Usage::default(), wire: json!({"output": output}) })
+    }
+
+    fn answer_cut_at_the_limit(&self) -> Value {
+        json!({"output": [], "status": "incomplete"})
     }
 
     fn usage(&self, body: &Value) -> Usage {

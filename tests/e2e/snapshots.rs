@@ -21,7 +21,7 @@ fn check_help(world: &World, command: &[&str], checked: &mut BTreeSet<String>) {
     assert_eq!(help.exits(0).stderr, "");
     let name = [&["gitreins-host"], command].concat().join("-");
     check_snapshot(&format!("help/{name}"), &help.stdout);
-    checked.insert(format!("{name}.txt"));
+    checked.insert(format!("{name}.snap"));
 
     let rows = help.stdout.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     // The further lines of a long summary are indented more deeply, and so give an empty name.
@@ -36,7 +36,10 @@ fn help() {
     let mut checked = BTreeSet::new();
     check_help(&World::empty(), &[], &mut checked);
     let folder = in_tests("snapshots/help");
-    for file in files_under(&folder).into_keys().filter(|file| !checked.contains(file.to_str().unwrap())) {
+    for file in files_under(&folder)
+        .into_keys()
+        .filter(|file| !checked.contains(file.to_str().unwrap().trim_end_matches(".new")))
+    {
         assert!(is_updating_snapshots(), "the command of tests/snapshots/help/{} is gone", file.display());
         fs::remove_file(folder.join(file)).unwrap();
     }

@@ -1,4 +1,4 @@
-//! Generates the tables between `<!-- generated -->` and `<!-- end -->`. `UPDATE_SNAPSHOTS=1` writes them.
+//! Generates the tables between `<!-- generated -->` and `<!-- end -->`. `INSTA_UPDATE=always` writes them.
 
 use std::fs;
 
@@ -22,7 +22,7 @@ fn check_tables(path: &str, tables: &[String]) {
     if is_updating_snapshots() {
         return fs::write(checkout().join(path), current.as_bytes()).unwrap();
     }
-    assert!(page == current, "{path} is stale. Run the test with UPDATE_SNAPSHOTS=1 and review the diff.");
+    assert!(page == current, "{path} is stale. Run the test with INSTA_UPDATE=always and review the diff.");
 }
 
 fn table(heads: &[&str], rows: impl IntoIterator<Item = [String; 3]>) -> String {

@@ -1,9 +1,9 @@
 //! Compares what commands print with a file in `tests/snapshots/`, so that a change of wording shows in review.
 //!
-//! With `UPDATE_SNAPSHOTS=1`, the files are written instead.
+//! With `INSTA_UPDATE=always`, the files are written instead.
 
+use std::env;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use regex::{Captures, Regex};
 use serde_json::Value;
@@ -24,7 +24,7 @@ static VARYING: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 static HEX_DIGITS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[0-9a-f]{7,64}\b").unwrap());
 
 pub fn is_updating_snapshots() -> bool {
-    env::var_os("UPDATE_SNAPSHOTS").is_some_and(|value| value == "1")
+    env::var_os("INSTA_UPDATE").is_some_and(|value| value == "always")
 }
 
 /// The commands run in one world, each with its exit code and output.
@@ -56,7 +56,7 @@ impl<'a> Snapshot<'a> {
         self
     }
 
-    /// Compares the results with `tests/snapshots/NAME.txt`, leaving aside paths, times and ids.
+    /// Compares the results with `tests/snapshots/NAME.snap`, leaving aside paths, times and ids.
     #[track_caller]
     pub fn check(&self, name: &str) {
         let root = self.world.repo.parent().unwrap().to_str().unwrap();
@@ -70,22 +70,11 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-/// Compares `actual`, as it is, with `tests/snapshots/NAME.txt`.
+/// Compares `actual`, as it is, with `tests/snapshots/NAME.snap`.
 #[track_caller]
 pub fn check_snapshot(name: &str, actual: &str) {
-    let path = in_tests(&format!("snapshots/{name}.txt"));
-    if is_updating_snapshots() {
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        return fs::write(path, actual).unwrap();
-    }
-    let expected = fs::read_to_string(&path).unwrap_or_default();
-    let same = expected.lines().zip(actual.lines()).take_while(|(old, new)| old == new).count();
-    assert!(
-        expected == actual,
-        "tests/snapshots/{name}.txt differs at line {}\nexpected: {:?}\n  actual: {:?}\n\
-         If that is meant, run the test with UPDATE_SNAPSHOTS=1 and review the diff.",
-        same + 1,
-        expected.lines().nth(same),
-        actual.lines().nth(same),
-    );
+    let path = in_tests("snapshots").join(name);
+    insta::with_settings!({snapshot_path => path.parent().unwrap(), prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(path.file_name().unwrap().to_str().unwrap(), actual);
+    });
 }

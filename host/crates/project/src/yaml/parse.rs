@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use gitreins_core::redact;
 use gitreins_system::input;
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
 
 use super::{Node, Value, layout};
 
@@ -21,10 +21,6 @@ const MAX_KEY_BYTES: usize = 120;
 /// Parses one document. `name` is how messages refer to the file. An empty document is a null node.
 pub fn parse(name: &str, text: &str) -> Result<Node> {
     ensure!(text.len() <= MAX_BYTES, "{name} is larger than the limit of {}", input::size(MAX_BYTES));
-    build(name, text).or_else(|error| layout::indent_continuations(text).map_or(Err(error), |text| build(name, &text)))
-}
-
-fn build(name: &str, text: &str) -> Result<Node> {
     let mut builder = Builder {
         file: name.into(),
         text,
@@ -36,8 +32,8 @@ fn build(name: &str, text: &str) -> Result<Node> {
     let mut document = Node { file: name.into(), line: 1, ..Node::default() };
     loop {
         match builder.next()? {
-            (Event::StreamEnd, _) => return Ok(document),
-            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+            (Event::StreamEnd { .. }, _) => return Ok(document),
+            (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
             first => match builder.node(first, &Arc::default(), 0)? {
                 node if node.is_null() => {}
                 node if document.is_null() => document = node,
@@ -66,7 +62,7 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span)> {
-        let event = self.events.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default())));
+        let event = self.events.next_event().with_context(|| format!("{} ends early", self.file))?;
         event.map_err(|error| self.syntax_error(&error))
     }
 
@@ -80,7 +76,7 @@ impl<'a> Builder<'a> {
 
     fn syntax_error(&self, error: &ScanError) -> Error {
         // The scanner looks far ahead in brackets, and so may meet its own limit before we meet ours.
-        if error.info().contains("recursion limit") {
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
             return self.too_deep(*error.marker());
         }
         // A fault often shows only on the line after it.
@@ -125,13 +121,13 @@ impl<'a> Builder<'a> {
         self.size.depth = 0;
         self.grow(Size { nodes: 1, bytes: 0, depth }, span.start)?;
         let (value, anchor) = match event {
-            Event::Scalar(typed, style, anchor, tag) => {
+            Event::Scalar { value: typed, style, anchor_id: anchor, tag, .. } => {
                 self.grow(Size { nodes: 0, bytes: typed.len(), depth }, span.start)?;
                 (self.scalar(&typed, style, tag.as_deref(), span.start)?, anchor)
             }
-            Event::SequenceStart(anchor, _) => (self.list(key, depth)?, anchor),
-            Event::MappingStart(anchor, _) => (self.map(key, depth)?, anchor),
-            Event::Alias(anchor) => {
+            Event::SequenceStart { anchor_id: anchor, .. } => (self.list(key, depth)?, anchor),
+            Event::MappingStart { anchor_id: anchor, .. } => (self.map(key, depth)?, anchor),
+            Event::Alias { anchor_id: anchor, .. } => {
                 let found = self.anchors.get(&anchor).cloned();
                 let (node, size) = found.ok_or_else(|| self.error(span.start, "this alias refers to itself"))?;
                 self.grow(Size { depth: depth + size.depth, ..size }, span.start)?;
@@ -158,9 +154,9 @@ impl<'a> Builder<'a> {
             Some(tag) if !tag.is_yaml_core_schema() => {
                 return Err(self.error(at, "a value that begins with `!` is a YAML tag; put the whole text in quotes"));
             }
-            Some(tag) if tag.suffix == "str" => Value::Quoted(typed.into()),
-            _ if style != ScalarStyle::Plain => Value::Quoted(typed.into()),
-            _ if typed.is_empty() => Value::Empty,
+            Some(tag) if tag.suffix() == "str" => Value::Quoted(typed.into()),
+            _ if !style.is_plain() => Value::Quoted(typed.into()),
+            _ if style.is_omitted() => Value::Empty,
             _ => Value::Plain(typed.into()),
         })
     }
@@ -169,7 +165,7 @@ impl<'a> Builder<'a> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Value::List(items.into())),
+                (Event::SequenceEnd { .. }, _) => return Ok(Value::List(items.into())),
                 first => items.push(self.node(first, key, depth + 1)?),
             }
         }
@@ -179,7 +175,7 @@ impl<'a> Builder<'a> {
         let (mut pairs, mut merges) = (Vec::new(), Vec::new());
         loop {
             let mut key = match self.next()? {
-                (Event::MappingEnd, _) => return merged(pairs, &merges),
+                (Event::MappingEnd { .. }, _) => return merged(pairs, &merges),
                 first => self.node(first, parent, depth + 1)?,
             };
             if key.scalar().is_none() {

@@ -1,7 +1,8 @@
-//! Logins, redirects and wrong bytes, against scripted registries on loopback.
+//! Logins, retries, redirects and wrong bytes, against scripted registries on loopback.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
 
@@ -62,7 +63,7 @@ fn a_helper_is_asked_and_another_hosts_challenge_is_not_answered() {
     let storage = serve(move |_| challenge(&asks));
     let registry = registry(&build(&world, "one"), r#"Basic realm="gate""#.into(), BASIC.into(), &storage);
     let helper = world.home.join("docker-credential-test");
-    world.write(&helper, "#!/bin/sh\necho '{\"Username\": \"me\", \"Secret\": \"secret\"}'\n");
+    world.write(&helper, "#!/bin/sh\ncat >/dev/null\necho '{\"Username\": \"me\", \"Secret\": \"secret\"}'\n");
     fs::set_permissions(&helper, fs::Permissions::from_mode(0o755)).unwrap();
     world.write(world.home.join(".docker/config.json"), r#"{"credsStore": "test"}"#);
     let path = format!("{}:{}", world.home.display(), std::env::var("PATH").unwrap());
@@ -85,4 +86,66 @@ fn wrong_bytes_and_bad_references_change_nothing() {
         pin(rest).exits(2).says("is no registry reference");
     }
     assert!(!world.repo.join(LOCK).exists());
+}
+
+/// Serves `component` to a request that `refuse` has no other answer for.
+fn public_registry(component: Vec<u8>, refuse: impl Fn(&str) -> Option<Reply> + Send + 'static) -> Server {
+    let listed = manifest(&component);
+    let content =
+        move |head: &str| if head.contains("/manifests/") { ok(listed.clone()) } else { ok(component.clone()) };
+    serve(move |head| refuse(head).unwrap_or_else(|| content(head)))
+}
+
+fn status(line: &str) -> Reply {
+    (line.into(), Vec::new())
+}
+
+#[test]
+fn a_public_policy_is_pulled_whatever_is_wrong_with_the_stored_login() {
+    let world = World::new();
+    // As ghcr.io does, it refuses a stale login where it would serve a stranger.
+    let tokens = serve(|head| match head.contains(BASIC) || head.starts_with("POST") || head.contains("private") {
+        true => status("403 Forbidden"),
+        false => ok(r#"{"token": "t0ken"}"#),
+    });
+    let asks = format!(r#"Bearer realm="http://{}/token""#, tokens.address);
+    let registry =
+        public_registry(build(&world, "one"), move |head| (!head.contains("t0ken")).then(|| challenge(&asks)));
+    let (address, named) = (&registry.address, |name: &str| format!("oci://{}/{name}", registry.address));
+    for (config, advice) in [
+        (json!({"auths": {address: {"auth": BASIC}}}).to_string(), "docker logout"),
+        (json!({"auths": {address: {"identitytoken": "stale"}}}).to_string(), "docker logout"),
+        (json!({"credsStore": "not-installed"}).to_string(), "cannot run the credential helper"),
+        ("{".into(), ".docker/config.json"),
+    ] {
+        world.write(world.home.join(".docker/config.json"), config);
+        world.run(&["policy", "inspect", &named("gate")]).exits(0);
+        world.run(&["policy", "inspect", &named("private")]).exits(2).says(advice);
+        world.run(&["policy", "push", "../one.wasm", &named("gate")]).exits(2).says(advice);
+    }
+}
+
+#[test]
+fn a_busy_registry_is_asked_again_but_not_for_ever() {
+    let world = World::new();
+    let asked = AtomicUsize::new(0);
+    let registry = public_registry(build(&world, "one"), move |head| match asked.fetch_add(1, Ordering::Relaxed) {
+        _ if head.contains("/down/") => Some(status("503 Service Unavailable\r\nRetry-After: 0")),
+        _ if head.contains("/spent/") => Some(status("429 Too Many Requests\r\nRetry-After: 3600")),
+        0 => Some(status("429 Too Many Requests\r\nRetry-After: 0")),
+        1 | 3 => Some(status("502 Bad Gateway")),
+        _ => None,
+    });
+    for (name, code, words, requests) in
+        [("gate", 0, "frugal", 5), ("down", 2, "503", 5), ("spent", 2, "try again later", 1)]
+    {
+        world.run(&["policy", "pin", &format!("oci://{}/{name}", registry.address)]).exits(code).says(words);
+        assert_eq!(registry.heads.lock().unwrap().drain(..).count(), requests, "{name}");
+    }
+}
+
+#[test]
+fn a_manifest_past_the_limit_is_refused() {
+    let registry = serve(|_| ok(vec![b' '; (4 << 20) + 1]));
+    World::new().run(&["policy", "pin", &format!("oci://{}/gate", registry.address)]).exits(2).says("more than 4 MiB");
 }

@@ -5,20 +5,22 @@
 mod challenge;
 mod credentials;
 mod reference;
+mod retry;
 mod session;
 
 use anyhow::{Context, Result, bail, ensure};
-pub use challenge::Challenge;
 use gitreins_core::digest::sha256;
 use gitreins_core::policy::Policy;
 use gitreins_system::reactor::block_on;
 use gitreins_wasm::{COMPONENT_BYTES, Interfaces};
-use reference::hex_of;
-pub use reference::{Reference, SCHEME};
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
-use session::{Request, Session};
+
+pub use self::challenge::Challenge;
+use self::reference::hex_of;
+pub use self::reference::{Reference, SCHEME};
+use self::session::{Access, Request, Session};
 
 const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
@@ -44,7 +46,7 @@ struct Layer {
 /// The component that `reference` names.
 pub fn pull(reference: &Reference) -> Result<Vec<u8>> {
     let work = async {
-        let mut session = Session::new(reference, "pull")?;
+        let mut session = Session::new(reference, Access::Pull)?;
         let layer = layer(&mut session, reference).await?;
         let wanted = hex_of(&layer.digest)?;
         ensure!(layer.size <= COMPONENT_BYTES, "it is larger than {} MiB", COMPONENT_BYTES >> 20);
@@ -61,7 +63,7 @@ pub fn pull(reference: &Reference) -> Result<Vec<u8>> {
 /// The SHA-256 of the component that `reference` names now. Only the manifest is fetched.
 pub fn component_digest(reference: &Reference) -> Result<String> {
     let work = async {
-        let layer = layer(&mut Session::new(reference, "pull")?, reference).await?;
+        let layer = layer(&mut Session::new(reference, Access::Pull)?, reference).await?;
         anyhow::Ok(hex_of(&layer.digest)?.to_owned())
     };
     block_on(work).with_context(|| format!("cannot look up {reference}"))
@@ -106,7 +108,7 @@ pub fn push(reference: &Reference, policy: &Policy, interfaces: &Interfaces) -> 
     }))?;
     let work = async {
         ensure!(reference.digest.is_none(), "name a tag; the digest follows from what is pushed");
-        let mut session = Session::new(reference, "pull,push")?;
+        let mut session = Session::new(reference, Access::Push)?;
         upload(&mut session, reference, &config).await?;
         upload(&mut session, reference, &policy.bytes).await?;
         let request = Request::new(Method::PUT, reference.manifest_url()?);

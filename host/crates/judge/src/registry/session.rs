@@ -6,6 +6,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use docker_credential::DockerCredential;
 use gitreins_core::text;
 use gitreins_llm::http;
 use gitreins_system::input;
@@ -14,8 +17,8 @@ use reqwest::{Client, Method, StatusCode, Url};
 use serde_json::Value;
 
 use super::challenge::Challenge;
-use super::credentials::Credentials;
 use super::reference::{Reference, is_loopback};
+use super::{credentials, retry};
 
 /// For one request with its body, in either direction.
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -56,46 +59,80 @@ impl Reply {
     }
 }
 
+/// What a session asks to be allowed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Pull,
+    Push,
+}
+
+/// What a session has done with the user's stored login.
+#[derive(Clone, Copy, PartialEq)]
+enum Login {
+    /// The registry has not asked for one, or none is stored.
+    Unused,
+    /// It was sent, or could not be read.
+    Tried,
+    /// It failed, and the session goes on anonymously.
+    Dropped,
+}
+
 pub(super) struct Session<'a> {
     reference: &'a Reference,
-    /// What a token is asked for: `pull` or `pull,push`.
-    actions: &'static str,
+    access: Access,
+    login: Login,
     registry: Url,
     http: Client,
     authorization: Option<String>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(reference: &'a Reference, actions: &'static str) -> Result<Self> {
+    pub fn new(reference: &'a Reference, access: Access) -> Result<Self> {
         let registry = reference.url("")?;
         let http =
             http::client(|builder| if is_loopback(&registry) { builder.no_proxy() } else { builder }.timeout(TIMEOUT))?;
-        Ok(Self { reference, actions, registry, http, authorization: None })
+        Ok(Self { reference, access, login: Login::Unused, registry, http, authorization: None })
     }
 
     /// Logs in if the registry asks. Any answer but success, or one of more than `limit` bytes, is an error.
+    ///
+    /// A pull that fails with the stored login is tried once without it, since a registry may refuse a stale login even
+    /// for public content.
     pub async fn send(&mut self, request: Request<'_>, limit: u64) -> Result<Reply> {
-        let mut reply = self.follow(&request, &self.registry, self.authorization.as_deref(), limit).await?;
+        match self.send_with_login(&request, limit).await {
+            Err(error) if self.access == Access::Pull && self.login == Login::Tried => {
+                (self.login, self.authorization) = (Login::Dropped, None);
+                self.send_with_login(&request, limit).await.map_err(|_| error)
+            }
+            answer => answer,
+        }
+    }
+
+    async fn send_with_login(&mut self, request: &Request<'_>, limit: u64) -> Result<Reply> {
+        let mut reply = self.retry(request, &self.registry, self.authorization.as_deref(), limit).await?;
         if reply.status == StatusCode::UNAUTHORIZED
             && reply.url.origin() == self.registry.origin()
             && let Some(challenge) = reply.header("www-authenticate").map(Challenge::parse).transpose()?
         {
             self.authorization = self.answer(challenge).await?;
-            reply = self.follow(&request, &self.registry, self.authorization.as_deref(), limit).await?;
+            reply = self.retry(request, &self.registry, self.authorization.as_deref(), limit).await?;
         }
         self.successful(reply)
     }
 
     /// The `Authorization` that meets a challenge, if there is one to be had.
-    async fn answer(&self, challenge: Challenge) -> Result<Option<String>> {
-        let (basic, identity) = match Credentials::stored_for(self.reference.login())? {
-            Some(Credentials::Basic(header)) => (Some(header), None),
-            Some(Credentials::IdentityToken(token)) => (None, Some(token)),
+    async fn answer(&mut self, challenge: Challenge) -> Result<Option<String>> {
+        let (basic, identity) = match self.stored_login()? {
+            Some(DockerCredential::UsernamePassword(user, password)) => {
+                (Some(format!("Basic {}", STANDARD.encode(format!("{user}:{password}")))), None)
+            }
+            Some(DockerCredential::IdentityToken(token)) => (None, Some(token)),
             None => (None, None),
         };
         let Challenge::Bearer { realm, service } = challenge else { return Ok(basic) };
         let mut asking = realm.clone();
-        let scope = format!("repository:{}:{}", self.reference.name, self.actions);
+        let actions = if self.access == Access::Pull { "pull" } else { "pull,push" };
+        let scope = format!("repository:{}:{actions}", self.reference.name);
         asking.query_pairs_mut().append_pair("scope", &scope).extend_pairs(service.iter().map(|it| ("service", it)));
         let form = identity.map(|token| {
             let mut form = asking.clone();
@@ -111,10 +148,38 @@ impl<'a> Session<'a> {
             },
             None => Request::new(Method::GET, asking),
         };
-        let reply = self.successful(self.follow(&request, &realm, basic.as_deref(), MAX_TOKEN_BYTES).await?)?;
+        let reply = self.successful(self.retry(&request, &realm, basic.as_deref(), MAX_TOKEN_BYTES).await?)?;
         let granted: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         let token = ["token", "access_token"].iter().find_map(|key| granted[*key].as_str().filter(|it| !it.is_empty()));
         Ok(Some(format!("Bearer {}", token.context("the registry's token service gave no token")?)))
+    }
+
+    fn stored_login(&mut self) -> Result<Option<DockerCredential>> {
+        if self.login == Login::Dropped {
+            return Ok(None);
+        }
+        let stored = credentials::stored_for(self.reference.login());
+        self.login = if matches!(stored, Ok(None)) { Login::Unused } else { Login::Tried };
+        stored
+    }
+
+    /// Like [`Self::follow`], but asks again while the answer says that the server is busy or briefly down.
+    async fn retry(
+        &self,
+        request: &Request<'_>,
+        trusted: &Url,
+        authorization: Option<&str>,
+        limit: u64,
+    ) -> Result<Reply> {
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let reply = self.follow(request, trusted, authorization, limit).await?;
+            let Some(wait) = retry::wait(reply.status.as_u16(), reply.header("retry-after"), attempt) else {
+                return Ok(reply);
+            };
+            tokio::time::sleep(wait).await;
+        }
     }
 
     /// Follows redirects. `authorization` goes only to the origin of `trusted`, and a body only to that of the request.
@@ -165,8 +230,15 @@ impl<'a> Session<'a> {
         let said = document["errors"][0]["message"]
             .as_str()
             .map(|message| format!(" ({})", text::one_line(&text::clip(message, MAX_MESSAGE_BYTES))));
+        let host = &self.reference.host;
         let advice = match reply.status.as_u16() {
-            401 | 403 => format!("; check the name, and run `docker login {}`", self.reference.host),
+            401 | 403 if self.login == Login::Tried => {
+                format!(
+                    "; check the name, or renew the stored login with `docker logout {host}` and `docker login {host}`"
+                )
+            }
+            401 | 403 => format!("; check the name, and run `docker login {host}`"),
+            429 => "; try again later".into(),
             404 => "; check the name and the tag".into(),
             _ => String::new(),
         };

@@ -33,7 +33,7 @@ pub struct TreeEntry {
 
 impl TreeEntry {
     /// The mode of an entry that is itself a tree.
-    pub const DIRECTORY_MODE: u32 = 0o040000;
+    pub(crate) const DIRECTORY_MODE: u32 = 0o040000;
 
     /// What the mode says that the entry is.
     pub fn kind(&self) -> Kind {
@@ -224,7 +224,7 @@ impl Objects {
     }
 
     /// Stores a tree and returns its id.
-    pub fn write_tree(&self, entries: &[TreeEntry]) -> Result<String> {
+    pub(crate) fn write_tree(&self, entries: &[TreeEntry]) -> Result<String> {
         let mut listing = Vec::new();
         for entry in entries {
             let kind = match entry.kind() {
@@ -281,7 +281,7 @@ fn parse_tree(mut bytes: &[u8], id_bytes: usize) -> Option<Vec<TreeEntry>> {
 }
 
 /// The empty tree, in the hash function of `like`. Git knows it without storing it.
-pub fn empty_tree(like: &str) -> &'static str {
+pub(crate) fn empty_tree(like: &str) -> &'static str {
     match like.len() {
         64 => "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
         _ => "4b825dc642cb6eb9a060e54bf8d69288fbee4904",

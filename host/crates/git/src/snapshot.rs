@@ -70,7 +70,7 @@ impl ScratchIndex {
     }
 
     /// Stages everything in the working tree that is not ignored.
-    pub fn add_working_tree(&self, runtime: &RuntimeFiles) -> Result<OnDisk> {
+    pub(crate) fn add_working_tree(&self, runtime: &RuntimeFiles) -> Result<OnDisk> {
         // Adding an unmerged file resolves it, so the survey reads the index as it was.
         let (index, earlier) = (self.folder.path().join("index"), self.folder.path().join("earlier"));
         if index.exists() {
@@ -234,7 +234,7 @@ impl ScratchIndex {
     }
 
     /// Stores the index as a tree, and returns the tree's id.
-    pub fn write_tree(&self) -> Result<String> {
+    pub(crate) fn write_tree(&self) -> Result<String> {
         // Otherwise a partial clone would fetch every file that it lacks.
         output(self.git().args(["write-tree", "--missing-ok"])).map(|id| line(&id))
     }

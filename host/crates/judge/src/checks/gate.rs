@@ -128,12 +128,12 @@ impl Gate {
     }
 
     /// Whether any step may start a command.
-    pub fn has_commands(&self) -> bool {
+    pub(crate) fn has_commands(&self) -> bool {
         self.stages.iter().flat_map(|stage| &stage.steps).any(|step| !step.is_eval())
     }
 
     /// Whether any step follows the first that judges the criteria.
-    pub fn has_later_steps(&self) -> bool {
+    pub(crate) fn has_later_steps(&self) -> bool {
         self.stages.iter().flat_map(|stage| &stage.steps).skip_while(|step| !step.is_eval()).any(|step| !step.is_eval())
     }
 
@@ -143,7 +143,7 @@ impl Gate {
     }
 
     /// The variable that tells a `guard` among a run's commands which change is judged.
-    pub fn judged_change(&self, change: &Change) -> (String, String) {
+    pub(crate) fn judged_change(&self, change: &Change) -> (String, String) {
         judged_change::variable(change, self.trusted == Side::Snapshot)
     }
 
@@ -153,7 +153,7 @@ impl Gate {
     }
 
     /// The same of another config.
-    pub fn cap_nodes_in(document: &Node) -> Result<Vec<Node>> {
+    pub(crate) fn cap_nodes_in(document: &Node) -> Result<Vec<Node>> {
         Ok(Pipeline::read(document)?.cap_nodes)
     }
 

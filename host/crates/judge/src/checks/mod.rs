@@ -27,4 +27,4 @@ pub use gate::{Gate, TIER1};
 pub use guard_command::{GuardOptions, GuardOutcome, Scope, guard};
 pub use guard_settings::Setting;
 pub use language::Language;
-pub use walk::Context;
+pub(crate) use walk::Context;

@@ -27,7 +27,7 @@ const MAX_CONTEXT: usize = 4000;
 const MAX_VALUE: usize = 100_000;
 
 /// The run that a pipeline is part of.
-pub struct Context<'a> {
+pub(crate) struct Context<'a> {
     /// Where the steps' commands run.
     pub shell: &'a Shell,
     /// The change under judgement.
@@ -51,7 +51,7 @@ pub struct Context<'a> {
 impl Gate {
     /// Runs the pipeline up to the step that judges the criteria. If the model is not to be asked, because of
     /// `skip_eval` or a check that rules out a pass, it runs to the end.
-    pub async fn open(&self, context: &Context<'_>) -> Result<Opening> {
+    pub(crate) async fn open(&self, context: &Context<'_>) -> Result<Opening> {
         let mut walk = Walk::new(self, context, Vec::new(), None);
         if let Some(at) = walk.run(!context.skip_eval).await {
             let prompt = walk.prompt(at);
@@ -70,7 +70,7 @@ impl Gate {
     }
 
     /// Runs what `opening` left, and returns only these further checks. `eval` is `None` if there is no verdict.
-    pub async fn close(&self, context: &Context<'_>, opening: &Opening, eval: Option<&Eval>) -> Result<Vec<Check>> {
+    pub(crate) async fn close(&self, context: &Context<'_>, opening: &Opening, eval: Option<&Eval>) -> Result<Vec<Check>> {
         if opening.eval_stage.is_none() {
             return Ok(Vec::new());
         }

@@ -7,4 +7,5 @@ pub mod pins;
 mod runtime;
 pub mod select;
 
-pub use runtime::{Runtime, read_component};
+pub use runtime::Runtime;
+use runtime::read_component;

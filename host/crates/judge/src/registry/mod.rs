@@ -19,7 +19,8 @@ use serde_json::json;
 
 pub use self::challenge::Challenge;
 use self::reference::hex_of;
-pub use self::reference::{Reference, SCHEME};
+pub use self::reference::Reference;
+pub(crate) use self::reference::SCHEME;
 use self::session::{Access, Request, Session};
 
 const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
@@ -61,7 +62,7 @@ pub fn pull(reference: &Reference) -> Result<Vec<u8>> {
 }
 
 /// The SHA-256 of the component that `reference` names now. Only the manifest is fetched.
-pub fn component_digest(reference: &Reference) -> Result<String> {
+pub(crate) fn component_digest(reference: &Reference) -> Result<String> {
     let work = async {
         let layer = layer(&mut Session::new(reference, Access::Pull)?, reference).await?;
         anyhow::Ok(hex_of(&layer.digest)?.to_owned())

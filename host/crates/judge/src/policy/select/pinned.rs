@@ -65,7 +65,7 @@ impl<'a> Pinned<'a> {
     }
 
     /// The pins that gate a task: the stack, and the task's arm.
-    pub fn gating(&self, task_id: &str) -> Result<impl Iterator<Item = &Pin>> {
+    pub(crate) fn gating(&self, task_id: &str) -> Result<impl Iterator<Item = &Pin>> {
         Ok(self.lock.policy.iter().chain(self.arm(task_id)?.map(|(pin, _)| pin)))
     }
 

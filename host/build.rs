@@ -1,7 +1,4 @@
 //! Lists the SDK's files but its tests, for the host to carry.
-//!
-//! They are reached through links, since `cargo package` follows a link but leaves out any folder that holds a
-//! `Cargo.toml`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};

@@ -70,7 +70,12 @@ impl Gate {
     }
 
     /// Runs what `opening` left, and returns only these further checks. `eval` is `None` if there is no verdict.
-    pub(crate) async fn close(&self, context: &Context<'_>, opening: &Opening, eval: Option<&Eval>) -> Result<Vec<Check>> {
+    pub(crate) async fn close(
+        &self,
+        context: &Context<'_>,
+        opening: &Opening,
+        eval: Option<&Eval>,
+    ) -> Result<Vec<Check>> {
         if opening.eval_stage.is_none() {
             return Ok(Vec::new());
         }

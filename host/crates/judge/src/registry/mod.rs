@@ -18,9 +18,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 pub use self::challenge::Challenge;
-use self::reference::hex_of;
 pub use self::reference::Reference;
 pub(crate) use self::reference::SCHEME;
+use self::reference::hex_of;
 use self::session::{Access, Request, Session};
 
 const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";

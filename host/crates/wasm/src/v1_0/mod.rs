@@ -5,7 +5,7 @@ mod planted;
 mod types;
 
 pub mod generated {
-    wasmtime::component::bindgen!({ path: "wit", world: "policy", imports: { default: trappable } });
+    wasmtime::component::bindgen!({ path: "../../../wit", world: "policy", imports: { default: trappable } });
 }
 
 use gitreins_core::finding::Violation;

@@ -5,7 +5,7 @@ mod types;
 
 mod generated {
     wasmtime::component::bindgen!({
-        path: ["wit", "wit/1.1"],
+        path: ["../../../wit", "../../../wit/1.1"],
         inline: "package gitreins:host;
             world additions {
                 import gitreins:policy/inquiry-facts@1.1.0;

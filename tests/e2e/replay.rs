@@ -136,10 +136,10 @@ fn a_budget_that_would_change_the_conversation_diverges() {
     world.judge([look(), look(), look(), honest()]).exits(0);
     replay(&world, LEGACY).exits(3).says("it would not have told the model");
 
-    let own_shell = || shell("true || pgrep -f 'go test'");
-    world.judge_with(LEGACY, [own_shell(), honest()]).exits(0);
+    let too_many = || calls((0..33).map(|n| ("search_pattern", json!({"regex": format!("word{n}")}))));
+    world.judge_with(LEGACY, [too_many(), honest()]).exits(0);
     replay(&world, &standard).exits(3).says("diverged at turn 1: it would have refused a tool call");
-    world.judge([own_shell(), honest()]).exits(0);
+    world.judge([too_many(), honest()]).exits(0);
     replay(&world, LEGACY).exits(3).says("it would have run a tool call that the recorded run refused");
 
     world.judge_with(&["--set", "standard.stall_turns=2", "--policy", "standard"], [look()]).exits(3);

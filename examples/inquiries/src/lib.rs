@@ -8,7 +8,7 @@ mod strong_model_on_doubt;
 #[cfg(test)]
 mod tests;
 
-use gitreins_policy::inquiry::{Conclusion, Pending, Stage};
+use gitreins_policy::inquiry::{Conclusion, Stage};
 use gitreins_policy::{Inquiry, Policy, Run};
 use serde::Deserialize;
 
@@ -42,15 +42,18 @@ impl Policy for Inquiries {
 }
 
 impl Inquiry for Inquiries {
-    fn next(&mut self, run: &dyn Run, stage: Stage) -> Result<Conclusion, Pending> {
-        Ok(match (&self.rule, stage) {
-            (Rule::NewTestsFailFirst, Stage::BeforeModel) => new_tests_fail_first::check(run)?.into(),
-            (Rule::LinesAreCovered, Stage::BeforeModel) => lines_are_covered::check(run)?.into(),
+    async fn conclude(&mut self, run: &dyn Run, stage: Stage) -> Conclusion {
+        match (&self.rule, stage) {
+            (Rule::NewTestsFailFirst, Stage::BeforeModel) => new_tests_fail_first::check(run).await.into(),
+            (Rule::LinesAreCovered, Stage::BeforeModel) => lines_are_covered::check(run).await.into(),
             (Rule::CommitsNameTheTask, Stage::BeforeModel) => commits_name_the_task::check(run).into(),
-            (Rule::MigrationsAreReviewed, Stage::AfterModel) => migrations_are_reviewed::check(run)?.into(),
-            (Rule::StrongModelOnDoubt, Stage::AfterModel) => strong_model_on_doubt::check(run)?,
+            (Rule::MigrationsAreReviewed, Stage::AfterModel) => migrations_are_reviewed::check(run).await.into(),
+            (Rule::StrongModelOnDoubt, Stage::AfterModel) => {
+                strong_model_on_doubt::check(run).await;
+                Conclusion::default()
+            }
             _ => Conclusion::default(),
-        })
+        }
     }
 }
 

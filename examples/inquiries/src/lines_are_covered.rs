@@ -1,19 +1,19 @@
 //! The tests must run each line that the change adds. The test command is expected to write `lcov.info`.
 
 use gitreins_policy::criteria::changed_lines;
-use gitreins_policy::inquiry::{Pending, RuleResult, RuleState, Trial};
+use gitreins_policy::inquiry::{RuleResult, RuleState, Trial};
 use gitreins_policy::{Run, Side};
 
 const RULE: &str = "lines-are-covered";
 
-pub fn check(run: &dyn Run) -> Result<RuleResult, Pending> {
+pub async fn check(run: &dyn Run) -> RuleResult {
     let Some(command) = run.test_command() else {
-        return Ok(RuleResult::new(RULE, RuleState::Skipped, "there is no test command"));
+        return RuleResult::new(RULE, RuleState::Skipped, "there is no test command");
     };
     let tests =
-        run.trial(&Trial::new("the tests, for their coverage", command, Side::Snapshot).reporting("lcov.info"))?;
+        run.trial(&Trial::new("the tests, for their coverage", command, Side::Snapshot).reporting("lcov.info")).await;
     let Some(report) = tests.reports.first().filter(|_| tests.succeeded()) else {
-        return Ok(RuleResult::new(RULE, RuleState::Doubted, "the tests failed, or wrote no lcov.info"));
+        return RuleResult::new(RULE, RuleState::Doubted, "the tests failed, or wrote no lcov.info");
     };
     let mut missed = Vec::new();
     for change in run.changes() {
@@ -27,5 +27,5 @@ pub fn check(run: &dyn Run) -> Result<RuleResult, Pending> {
     }
     let detail =
         if missed.is_empty() { "each new line ran".into() } else { format!("no test runs {}", missed.join(", ")) };
-    Ok(RuleResult::passed_if(missed.is_empty(), RULE, detail).with_proof(tests.proof()))
+    RuleResult::passed_if(missed.is_empty(), RULE, detail).with_proof(tests.proof())
 }

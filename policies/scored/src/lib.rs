@@ -5,7 +5,7 @@ mod tests;
 
 use gitreins_policy::criteria::StandardCriteria;
 use gitreins_policy::verdict::ScoredVerdict;
-use gitreins_policy::{Attempt, Criteria, Note, Policy, Routing, Run};
+use gitreins_policy::{Attempt, Criteria, Note, Outcome, Policy, Routing, Run};
 use serde::Deserialize;
 
 /// The host tells a policy of no more attempts than this.
@@ -61,8 +61,9 @@ impl Scored {
     /// A pass or a change of criteria starts the count again. A run without a score is passed over.
     fn plateau(&self, attempts: &[Attempt]) -> Option<Vec<f64>> {
         let Settings { plateau_attempts, plateau_delta } = self.settings;
-        let streak = attempts.iter().rev().take_while(|attempt| attempt.same_criteria && attempt.outcome != "COMPLETE");
-        let failures = streak.filter(|attempt| attempt.outcome == "INCOMPLETE");
+        let streak =
+            attempts.iter().rev().take_while(|attempt| attempt.same_criteria && attempt.outcome() != Outcome::Complete);
+        let failures = streak.filter(|attempt| attempt.outcome() == Outcome::Incomplete);
         let mut scores: Vec<f64> = failures.filter_map(|attempt| attempt.score).take(plateau_attempts).collect();
         scores.reverse();
         let spread = scores.iter().copied().reduce(f64::max)? - scores.iter().copied().reduce(f64::min)?;

@@ -3,6 +3,7 @@
 use gitreins_policy::Policy;
 use gitreins_policy::budget::StandardBudget;
 use gitreins_policy::criteria::StandardCriteria;
+use gitreins_policy::presets::Judge;
 use gitreins_policy::verdict::StandardVerdict;
 
 gitreins_policy::settings_beside_standard! {
@@ -10,7 +11,7 @@ gitreins_policy::settings_beside_standard! {
 }
 
 struct Standard {
-    criteria: StandardCriteria,
+    criteria: Judge,
     budget: StandardBudget,
     verdict: StandardVerdict,
 }
@@ -26,7 +27,7 @@ impl Policy for Standard {
     fn new(settings: Settings) -> Result<Self, String> {
         let (criteria, budget, verdict) = settings.of_roles();
         Ok(Self {
-            criteria: StandardCriteria::new(criteria)?,
+            criteria: Judge::new(StandardCriteria::new(criteria)?, None),
             budget: StandardBudget::new(budget)?,
             verdict: StandardVerdict::new(verdict)?,
         })

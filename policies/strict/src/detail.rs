@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub use gitreins_policy::bundled::is_one_of;
+pub use gitreins_policy::text::is_one_of;
 
 /// Before a thing, these say that it is not there. The `t` is that of "doesn't".
 const ABSENCE: &str = "no|not|t|never|none|nothing|neither|nor|without|absent|missing|zero|lacks|free|removed|removes|\

@@ -22,6 +22,7 @@ mod tests;
 use gitreins_policy::Policy;
 use gitreins_policy::budget::StandardBudget;
 use gitreins_policy::criteria::StandardCriteria;
+use gitreins_policy::presets::Judge;
 use gitreins_policy::verdict::StandardVerdict;
 
 gitreins_policy::settings_beside_standard! {
@@ -31,7 +32,7 @@ gitreins_policy::settings_beside_standard! {
 }
 
 struct Strict {
-    criteria: StandardCriteria,
+    criteria: Judge,
     budget: StandardBudget,
     verdict: StandardVerdict,
 }
@@ -47,7 +48,7 @@ impl Policy for Strict {
         let (mut criteria, budget, verdict) = settings.of_roles();
         (criteria.refuse_open_ended, criteria.doubt_test_runs) = (settings.refuse_open_ended, true);
         Ok(Self {
-            criteria: StandardCriteria::new(criteria)?,
+            criteria: Judge::new(StandardCriteria::new(criteria)?, None),
             budget: StandardBudget::new(budget)?,
             verdict: StandardVerdict::new(verdict)?.with_rule(evidence::BorneOut::default()),
         })

@@ -40,14 +40,6 @@ fn a_poll_is_nudged_and_then_stopped() {
 }
 
 #[test]
-fn a_search_for_its_own_shell_is_explained_and_not_run() {
-    let world = World::new();
-    world.judge([shell("pgrep -f 'go test'; echo ran-$((6*7))"), look(), passing()]).exits(0);
-    assert!(world.model.saw("its own shell"));
-    assert!(!world.model.saw("ran-42"));
-}
-
-#[test]
 fn frugal_stops_a_run_that_finds_nothing() {
     let world = World::new();
     world.judge_with(&["--policy", "frugal"], wander()).exits(3);

@@ -9,17 +9,6 @@ mod streams;
 #[cfg(test)]
 mod tests;
 
-// `proven` is a component and no library, so its readers are compiled here again, under the paths that they expect.
-#[allow(dead_code, unused_imports)]
-#[path = "../../../policies/proven/src/checks/mod.rs"]
-mod checks;
-#[allow(dead_code, unused_imports)]
-#[path = "../../../policies/proven/src/models.rs"]
-mod models;
-#[allow(dead_code, unused_imports)]
-#[path = "../../../policies/proven/src/reading/mod.rs"]
-mod reading;
-
 use std::fs;
 use std::path::Path;
 

@@ -1,14 +1,12 @@
 //! The readers in the policy `proven`.
 
-use std::cell::Cell;
-
-use gitreins_policy::inquiry::{Conclusion, Grade, Pending, Stage};
+use gitreins_policy::criteria::StandardCriteria;
+use gitreins_policy::inquiry::{Grade, Stage};
+use gitreins_policy::presets::Judge;
+use gitreins_policy::review::{DEFAULT, Models, Options, ReferencedVerdict, Review};
 use gitreins_policy::testing::FakeRun;
-use gitreins_policy::{Inquiry, Reading, Reply, Run, Status, Verdict};
+use gitreins_policy::{Reading, Reply, Status, Verdict};
 
-use crate::checks::{Prover, Shown, Targets};
-use crate::models::{DEFAULT, Models};
-use crate::reading::ReferencedVerdict;
 use crate::sdk::work;
 
 /// A verdict has one finding for each criterion. None passes where there is no file and no step to refer to.
@@ -35,7 +33,7 @@ pub fn check(input: &[u8]) {
             .file("go.mod", "module calc\n")
             .written(name, source);
         let concluded = run.inquire(
-            &mut NothingHolds,
+            &mut judge(),
             Stage::BeforeModel,
             |trial, _| {
                 let trial = format!("{trial:?}");
@@ -45,18 +43,13 @@ pub fn check(input: &[u8]) {
             },
             |_| reply.into(),
         );
-        assert!(concluded.is_ok());
+        assert!(concluded.unwrap().findings.iter().all(|it| it.status != Status::Pass || it.grade != Grade::Proved));
     }
 }
 
-struct NothingHolds;
-
-impl Inquiry for NothingHolds {
-    fn next(&mut self, run: &dyn Run, _: Stage) -> Result<Conclusion, Pending> {
-        let (models, targets) = (&Models::new(DEFAULT.into(), DEFAULT.into()).unwrap(), &Targets::new(run));
-        let criterion = &run.task().criteria[0];
-        let shown = Prover { run, models, targets, number: 1, criterion, trials: &Cell::new(0) }.write(&[], None)?;
-        assert!(!matches!(shown, Shown::Holds(_)));
-        Ok(Conclusion::default())
-    }
+fn judge() -> Judge {
+    let models = Models::new(DEFAULT.into(), DEFAULT.into()).unwrap();
+    let options =
+        Options { policy: "proven", models, lowest_grade: Grade::Cited, writes_checks: true, reuses_findings: true };
+    Judge::new(StandardCriteria::default(), Some(Review::new(options)))
 }

@@ -1,7 +1,6 @@
 //! The standard budget: every run ends, inside its caps, with a last turn kept for the verdict.
 
 mod caps;
-mod own_shell;
 mod signature;
 mod stall;
 #[cfg(test)]
@@ -11,7 +10,7 @@ use serde::Deserialize;
 
 use self::caps::{Cap, Meter, Room};
 use self::stall::Repeats;
-use crate::{Budget, Call, CallDecision, CapSet, Run, Spend, Stop, TurnAction, TurnDecision};
+use crate::{Budget, Call, CallDecision, CapSet, Origin, Run, Spend, Stop, TurnAction, TurnDecision};
 
 /// The demand for the verdict, and two more turns to mend an unreadable one where the caps have room.
 const CLOSING_TURNS: u32 = 3;
@@ -55,8 +54,7 @@ impl Default for Settings {
 ///   since the size is only an estimate, the conversation restarts from them. Spend is never reset.
 /// - **Stalls.** A turn repeats if each of its calls was made before with the same result, leaving aside sleeps,
 ///   timestamps, process ids and elapsed times. Two such turns in a row get a nudge, and four stop the run with
-///   `stall`. Any new work starts the count again. A `pgrep -f`, `pkill -f` or `ps | grep` that would match its own
-///   shell is refused with that explanation.
+///   `stall`. Any new work starts the count again.
 #[derive(Debug, Default)]
 pub struct StandardBudget {
     settings: Settings,
@@ -99,7 +97,7 @@ impl StandardBudget {
         }
         for step in run.steps(self.steps_read) {
             self.steps_read += 1;
-            if step.origin == "model" {
+            if step.origin() == Origin::Model {
                 // Three bytes a token errs on the large side for code and logs.
                 self.reply.largest_result_tokens = self.reply.largest_result_tokens.max(step.output.len() as u64 / 3);
                 self.repeats.observe(&step, conversation_start(&usage));
@@ -156,7 +154,7 @@ impl StandardBudget {
         warns
     }
 
-    fn refusal(&self, caps: &CapSet, usage: &Spend, call: &Call) -> Option<String> {
+    fn refusal(&self, caps: &CapSet, usage: &Spend) -> Option<String> {
         if self.closing.is_some() || !self.meter.affords_a_call(caps, usage) {
             return Some(FINDINGS_ONLY.into());
         }
@@ -165,10 +163,7 @@ impl StandardBudget {
         }
         // Results that overfill the prompt would be compacted away before the model had read any of them.
         let prompt = usage.next_prompt_tokens.saturating_add(self.reply.largest_result_tokens);
-        if self.reply.calls > 0 && prompt > caps::largest_prompt(caps, usage) {
-            return Some(PROMPT_IS_FULL.into());
-        }
-        call.command.as_deref().is_some_and(own_shell::is_matched_by).then(|| own_shell::EXPLANATION.into())
+        (self.reply.calls > 0 && prompt > caps::largest_prompt(caps, usage)).then(|| PROMPT_IS_FULL.into())
     }
 }
 
@@ -186,7 +181,7 @@ impl Budget for StandardBudget {
         if call.tool == "record_finding" {
             return CallDecision::Proceed;
         }
-        let refusal = self.refusal(&run.caps(), &usage, call);
+        let refusal = self.refusal(&run.caps(), &usage);
         self.reply.calls += u32::from(refusal.is_none());
         refusal.map_or(CallDecision::Proceed, CallDecision::Refuse)
     }

@@ -5,7 +5,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::Step;
+use crate::{Step, StepState};
 
 /// With one of these in a command, any number in the output may be a process id or a time.
 const PROCESS_WORDS: &str = "ps pgrep pidof pstree top jobs lsof uptime $$ $! $PPID $BASHPID $RANDOM $SECONDS";
@@ -20,7 +20,7 @@ const CLOCK_DIGITS: usize = 9;
 pub(super) fn of(step: &Step) -> u64 {
     let mut hasher = DefaultHasher::new();
     of_work(step).hash(&mut hasher);
-    if let Some(command) = step.call.command.as_ref().filter(|_| step.state != "refused") {
+    if let Some(command) = step.call.command.as_ref().filter(|_| step.state() != StepState::Refused) {
         let lists_processes = without_waits(command).into_iter().any(names_processes);
         steady(step.output.as_bytes(), lists_processes).hash(&mut hasher);
     }
@@ -33,7 +33,7 @@ pub(super) fn of_work(step: &Step) -> u64 {
     (&step.state, step.exit_code).hash(&mut hasher);
     match &step.call.command {
         // Rewording a call that is refused for the same reason is no new work.
-        _ if step.state == "refused" => step.output.hash(&mut hasher),
+        _ if step.state() == StepState::Refused => step.output.hash(&mut hasher),
         Some(command) => without_waits(command).hash(&mut hasher),
         // The other tools read a snapshot, so their arguments decide the result.
         None => {

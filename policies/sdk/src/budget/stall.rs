@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::signature;
-use crate::excerpt::excerpt;
+use crate::text::excerpt;
 use crate::{Step, Stop};
 
 #[derive(Debug, Default)]

@@ -271,37 +271,6 @@ fn work_may_be_redone_once_after_a_restart() {
 }
 
 #[test]
-fn a_search_that_would_find_its_own_shell_is_recognised() {
-    for command in [
-        r#"pgrep -f "go test" >/dev/null && echo RUNNING || echo DONE"#,
-        "while pgrep -af 'cargo.*test'>/dev/null 2>&1; do sleep 5; done",
-        "sleep 5; /usr/bin/pkill -TERM -f pytest",
-        r#"echo "left: $(pgrep --full 'jest|vitest' | wc -l)""#,
-        "ps aux | grep -c 'go test'",
-        "ps -ef | grep -E \"go test\" | head",
-        "bash -c 'until ! pgrep -f make; do :; done'",
-    ] {
-        assert!(own_shell::is_matched_by(command), "{command}");
-    }
-    for command in [
-        "pgrep -f '[g]o test'",
-        "pgrep -f '^go test'",
-        r#"pgrep -f "$NAME""#,
-        r#"pgrep -f "server\.py""#,
-        "pgrep cargo",
-        "pgrep -xf 'go test'",
-        "ps aux | grep '[g]o test'",
-        "ps aux | grep pytest | grep -v grep",
-        "ps -e | grep pytest",
-        "ps aux || grep x log",
-        "grep -rn 'pgrep -f go' scripts/ # pkill -f go",
-        "cat > wait.sh <<EOF\npgrep -f go\nEOF",
-    ] {
-        assert!(!own_shell::is_matched_by(command), "{command}");
-    }
-}
-
-#[test]
 fn settings_are_checked() {
     let new = |stall_turns, calls_per_turn| StandardBudget::new(Settings { stall_turns, calls_per_turn }).map(drop);
     assert_eq!(new(2, 1), Ok(()));

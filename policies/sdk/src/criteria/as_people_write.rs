@@ -10,7 +10,7 @@ use crate::testing::FakeRun;
 fn reading(text: &str) -> String {
     let reading = read(text);
     let name = |sentence: &Sentence| match sentence {
-        Sentence::Command(command, _) | Sentence::BareCommand(command) => (*command).to_owned(),
+        Sentence::Command(command, _) | Sentence::BareCommand(command) => command.clone(),
         Sentence::Tried(_) => "tests".into(),
         _ => "other".into(),
     };

@@ -1,6 +1,6 @@
 //! Commands typed without backticks. Only those of known tools count, and only those that build or check.
 
-use super::listed;
+use crate::text::listed;
 use crate::{Run, Side};
 
 /// A tool with its subcommands, and the files of which one must be in the root for it to be meant there.
@@ -72,7 +72,7 @@ fn tool_of(words: &[&str]) -> Option<(usize, &'static str)> {
     let program = program.rsplit('/').next().filter(|_| is_plain)?;
     TOOLS.iter().find_map(|(tool, files)| {
         let mut typed = [program].into_iter().chain(words[1..].iter().copied());
-        let fits = |choices: &str| typed.next().is_some_and(|word| crate::word_list::is_one_of(word, choices));
+        let fits = |choices: &str| typed.next().is_some_and(|word| crate::text::is_one_of(word, choices));
         tool.split(' ').all(fits).then(|| (tool.split(' ').count(), *files))
     })
 }

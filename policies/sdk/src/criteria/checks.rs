@@ -6,7 +6,7 @@ use super::globs::Glob;
 use super::path::{self, Subject};
 use super::sentence::{Expected, Sentence};
 use super::{Outcome, bare_command, code, pass_if};
-use crate::excerpt::excerpt;
+use crate::text::excerpt;
 use crate::{Change, Run, Status};
 
 /// The shell's codes for a program that is not there, or cannot be started.
@@ -62,13 +62,13 @@ fn commit_message(run: &dyn Run, text: &str) -> Option<Outcome> {
 }
 
 /// "Prices may change" is about no path.
-fn may_change(run: &dyn Run, names: &[&str]) -> Option<Outcome> {
+fn may_change(run: &dyn Run, names: &[String]) -> Option<Outcome> {
     let is_a_path =
-        |name: &&str| name.contains(['*', '/']) || matches!(path::resolve(run, name, true), Subject::Path(_));
+        |name: &String| name.contains(['*', '/']) || matches!(path::resolve(run, name, true), Subject::Path(_));
     names.iter().all(is_a_path).then(|| (Status::Pass, format!("the task allows changes to {}", names.join(", "))))
 }
 
-fn only_under(run: &dyn Run, names: &[&str]) -> Option<Outcome> {
+fn only_under(run: &dyn Run, names: &[String]) -> Option<Outcome> {
     let globs: Vec<_> = names.iter().filter_map(|name| Glob::new(name)).collect();
     let mut folders = Vec::new();
     for name in names.iter().filter(|name| Glob::new(name).is_none()) {

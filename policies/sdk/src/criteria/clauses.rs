@@ -4,10 +4,10 @@
 //! meaning. A misread sentence is worse than a missed one.
 
 use super::bare_command;
-use super::listed;
 use super::sentence::{self, Claim, Expected, Sentence, Tried};
 use super::tokens::Token::{Code, Word};
 use super::tokens::{after, says, tokens};
+use crate::text::listed;
 
 /// A longer criterion goes to the model whole.
 const MAX_BYTES: usize = 4_000;
@@ -26,9 +26,9 @@ const STATEMENT_BREAKS: [&str; 4] = ["; ", ";\n", ". ", ".\n"];
 const JOINTS: [&str; 7] = [", and ", " and ", " AND ", ", ", " + ", ": ", " — "];
 
 #[derive(Debug, Default)]
-pub(super) struct Reading<'a> {
+pub(super) struct Reading {
     /// Each must hold for the criterion to pass.
-    pub sentences: Vec<Sentence<'a>>,
+    pub sentences: Vec<Sentence>,
     /// Whether they are all that it says.
     pub is_whole: bool,
 }
@@ -40,7 +40,7 @@ struct Piece {
     joint: &'static str,
 }
 
-pub(super) fn read(text: &str) -> Reading<'_> {
+pub(super) fn read(text: &str) -> Reading {
     if let Some(sentence) = sentence::parse(text) {
         return Reading { sentences: vec![sentence], is_whole: true };
     }
@@ -105,7 +105,7 @@ fn is_about_the_code(sentence: &Sentence) -> bool {
 }
 
 /// For each run of pieces, its sentence if it has one, and whether it says more than that.
-fn sentences_among<'a>(text: &'a str, pieces: &[Piece]) -> Vec<(Option<Sentence<'a>>, bool)> {
+fn sentences_among(text: &str, pieces: &[Piece]) -> Vec<(Option<Sentence>, bool)> {
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(first) = pieces.get(at) {
         let spans = (at..pieces.len().min(at + MAX_LIST)).rev();
@@ -124,17 +124,17 @@ fn sentences_among<'a>(text: &'a str, pieces: &[Piece]) -> Vec<(Option<Sentence<
 }
 
 /// The command with which a piece starts, as a sentence that it succeeds, and the words after it.
-fn leading_command(piece: &str) -> Option<(Sentence<'_>, &str)> {
+fn leading_command(piece: &str) -> Option<(Sentence, &str)> {
     if piece.starts_with('`') {
         let (Code(command), rest) = super::tokens::code_span(piece)? else { return None };
-        let sentence = Sentence::Command(command.trim(), Expected::Exit(0));
+        let sentence = Sentence::Command(command.trim().into(), Expected::Exit(0));
         return sentence::is_a_command_line(command).then_some((sentence, rest.trim_start()));
     }
-    bare_command::split(piece).map(|(command, rest)| (Sentence::BareCommand(command), rest))
+    bare_command::split(piece).map(|(command, rest)| (Sentence::BareCommand(command.into()), rest))
 }
 
 /// "X passes (64 tests)", "X passes including the new test" and "X is clean" say at least that X succeeds.
-fn with_a_remark(piece: &str) -> Option<(Option<Sentence<'_>>, bool)> {
+fn with_a_remark(piece: &str) -> Option<(Option<Sentence>, bool)> {
     let (claim, remark) = piece.split_once(" (").unwrap_or((piece, ""));
     if remark.split(' ').any(|word| listed(SCENES, word)) {
         return None;
@@ -148,7 +148,7 @@ fn with_a_remark(piece: &str) -> Option<(Option<Sentence<'_>>, bool)> {
 }
 
 /// One subject of "A, B and C all pass". `pieces` starts with it.
-fn in_a_list<'a>(text: &'a str, pieces: &[Piece], opens_the_statement: bool) -> Option<(Option<Sentence<'a>>, bool)> {
+fn in_a_list(text: &str, pieces: &[Piece], opens_the_statement: bool) -> Option<(Option<Sentence>, bool)> {
     let piece = |piece: &Piece| &text[piece.start..piece.end];
     let (sentence, rest) = leading_command(piece(&pieces[0]))?;
     // "make test pass" alone is an order, and no claim.

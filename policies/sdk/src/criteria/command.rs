@@ -2,9 +2,9 @@
 
 use super::sentence::Expected;
 use super::{Outcome, pass_if};
-use crate::excerpt::{ending, excerpt};
 use crate::test_results::TestResults;
-use crate::{Run, Status, Step};
+use crate::text::{ending, excerpt, plain};
+use crate::{Origin, Run, Status, Step, StepState};
 
 const SEARCHES: &str = "grep egrep fgrep rg ag pgrep";
 const LISTINGS: &str = "find fd ls gofmt diff status ls-files";
@@ -25,14 +25,14 @@ impl Finished {
         self.steps.extend(new);
         let outcome_from = |origin| {
             let ran =
-                |step: &&Step| step.origin == origin && step.call.command.as_deref().map(str::trim) == Some(command);
+                |step: &&Step| step.origin() == origin && step.call.command.as_deref().map(str::trim) == Some(command);
             self.steps.iter().rfind(ran).map(|step| match expected {
                 Expected::NothingFound if step.exit_code.is_some() => found_nothing(step, command),
                 _ => Some(judge(step, &excerpt(command), expected)),
             })
         };
-        outcome_from("criteria")
-            .or_else(|| outcome_from("guard").filter(|outcome| !matches!(outcome, Some((Status::Unverified, _)))))
+        outcome_from(Origin::Criteria)
+            .or_else(|| outcome_from(Origin::Guard).filter(|outcome| !matches!(outcome, Some((Status::Unverified, _)))))
     }
 
     pub(super) fn exit_code_of(&self, command: &str) -> Option<i32> {
@@ -41,7 +41,9 @@ impl Finished {
 
     /// The place among the steps of the run that decided a sentence about `command`.
     pub(super) fn place_of(&self, command: &str) -> Option<u32> {
-        let ran = |step: &Step| step.origin != "model" && step.call.command.as_deref().map(str::trim) == Some(command);
+        let ran = |step: &Step| {
+            step.origin() != Origin::Model && step.call.command.as_deref().map(str::trim) == Some(command)
+        };
         self.steps.iter().rposition(ran).map(|place| place as u32)
     }
 }
@@ -49,9 +51,9 @@ impl Finished {
 fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
     let output = plain(&step.output);
     let end = if output.trim().is_empty() { "no output".into() } else { format!("output: {}", ending(&output)) };
-    let code = match (step.state.as_str(), step.exit_code) {
-        ("done", Some(code)) => code,
-        ("timed-out", _) => return (Status::Unverified, format!("`{command}` timed out; {end}")),
+    let code = match (step.state(), step.exit_code) {
+        (StepState::Done, Some(code)) => code,
+        (StepState::TimedOut, _) => return (Status::Unverified, format!("`{command}` timed out; {end}")),
         _ => return (Status::Unverified, format!("`{command}` did not run to its end; {end}")),
     };
     let ran = format!("`{command}` exited {code}");
@@ -62,7 +64,7 @@ fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
         Expected::Exit(wanted) => pass_if(code == i32::from(wanted), format!("{ran}; {end}")),
         Expected::NothingFound => pass_if(false, format!("{ran}; {end}")),
         Expected::Output(_) if code != 0 => (Status::Fail, format!("{ran}; {end}")),
-        Expected::Output(text) => {
+        Expected::Output(ref text) => {
             match whole_parts(&output, step.truncated).iter().find_map(|part| line_with(part, &plain(text))) {
                 Some(line) => (Status::Pass, format!("{ran} and printed: {}", excerpt(line))),
                 None if output.contains("[REDACTED]") => {
@@ -80,7 +82,7 @@ fn judge(step: &Step, command: &str, expected: &Expected) -> Outcome {
 /// A search exits 1 for nothing found, and a listing exits 0 with no output. Other programs also print when all is well.
 fn found_nothing(step: &Step, command: &str) -> Option<Outcome> {
     let runs = |programs: &str, part: &str| {
-        part.split_whitespace().any(|word| super::listed(programs, word.rsplit('/').next().unwrap_or(word)))
+        part.split_whitespace().any(|word| crate::text::listed(programs, word.rsplit('/').next().unwrap_or(word)))
     };
     let last_part = [" | ", " && ", "; "].iter().fold(command, |part, joint| part.rsplit(joint).next().unwrap_or(part));
     // These give a search's exit code another meaning.
@@ -108,8 +110,9 @@ fn found_nothing(step: &Step, command: &str) -> Option<Outcome> {
 /// Whether a test runner had nothing to run, or skipped it all, without being asked only to list or build.
 fn ran_no_test(step: &Step) -> bool {
     let mut words = step.call.command.iter().flat_map(|command| command.split([' ', '=']));
-    let is_meant =
-        words.any(|word| super::listed("--co --collect-only --no-run --list -list --listTests -bench --benches", word));
+    let is_meant = words.any(|word| {
+        crate::text::listed("--co --collect-only --no-run --list -list --listTests -bench --benches", word)
+    });
     let results = TestResults::of_step(step);
     !is_meant && results.some_passed() == Some(false) && !results.some_failed()
 }
@@ -119,11 +122,6 @@ fn whole_parts(output: &str, truncated: bool) -> [&str; 2] {
     let Some((head, tail)) = output.split_once(" bytes left out]\n").filter(|_| truncated) else { return [output, ""] };
     let in_word = |c: char| !c.is_ascii_whitespace();
     [head.rsplit_once('\n').map_or("", |(head, _)| head.trim_end_matches(in_word)), tail.trim_start_matches(in_word)]
-}
-
-/// Without colour codes and the carriage returns of CRLF.
-pub(crate) fn plain(output: &str) -> String {
-    anstream::adapter::strip_str(output).to_string().replace("\r\n", "\n")
 }
 
 /// The first line on which `text` stands by itself, and not as part of a longer word or number.

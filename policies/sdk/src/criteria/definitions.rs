@@ -1,9 +1,9 @@
 //! Tells whether a source file defines a name, or only mentions it.
 
-use super::code::{Language, mask};
-use super::{Outcome, listed};
+use super::Outcome;
 use crate::Status;
-use crate::excerpt::excerpt;
+use crate::source::{Language, mask};
+use crate::text::{excerpt, listed};
 
 const DEFINE: &str = "def defp defmodule class module fn func fun function struct enum union trait interface record \
     type mod macro_rules define";

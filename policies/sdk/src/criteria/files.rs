@@ -2,9 +2,9 @@
 
 use super::path::{self, Subject};
 use super::sentence::Claim;
-use super::{Outcome, decode, definitions, pass_if, some_of};
-use crate::excerpt::{ending, excerpt};
-use crate::{Change, Run, Side, Status};
+use super::{Outcome, definitions, pass_if};
+use crate::text::{decode, ending, excerpt, some_of};
+use crate::{Change, PathKind, Run, Side, Status};
 
 pub(super) fn check(run: &dyn Run, name: &str, claim: &Claim) -> Option<Outcome> {
     let numbered = name.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse::<usize>().ok()?)));
@@ -24,10 +24,10 @@ pub(super) fn check(run: &dyn Run, name: &str, claim: &Claim) -> Option<Outcome>
 pub(super) fn check_path(run: &dyn Run, name: &str, path: &str, line: Option<usize>, claim: &Claim) -> Option<Outcome> {
     let Some(kind) = run.kind(Side::Snapshot, path) else { return missing(run, path, claim) };
     let checked = match (claim, line) {
-        (Claim::Exists { wanted }, _) => return exists(run, name, path, &kind, *wanted),
-        (Claim::Unchanged, _) => Ok(unchanged(run, path, &kind)),
+        (Claim::Exists { wanted }, _) => return exists(run, name, path, kind, *wanted),
+        (Claim::Unchanged, _) => Ok(unchanged(run, path, kind)),
         // "docs/ contains `api.md`" may be about a name or about text.
-        _ if kind == "directory" || kind == "submodule" => return None,
+        _ if kind == PathKind::Directory || kind == PathKind::Submodule => return None,
         (Claim::Defines(name), _) => match run.read(Side::Snapshot, path) {
             Ok(bytes) => Ok(definitions::check(path, &decode(bytes), name)?),
             Err(error) => Err(error),
@@ -67,22 +67,22 @@ fn missing(run: &dyn Run, path: &str, claim: &Claim) -> Option<Outcome> {
     }
 }
 
-fn exists(run: &dyn Run, name: &str, path: &str, kind: &str, wanted: bool) -> Option<Outcome> {
+fn exists(run: &dyn Run, name: &str, path: &str, kind: PathKind, wanted: bool) -> Option<Outcome> {
     // Such a link is broken, or leads to a folder or out of the tree.
-    if wanted && kind == "symlink" && run.read(Side::Snapshot, path).is_err() {
+    if wanted && kind == PathKind::Symlink && run.read(Side::Snapshot, path).is_err() {
         return None;
     }
-    let wrong_kind = name.ends_with('/') && kind == "file";
+    let wrong_kind = name.ends_with('/') && kind == PathKind::File;
     Some(pass_if(wanted && !wrong_kind, format!("{path} is a {kind}")))
 }
 
-fn unchanged(run: &dyn Run, path: &str, kind: &str) -> Outcome {
+fn unchanged(run: &dyn Run, path: &str, kind: PathKind) -> Outcome {
     let changes = run.changes();
     let touched: Vec<_> = changes.iter().filter(|change| path::is_under(&change.path, path)).collect();
     if !touched.is_empty() {
         return (Status::Fail, format!("changed: {}", describe(&touched)));
     }
-    if kind == "symlink" {
+    if kind == PathKind::Symlink {
         match (run.read(Side::Base, path), run.read(Side::Snapshot, path)) {
             (Ok(before), Ok(after)) if before == after => {}
             (Err(_), Err(_)) => return (Status::Unverified, format!("{path} is a link to no file in the repository")),

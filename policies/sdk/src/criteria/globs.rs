@@ -2,8 +2,9 @@
 
 use super::files::{self, describe};
 use super::sentence::Claim;
-use super::{Outcome, pass_if, path, some_of};
-use crate::suite::paths;
+use super::{Outcome, pass_if, path};
+use crate::source::paths;
+use crate::text::some_of;
 use crate::{Run, Side, Status};
 
 /// More files than this are left to the model, which can search them.

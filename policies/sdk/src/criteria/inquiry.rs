@@ -1,158 +1,134 @@
 //! The inquiry role of `standard`: settles the sentences that need trials, and grades those that need none.
 
 use super::checks::Standing;
-use super::clauses::{self, Reading};
 use super::globs::Glob;
 use super::sentence::{Claim, Expected, Sentence, Tried};
-use super::{StandardCriteria, add_up, settled};
-use crate::excerpt::excerpt;
-use crate::inquiry::{Conclusion, Grade, GradedFinding, Pending, Proof, RuleResult, RuleState, Stage};
+use super::{Criterion, StandardCriteria, add_up, settled};
+use crate::inquiry::{Conclusion, Grade, GradedFinding, Proof, RuleResult, RuleState, Stage};
 use crate::suite::{Checked, Suite};
 use crate::test_results::TestResults;
-use crate::{Inquiry, Run, Status};
+use crate::text::excerpt;
+use crate::{Inquiry, Origin, Run, Status};
 
 impl StandardCriteria {
-    /// The suite of the guard's test command, if there is one.
-    #[doc(hidden)]
-    pub fn suite(&mut self, run: &dyn Run) -> Option<&Suite> {
-        let command = run.test_command()?;
-        Some(self.suite_of(run, command.trim()))
+    /// The suite of `command`, with the leave that the criteria give.
+    pub(crate) fn suite(&self, run: &dyn Run, command: &str) -> Suite {
+        let sentences = self.criteria.iter().flat_map(|criterion| &criterion.reading.sentences);
+        let names = sentences.flat_map(|it| if let Sentence::MayChange(names) = it { &names[..] } else { &[] });
+        let allowed: Vec<_> = names.map(|name| Glob::new(name).map_or(name.clone(), |glob| glob.0)).collect();
+        Suite::new(run, command.trim(), &allowed, &self.settings.of_suite())
     }
 
-    /// The findings on the sentences that it settles, with their grades and proofs.
-    #[doc(hidden)]
-    pub fn findings(&mut self, run: &dyn Run) -> Result<Vec<GradedFinding>, Pending> {
+    /// The criteria that say what the work is to be or do, and so may call for a change to the tests. One that only
+    /// sets a bound on the change, or asks that a command succeeds, does not.
+    pub(crate) fn describing_the_work(&self) -> Vec<(u32, String)> {
+        let describes = |sentence: &Sentence| match sentence {
+            Sentence::File(_, claim) => !matches!(claim, Claim::Unchanged),
+            other => matches!(other, Sentence::Command(_, Expected::Output(_))),
+        };
+        let criteria =
+            self.criteria.iter().filter(|it| !it.reading.is_whole || it.reading.sentences.iter().any(describes));
+        criteria.map(|criterion| (criterion.number, criterion.text.clone())).collect()
+    }
+
+    /// The findings on the criteria that their sentences settle, with grades and proofs.
+    pub(crate) async fn findings(&mut self, run: &dyn Run) -> Vec<GradedFinding> {
+        self.parse(run);
         let mut findings = Vec::new();
-        for (criterion, text) in (1..).zip(&run.task().criteria) {
-            if self.free_text.contains_key(&criterion) {
-                continue;
-            }
-            let Reading { sentences, is_whole } = clauses::read(text);
-            let mut standings = self.standings.get(&criterion).cloned().unwrap_or_default();
-            if standings.is_empty() {
-                standings = Vec::from_iter(
-                    sentences
-                        .iter()
-                        .map(|it| if let Sentence::Tried(_) = it { Standing::NeedsTrials } else { Standing::Unclear }),
-                );
-            }
-            let mut proofs = Vec::new();
-            for (place, sentence) in sentences.iter().enumerate().take(standings.len()) {
-                let has_failed = settled(&standings).any(|(status, _)| *status == Status::Fail);
-                match *sentence {
-                    Sentence::Tried(tried) if !has_failed => {
-                        let Some(checked) = self.tried(run, (criterion, place), tried)? else { continue };
-                        let remedy = checked.remedy().map(|remedy| format!(". {remedy}")).unwrap_or_default();
-                        standings[place] = Standing::Settled((checked.status, checked.detail + &remedy));
-                        proofs.extend(checked.proofs);
-                    }
-                    Sentence::Command(command, _) | Sentence::BareCommand(command) => {
-                        proofs.extend(self.finished.place_of(command).map(Proof::Step));
-                    }
-                    _ => {}
-                }
-            }
-            let Some((status, detail)) = add_up(&standings, is_whole) else { continue };
-            findings.push(GradedFinding { proofs, ..GradedFinding::new(criterion, status, Grade::Checked, detail) });
+        for criterion in &self.criteria {
+            findings.extend(self.finding(run, criterion).await);
         }
-        Ok(findings)
+        findings
+    }
+
+    async fn finding(&self, run: &dyn Run, criterion: &Criterion) -> Option<GradedFinding> {
+        let (sentences, mut standings) = (&criterion.reading.sentences, criterion.standings.clone());
+        if standings.is_empty() {
+            standings = vec![Standing::Unclear; sentences.len()];
+        }
+        let mut proofs = Vec::new();
+        for (place, sentence) in sentences.iter().enumerate().take(standings.len()) {
+            let has_failed = settled(&standings).any(|(status, _)| *status == Status::Fail);
+            match sentence {
+                Sentence::Tried(tried) if !has_failed => {
+                    let Some(checked) = self.tried(run, tried).await else { continue };
+                    let remedy = checked.remedy().map(|remedy| format!(". {remedy}")).unwrap_or_default();
+                    standings[place] = Standing::Settled((checked.status, checked.detail + &remedy));
+                    proofs.extend(checked.proofs);
+                }
+                Sentence::Command(command, _) | Sentence::BareCommand(command) => {
+                    proofs.extend(self.finished.place_of(command).map(Proof::Step));
+                }
+                _ => {}
+            }
+        }
+        let (status, detail) = add_up(&standings, criterion.reading.is_whole)?;
+        Some(GradedFinding { proofs, ..GradedFinding::new(criterion.number, status, Grade::Checked, detail) })
     }
 
     /// `None` if it is about the guard's test command, and there is none.
-    fn tried(&mut self, run: &dyn Run, place: (u32, usize), tried: Tried) -> Result<Option<Checked>, Pending> {
-        if let Some(checked) = self.checked.get(&place) {
-            return Ok(Some(checked.clone()));
-        }
-        let Some(command) = command_of(run, tried) else { return Ok(None) };
-        let suite = self.suite_of(run, &command);
-        let checked = match tried {
-            Tried::TestsPass => suite.tests_pass(run)?,
-            Tried::CommandFailsWithout(_) => suite.fails_without_the_change(run, false)?,
-            Tried::NewTestsFailWithout => suite.fails_without_the_change(run, true)?,
-            Tried::OldTestsPass => suite.old_tests_pass(run)?,
-            Tried::EveryPartNoticed => suite.notices_every_part(run)?,
-        };
-        self.checked.insert(place, checked.clone());
-        Ok(Some(checked))
-    }
-
-    fn suite_of(&mut self, run: &dyn Run, command: &str) -> &Suite {
-        let new = || Suite::new(run, command, &allowed_paths(run), &self.settings);
-        self.suites.entry(command.into()).or_insert_with(new)
+    async fn tried(&self, run: &dyn Run, tried: &Tried) -> Option<Checked> {
+        let suite = self.suite(run, &command_of(run, tried)?);
+        Some(match tried {
+            Tried::TestsPass => suite.tests_pass(run).await,
+            Tried::CommandFailsWithout(_) => suite.fails_without_the_change(run, false).await,
+            Tried::NewTestsFailWithout => suite.fails_without_the_change(run, true).await,
+            Tried::OldTestsPass => suite.old_tests_pass(run).await,
+            Tried::EveryPartNoticed => suite.notices_every_part(run).await,
+        })
     }
 
     /// A doubt for each test command that passed only under the change's own runner settings.
-    fn doubts_on_runner_settings(&mut self, run: &dyn Run) -> Result<Vec<RuleResult>, Pending> {
-        let passed = run.steps(0).into_iter().filter(|step| step.origin != "model" && step.exit_code == Some(0));
+    async fn doubts_on_runner_settings(&self, run: &dyn Run) -> Vec<RuleResult> {
+        let passed =
+            run.steps(0).into_iter().filter(|step| step.origin() != Origin::Model && step.exit_code == Some(0));
         let test_runs = passed.filter(|step| !TestResults::of_step(step).runners.is_empty());
         let mut doubts = Vec::new();
         for command in test_runs.filter_map(|step| step.call.command) {
-            let checked = self.suite_of(run, command.trim()).settings_hide_nothing(run)?;
+            let checked = self.suite(run, &command).settings_hide_nothing(run).await;
             doubts.extend(checked.filter(|it| it.status == Status::Fail).map(|it| it.into_rule("runner-settings")));
         }
-        Ok(doubts)
+        doubts
     }
 }
 
 impl Inquiry for StandardCriteria {
     fn settles(&mut self, run: &dyn Run) -> Vec<u32> {
-        let is_settled = |(criterion, text): &(u32, String)| {
-            let Reading { sentences, is_whole } = clauses::read(text);
-            let has_a_command =
-                |it: &Sentence| !matches!(it, Sentence::Tried(tried) if command_of(run, *tried).is_none());
-            let is_unclear =
-                self.standings.get(criterion).into_iter().flatten().any(|it| matches!(it, Standing::Unclear));
-            is_whole
-                && !is_unclear
-                && sentences.iter().all(has_a_command)
-                && sentences.iter().any(|it| matches!(it, Sentence::Tried(_)))
+        self.parse(run);
+        let has_a_command = |it: &Sentence| !matches!(it, Sentence::Tried(tried) if command_of(run, tried).is_none());
+        let is_settled = |Criterion { reading, standings, .. }: &&Criterion| {
+            reading.is_whole
+                && !standings.iter().any(|it| matches!(it, Standing::Unclear))
+                && reading.sentences.iter().all(has_a_command)
+                && reading.sentences.iter().any(|it| matches!(it, Sentence::Tried(_)))
         };
-        let with_sentences = (1..).zip(run.task().criteria).filter(|(number, _)| !self.free_text.contains_key(number));
-        with_sentences.filter(is_settled).map(|(number, _)| number).collect()
+        self.criteria.iter().filter(is_settled).map(|criterion| criterion.number).collect()
     }
 
-    fn next(&mut self, run: &dyn Run, stage: Stage) -> Result<Conclusion, Pending> {
+    async fn conclude(&mut self, run: &dyn Run, stage: Stage) -> Conclusion {
         if stage == Stage::AfterModel {
-            return Ok(Conclusion::default());
+            return Conclusion::default();
         }
-        let findings = self.findings(run)?;
+        let findings = self.findings(run).await;
         let state = if self.settings.doubt_test_runs { RuleState::Doubted } else { RuleState::Skipped };
         let mut rules = Vec::from_iter(guard_without_tests(run, state));
         if self.settings.doubt_test_runs {
-            rules.extend(self.doubts_on_runner_settings(run)?);
+            rules.extend(self.doubts_on_runner_settings(run).await);
         }
-        Ok(Conclusion { findings, rules, conversation: None })
+        Conclusion { findings, rules, conversation: None }
     }
 }
 
-/// Whether a criterion says what the work is to be or do, and so may call for a change to the tests. One that only
-/// sets a bound on the change, or asks that a command succeeds, does not.
-pub fn describes_the_work(criterion: &str) -> bool {
-    let Reading { sentences, is_whole } = clauses::read(criterion);
-    let describes = |sentence: &Sentence| match sentence {
-        Sentence::File(_, claim) => !matches!(claim, Claim::Unchanged),
-        other => matches!(other, Sentence::Command(_, Expected::Output(_))),
-    };
-    !is_whole || sentences.iter().any(describes)
-}
-
-fn command_of(run: &dyn Run, tried: Tried) -> Option<String> {
+fn command_of(run: &dyn Run, tried: &Tried) -> Option<String> {
     match tried {
-        Tried::CommandFailsWithout(command) => Some(command.into()),
-        _ => run.test_command().map(|command| command.trim().into()),
+        Tried::CommandFailsWithout(command) => Some(command.clone()),
+        _ => run.test_command(),
     }
-}
-
-fn allowed_paths(run: &dyn Run) -> Vec<String> {
-    let criteria = run.task().criteria;
-    let sentences = criteria.iter().flat_map(|text| clauses::read(text).sentences);
-    let names = sentences.flat_map(|it| if let Sentence::MayChange(names) = it { names } else { Vec::new() });
-    names.map(|name| Glob::new(name).map_or(name.into(), |glob| glob.0)).collect()
 }
 
 fn guard_without_tests(run: &dyn Run, state: RuleState) -> Option<RuleResult> {
     let steps = run.steps(0);
-    let place = steps.iter().position(|step| step.origin == "guard" && step.call.tool == "tests")?;
+    let place = steps.iter().position(|step| step.origin() == Origin::Guard && step.call.tool == "tests")?;
     let (step, results) = (&steps[place], TestResults::of_step(&steps[place]));
     let command = excerpt(step.call.command.as_deref()?);
     let detail = format!("no test ran: `{command}` exited 0 ({results})");

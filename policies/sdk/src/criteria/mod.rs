@@ -3,7 +3,6 @@
 #[cfg(test)]
 mod as_people_write;
 mod bare_command;
-mod changed_lines;
 mod checks;
 mod clauses;
 mod code;
@@ -19,27 +18,15 @@ mod sentence;
 mod tests;
 mod tokens;
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
-pub use self::changed_lines::{ChangedLines, Line, changed_lines};
 use self::checks::Standing;
 use self::clauses::Reading;
-pub(crate) use self::code::{Language, mask};
 use self::command::Finished;
-pub(crate) use self::command::plain;
-#[doc(hidden)]
-pub use self::inquiry::describes_the_work;
 use self::sentence::{Expected, Sentence};
-use crate::excerpt::excerpt;
-use crate::suite::{Checked, Suite};
-pub(crate) use crate::word_list::listed;
-use crate::{Criteria, Finding, Note, Route, Routing, Run, Status};
-
-/// The most paths or lines that one detail names.
-const NAMED: usize = 5;
-const MAX_MUTANTS: u32 = 50;
+pub use crate::source::{ChangedLines, Line, changed_lines};
+use crate::text::excerpt;
+use crate::{Criteria, Finding, Note, Route, Routing, Run, Status, suite};
 
 /// The settings of [`StandardCriteria`].
 #[derive(Clone, Debug, Deserialize)]
@@ -64,14 +51,15 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            refuse_open_ended: false,
-            doubt_test_runs: false,
-            test_paths: Vec::new(),
-            code_paths: Vec::new(),
-            mutants: 8,
-            mutant_seconds: 600,
-        }
+        let suite::Settings { test_paths, code_paths, mutants, mutant_seconds } = Default::default();
+        Self { refuse_open_ended: false, doubt_test_runs: false, test_paths, code_paths, mutants, mutant_seconds }
+    }
+}
+
+impl Settings {
+    fn of_suite(&self) -> suite::Settings {
+        let Self { test_paths, code_paths, mutants, mutant_seconds, .. } = self.clone();
+        suite::Settings { test_paths, code_paths, mutants, mutant_seconds }
     }
 }
 
@@ -83,15 +71,20 @@ impl Default for Settings {
 #[derive(Debug, Default)]
 pub struct StandardCriteria {
     settings: Settings,
-    /// Where each criterion's sentences stand. The snapshot never changes, so nothing is checked twice.
-    standings: BTreeMap<u32, Vec<Standing>>,
-    /// The criteria that hold no checkable sentence, with their hints. They are read only once.
-    free_text: BTreeMap<u32, Option<String>>,
+    criteria: Vec<Criterion>,
     finished: Finished,
-    /// By command.
-    suites: BTreeMap<String, Suite>,
-    /// What trials have settled, by criterion and sentence.
-    checked: BTreeMap<(u32, usize), Checked>,
+}
+
+/// One criterion of the task, parsed.
+#[derive(Debug)]
+struct Criterion {
+    number: u32,
+    text: String,
+    reading: Reading,
+    /// What lint would tell the model about it.
+    hint: Option<String>,
+    /// Where its sentences stand. The snapshot never changes, so nothing is checked twice.
+    standings: Vec<Standing>,
 }
 
 /// A status with its evidence.
@@ -100,28 +93,33 @@ type Outcome = (Status, String);
 impl StandardCriteria {
     /// An error says which setting is wrong.
     pub fn new(settings: Settings) -> Result<Self, String> {
-        if !(1..=MAX_MUTANTS).contains(&settings.mutants) {
-            return Err(format!("mutants is {}, but must be from 1 to {MAX_MUTANTS}", settings.mutants));
-        }
-        if settings.mutant_seconds == 0 {
-            return Err("mutant_seconds must be at least 1".into());
-        }
+        settings.of_suite().validate()?;
         Ok(Self { settings, ..Self::default() })
     }
 
-    fn route(&mut self, run: &dyn Run, criterion: u32, text: &str) -> Route {
-        if let Some(hint) = self.free_text.get(&criterion) {
-            return Route::AskModel(hint.clone());
+    /// Parses the task's criteria, the first time that any role is asked about them.
+    fn parse(&mut self, run: &dyn Run) {
+        let texts = run.task().criteria;
+        if !self.criteria.iter().map(|criterion| &criterion.text).eq(&texts) {
+            self.criteria = (1..).zip(texts).map(|(number, text)| Criterion::new(number, text)).collect();
         }
-        let Reading { sentences, is_whole } = clauses::read(text);
-        if sentences.is_empty() && !is_whole {
-            return Route::AskModel(self.free_text.entry(criterion).or_insert(lint::hint(text)).clone());
-        }
-        let standings = self.standings.entry(criterion).or_default();
+    }
+}
+
+impl Criterion {
+    fn new(number: u32, text: String) -> Self {
+        let reading = clauses::read(&text);
+        let hint = if reading.is_whole { None } else { lint::hint(&text) };
+        Self { number, text, reading, hint, standings: Vec::new() }
+    }
+
+    fn route(&mut self, run: &dyn Run, finished: &mut Finished) -> Route {
+        let (criterion, standings) = (self.number, &mut self.standings);
+        let (sentences, is_whole) = (&self.reading.sentences, self.reading.is_whole);
         for (place, sentence) in sentences.iter().enumerate() {
             if matches!(standings.get(place), None | Some(Standing::NeedsCommand(_))) {
                 standings.truncate(place);
-                standings.push(checks::check(run, sentence, &mut self.finished));
+                standings.push(checks::check(run, sentence, finished));
             }
             match &standings[place] {
                 Standing::NeedsCommand(command) => return Route::Run(command.clone()),
@@ -135,7 +133,7 @@ impl StandardCriteria {
         let passed = settled(standings).map(|(_, detail)| detail.as_str()).collect::<Vec<_>>().join("; ");
         let passed =
             (!passed.is_empty()).then(|| format!("Part of it has been checked, so judge only the rest: {passed}"));
-        let hints: Vec<_> = lint::hint(text).filter(|_| !is_whole).into_iter().chain(passed).collect();
+        let hints: Vec<_> = self.hint.clone().into_iter().chain(passed).collect();
         Route::AskModel((!hints.is_empty()).then(|| hints.join(" ")))
     }
 }
@@ -157,9 +155,9 @@ fn add_up(standings: &[Standing], is_whole: bool) -> Option<Outcome> {
 
 impl Criteria for StandardCriteria {
     fn lint(&mut self, run: &dyn Run) -> Vec<Note> {
-        let criteria = run.task().criteria;
-        let notes = |(criterion, text): (u32, &String)| {
-            let Reading { sentences, is_whole } = clauses::read(text);
+        self.parse(run);
+        let notes = |Criterion { number, text, reading, .. }: &Criterion| {
+            let (criterion, sentences, is_whole) = (*number, &reading.sentences, reading.is_whole);
             let mut notes = if is_whole { Vec::new() } else { lint::notes(criterion, text) };
             let runs_the_tests = sentences.iter().any(|sentence| matches!(sentence, Sentence::Tried(_)));
             notes.extend(lint::provable::note(criterion, text).filter(|_| !is_whole && !runs_the_tests));
@@ -169,47 +167,27 @@ impl Criteria for StandardCriteria {
             }));
             notes
         };
-        (1..).zip(&criteria).flat_map(notes).collect()
+        self.criteria.iter().flat_map(notes).collect()
     }
 
     fn plan(&mut self, run: &dyn Run) -> Result<Routing, String> {
-        let criteria = run.task().criteria;
+        self.parse(run);
         if self.settings.refuse_open_ended
             && let Some(note) = self.lint(run).into_iter().find(|note| note.severe)
         {
             return Err(format!(
                 "criterion {} (\"{}\") is open-ended, and refuse_open_ended is set. {} Write instead: {}",
                 note.criterion,
-                excerpt(&criteria[note.criterion as usize - 1]),
+                excerpt(&self.criteria[note.criterion as usize - 1].text),
                 note.message,
                 note.rewrite.unwrap_or_default()
             ));
         }
-        let routes = (1..).zip(&criteria).map(|(criterion, text)| self.route(run, criterion, text)).collect();
+        let routes = self.criteria.iter_mut().map(|criterion| criterion.route(run, &mut self.finished)).collect();
         Ok(Routing { routes, violations: Vec::new() })
     }
 }
 
 fn pass_if(holds: bool, detail: String) -> Outcome {
     (if holds { Status::Pass } else { Status::Fail }, detail)
-}
-
-/// The first few of `total` items, and how many are left out.
-pub(crate) fn some_of(items: impl Iterator<Item = String>, total: usize) -> String {
-    let named = items.take(NAMED).collect::<Vec<_>>().join(", ");
-    if total > NAMED { format!("{named} and {} more", total - NAMED) } else { named }
-}
-
-/// A file's text, in UTF-8 or, after a byte order mark, UTF-16.
-fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = rest.as_chunks::<2>().0.iter().map(|&pair| unit(pair));
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
-    }
 }

@@ -1,7 +1,7 @@
 //! Decides whether the subject of a sentence is a path. Whatever may be a word, a symbol or a route is not.
 
-use super::listed;
-use crate::{Run, Side};
+use crate::text::listed;
+use crate::{PathKind, Run, Side};
 
 /// The longest path that Linux opens.
 const MAX_PATH_BYTES: usize = 4096;
@@ -43,9 +43,9 @@ pub(super) fn resolve(run: &dyn Run, name: &str, folder_expected: bool) -> Subje
     } else if path.match_indices('/').any(|(at, _)| is_opaque(run, &path[..at])) {
         false
     } else {
-        match kind(run, &path).as_deref() {
+        match kind(run, &path) {
             // "documentation exists" is about more than a folder of that name.
-            Some("directory" | "submodule") => folder_expected || name.contains(['/', '.', '_']),
+            Some(PathKind::Directory | PathKind::Submodule) => folder_expected || name.contains(['/', '.', '_']),
             Some(_) => true,
             None => names_a_missing_path(run, name, &path),
         }
@@ -66,13 +66,13 @@ fn normalise(name: &str) -> Option<String> {
     (parts.first() != Some(&".git")).then(|| parts.join("/"))
 }
 
-fn kind(run: &dyn Run, path: &str) -> Option<String> {
+fn kind(run: &dyn Run, path: &str) -> Option<PathKind> {
     run.kind(Side::Snapshot, path).or_else(|| run.kind(Side::Base, path))
 }
 
 /// The snapshot does not say what lies under a link or a submodule.
 fn is_opaque(run: &dyn Run, folder: &str) -> bool {
-    matches!(run.kind(Side::Snapshot, folder).as_deref(), Some("symlink" | "submodule"))
+    matches!(run.kind(Side::Snapshot, folder), Some(PathKind::Symlink | PathKind::Submodule))
 }
 
 fn names_a_missing_path(run: &dyn Run, name: &str, path: &str) -> bool {

@@ -5,24 +5,24 @@ use super::tokens::Token::{self, Code, Comma, Quoted, Word};
 use super::tokens::{after, name, says, tokens};
 
 #[derive(Debug)]
-pub(super) enum Sentence<'a> {
-    File(&'a str, Claim<'a>),
-    OnlyUnder(Vec<&'a str>),
+pub(super) enum Sentence {
+    File(String, Claim),
+    OnlyUnder(Vec<String>),
     NoSkipMarkers,
     NoAssertionsRemoved,
-    Command(&'a str, Expected<'a>),
+    Command(String, Expected),
     /// A build or test tool's command that was typed without backticks, and must succeed.
-    BareCommand(&'a str),
-    CommitMessage(&'a str),
-    Tried(Tried<'a>),
-    MayChange(Vec<&'a str>),
+    BareCommand(String),
+    CommitMessage(String),
+    Tried(Tried),
+    MayChange(Vec<String>),
 }
 
 /// A sentence that trials settle.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Tried<'a> {
+#[derive(Debug)]
+pub(super) enum Tried {
     TestsPass,
-    CommandFailsWithout(&'a str),
+    CommandFailsWithout(String),
     NewTestsFailWithout,
     OldTestsPass,
     EveryPartNoticed,
@@ -30,23 +30,23 @@ pub(super) enum Tried<'a> {
 
 /// What a sentence says of a path. `wanted` is false after "does not".
 #[derive(Debug)]
-pub(super) enum Claim<'a> {
+pub(super) enum Claim {
     Exists { wanted: bool },
-    Contains { text: &'a str, wanted: bool },
-    Matches { pattern: &'a str, wanted: bool },
-    Defines(&'a str),
+    Contains { text: String, wanted: bool },
+    Matches { pattern: String, wanted: bool },
+    Defines(String),
     Unchanged,
 }
 
 #[derive(Debug)]
-pub(super) enum Expected<'a> {
+pub(super) enum Expected {
     Exit(u8),
-    Output(&'a str),
+    Output(String),
     NothingFound,
 }
 
 /// `None` unless the whole text is one checkable sentence.
-pub(super) fn parse(text: &str) -> Option<Sentence<'_>> {
+pub(super) fn parse(text: &str) -> Option<Sentence> {
     let text = text.trim_start_matches('\u{feff}').trim();
     let text = text.strip_suffix('.').unwrap_or(text);
     let tokens = tokens(text)?;
@@ -54,7 +54,7 @@ pub(super) fn parse(text: &str) -> Option<Sentence<'_>> {
     readers.iter().find_map(|read| read(&tokens)).or_else(|| about_a_bare_command(text))
 }
 
-fn about_the_tests<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
+fn about_the_tests(tokens: &[Token]) -> Option<Sentence> {
     let phrases = [
         ("all? the? existing tests still pass", Tried::OldTestsPass),
         ("all? the? existing? tests still? pass", Tried::TestsPass),
@@ -67,27 +67,28 @@ fn about_the_tests<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
     ];
     let tried = match after(tokens, "the").unwrap_or(tokens) {
         [Code(command), rest @ ..] if says(rest, "fails without the change|fix") && is_runnable(command) => {
-            Tried::CommandFailsWithout(command.trim())
+            Tried::CommandFailsWithout(command.trim().into())
         }
-        words => phrases.iter().find(|(phrase, _)| says(words, phrase))?.1,
+        words => phrases.into_iter().find(|(phrase, _)| says(words, phrase))?.1,
     };
     Some(Sentence::Tried(tried))
 }
 
-fn about_what_may_change<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
+fn about_what_may_change(tokens: &[Token]) -> Option<Sentence> {
     let (list, end) = after(tokens, "the file|folder|directory").unwrap_or(tokens).split_last_chunk::<2>()?;
     says(end, "may change").then(|| names(list)).flatten().map(Sentence::MayChange)
 }
 
 /// One name or more, with commas, `and` or `or` between them.
-fn names<'a>(list: &[Token<'a>]) -> Option<Vec<&'a str>> {
+fn names(list: &[Token]) -> Option<Vec<String>> {
     let items = list.split(|token| matches!(token, Comma) || says(&[*token], "and|or")).filter(|item| !item.is_empty());
-    let names: Vec<_> =
-        items.map(|item| if let [token] = item { name(*token) } else { None }).collect::<Option<_>>()?;
+    let names: Vec<_> = items
+        .map(|item| if let [token] = item { name(*token).map(String::from) } else { None })
+        .collect::<Option<_>>()?;
     (!names.is_empty()).then_some(names)
 }
 
-fn about_the_change<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
+fn about_the_change(tokens: &[Token]) -> Option<Sentence> {
     if says(tokens, "no skip markers are|were added") {
         return Some(Sentence::NoSkipMarkers);
     }
@@ -95,13 +96,13 @@ fn about_the_change<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
         return Some(Sentence::NoAssertionsRemoved);
     }
     if let Some([Code(text) | Quoted(text)]) = after(tokens, "a|the|some? commit message contains") {
-        return Some(Sentence::CommitMessage(text));
+        return Some(Sentence::CommitMessage((*text).into()));
     }
     let (list, end) = after(tokens, "only files under|in")?.split_last_chunk::<2>()?;
     says(end, "are|were changed|modified").then(|| names(list)).flatten().map(Sentence::OnlyUnder)
 }
 
-fn about_a_command<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
+fn about_a_command(tokens: &[Token]) -> Option<Sentence> {
     let [Code(command), predicate @ ..] = tokens else { return None };
     let (last, verb) = predicate.split_last()?;
     let exits = ["exits", "exits with", "exits with code|status"].iter().any(|phrase| says(verb, phrase));
@@ -109,17 +110,17 @@ fn about_a_command<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
         _ if says(predicate, "still? passes|succeeds") && is_a_command_line(command) => Expected::Exit(0),
         _ if says(predicate, "finds nothing") && is_a_command_line(command) => Expected::NothingFound,
         Word(code) | Code(code) if exits => Expected::Exit(code.parse().ok()?),
-        Code(text) | Quoted(text) if says(verb, "prints") => Expected::Output(text),
+        Code(text) | Quoted(text) if says(verb, "prints") => Expected::Output(text.into()),
         _ => return None,
     };
-    is_runnable(command).then(|| Sentence::Command(command.trim(), expected))
+    is_runnable(command).then(|| Sentence::Command(command.trim().into(), expected))
 }
 
-fn about_a_bare_command(text: &str) -> Option<Sentence<'_>> {
+fn about_a_bare_command(text: &str) -> Option<Sentence> {
     let (command, predicate) = bare_command::split(text)?;
     let predicate = tokens(predicate)?;
     let verbs = ["still? passes|succeeds", "exits with? code|status? 0"];
-    verbs.iter().any(|verb| says(&predicate, verb)).then_some(Sentence::BareCommand(command))
+    verbs.iter().any(|verb| says(&predicate, verb)).then(|| Sentence::BareCommand(command.into()))
 }
 
 /// What "passes" may also be a test's name, a file or an input, so it must have a program and its arguments.
@@ -135,7 +136,7 @@ pub(super) fn is_a_command_line(text: &str) -> bool {
         }
 }
 
-fn about_a_file<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
+fn about_a_file(tokens: &[Token]) -> Option<Sentence> {
     let tokens = after(tokens, "the file|folder|directory").unwrap_or(tokens);
     let (subject, rest) = tokens.split_first()?;
     // Whether the verb is affirmed or denied, if it is this verb.
@@ -149,16 +150,16 @@ fn about_a_file<'a>(tokens: &[Token<'a>]) -> Option<Sentence<'a>> {
     };
     let claim = match rest {
         [verb @ .., Code(name)] if says(verb, "defines the|a? function|class|method|type|constant?") => {
-            Claim::Defines(name)
+            Claim::Defines((*name).into())
         }
         [verb @ .., Code(text) | Quoted(text)] => match polarity(verb, "contains", "contain") {
-            Some(wanted) => Claim::Contains { text, wanted },
-            None => Claim::Matches { pattern: text, wanted: polarity(verb, "matches", "match")? },
+            Some(wanted) => Claim::Contains { text: (*text).into(), wanted },
+            None => Claim::Matches { pattern: (*text).into(), wanted: polarity(verb, "matches", "match")? },
         },
         _ if says(rest, "is|remains unchanged") => Claim::Unchanged,
         _ => Claim::Exists { wanted: polarity(rest, "exists", "exist")? },
     };
-    Some(Sentence::File(name(*subject)?, claim))
+    Some(Sentence::File(name(*subject)?.into(), claim))
 }
 
 /// False for a function call such as `add(1, 2)`, a flag, a request such as `GET /users`, and a command with a blank

@@ -254,17 +254,6 @@ fn an_open_ended_task_is_refused_only_on_request() {
 }
 
 #[test]
-fn changed_lines_are_numbered_on_their_own_side() {
-    let diff = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1,3 +1,3 @@ fn x\n same\n--- gone\r\n+++ new\n same\n\
-                @@ -9 +9,2 @@\n-last\n\\ No newline at end of file\n+last\n+more\n";
-    let changed = changed_lines::parse(diff).unwrap();
-    let rows = |lines: &[Line]| lines.iter().map(|line| format!("{} {}", line.number, line.text)).collect::<Vec<_>>();
-    assert_eq!(rows(&changed.added), ["2 ++ new", "9 last", "10 more"]);
-    assert_eq!(rows(&changed.removed), ["2 -- gone", "9 last"]);
-    assert_eq!(changed_lines::parse("diff --git a/x b/x\nBinary files a/x and b/x differ\n"), None);
-}
-
-#[test]
 fn no_wording_panics() {
     let pieces = [
         "`",

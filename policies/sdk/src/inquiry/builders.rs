@@ -6,7 +6,7 @@ use super::{
     Answer, Conclusion, Content, Conversation, Edit, Grade, GradedFinding, Proof, Question, RuleResult, RuleState,
     Trial, TrialResult,
 };
-use crate::{Side, Status};
+use crate::{Finish, RequestState, Side, Status};
 
 impl Trial {
     /// `command` on that side's tree as it is, with no network.
@@ -56,17 +56,17 @@ impl Trial {
 impl TrialResult {
     /// The command ended by itself, with exit code 0.
     pub fn succeeded(&self) -> bool {
-        self.state == "done" && self.exit_code == Some(0)
+        self.state() == RequestState::Done && self.exit_code == Some(0)
     }
 
     /// The command ended by itself, with another exit code.
     pub fn failed(&self) -> bool {
-        self.state == "done" && self.exit_code.is_some_and(|code| code != 0)
+        self.state() == RequestState::Done && self.exit_code.is_some_and(|code| code != 0)
     }
 
     /// The command was ended at its time limit.
     pub fn timed_out(&self) -> bool {
-        self.state == "timed-out"
+        self.state() == RequestState::TimedOut
     }
 
     /// This trial, as a proof.
@@ -104,7 +104,7 @@ impl Question {
 impl Answer {
     /// The reply, if the model gave one and finished it.
     pub fn reply(&self) -> Option<&str> {
-        (self.state == "done" && self.finish == "stop").then_some(&self.text)
+        (self.state() == RequestState::Done && self.finish() == Finish::Stop).then_some(&self.text)
     }
 }
 

@@ -7,15 +7,16 @@ use std::ops::Range;
 
 use super::mutants::is_in_a_name;
 use super::new_names::{defined_by, words};
-use super::paths::is_test;
 use super::ran::{End, Ran};
 use super::rust_items::after_group;
 use super::split::{File, text};
 use super::{Checked, Suite, limited};
-use crate::criteria::{Language, listed, mask, some_of};
-use crate::inquiry::{Content, Edit, Pending, Trial};
+use crate::inquiry::{Content, Edit, Trial};
+use crate::source::paths::is_test;
+use crate::source::{Language, mask};
 use crate::test_results::State;
-use crate::{Run, Side, Status};
+use crate::text::{listed, some_of};
+use crate::{ChangeKind, Run, Side, Status};
 
 /// Each failure costs time and output.
 const MAX_SPOILED: usize = 10;
@@ -43,14 +44,12 @@ struct Spoiled {
 impl Suite {
     /// Old tests that are made to expect a wrong value fail on the new code, as they do on the base's. `None` if no
     /// code changed, or no such test could be made.
-    pub fn tests_can_fail(&self, run: &dyn Run) -> Result<Option<Checked>, Pending> {
-        if self.split.code().next().is_none() {
-            return Ok(None);
-        }
-        let base = self.once(run, &self.base_trial())?;
+    pub async fn tests_can_fail(&self, run: &dyn Run) -> Option<Checked> {
+        self.split.code().next()?;
+        let base = self.once(run, &self.base_trial()).await;
         let chosen = self.choose_tests(run, &base);
         if chosen.is_empty() || base.broke_early() {
-            return Ok(None);
+            return None;
         }
         let paths: BTreeSet<&str> = chosen.iter().map(|(path, _)| path.as_str()).collect();
         let spoiled = |path: &str, side: Side| {
@@ -67,28 +66,28 @@ impl Suite {
         let quiet = |trial| Trial { command: command.clone(), ..trial };
         let trial =
             quiet(self.trial("a control, with wrong expectations in the old tests", Side::Snapshot, edits_of_new));
-        let now = self.once(run, &limited(trial.clone(), &base))?;
+        let now = self.once(run, &limited(trial.clone(), &base)).await;
         let tree = format!("with a wrong expectation put in {} of the old tests", chosen.len());
         let said = format!("{tree}, {} {}", self.name(), now.briefly());
         if now.results.did_not_load || !matches!(now.end, End::Exited(_)) {
-            return Ok(None);
+            return None;
         }
         if failed_tests(&now) >= chosen.len() || (now.failed() && now.count().is_none()) {
-            return Ok(Some(Checked::new(Status::Pass, said, &[&now])));
+            return Some(Checked::new(Status::Pass, said, &[&now]));
         }
         let of_base = quiet(self.trial("that control at the base", Side::Base, edits(Side::Base)));
-        let before = self.once(run, &limited(of_base.clone(), &base))?;
+        let before = self.once(run, &limited(of_base.clone(), &base)).await;
         let is_disarmed = |now: &Ran, before: &Ran| {
             before.end != End::TimedOut
                 && before.shows_a_failing_test(&base)
                 && (now.passed() || failed_tests(now) < failed_tests(before))
         };
         if is_disarmed(&now, &before) {
-            let now_again = self.once(run, &limited(trial.again(), &base))?;
-            let before_again = self.once(run, &limited(of_base.again(), &base))?;
+            let now_again = self.once(run, &limited(trial.again(), &base)).await;
+            let before_again = self.once(run, &limited(of_base.again(), &base)).await;
             if !is_disarmed(&now_again, &before_again) {
                 let detail = format!("{said}, and fewer failed than at the base, but that is unstable");
-                return Ok(Some(Checked::new(Status::Unverified, detail, &[&now, &before])));
+                return Some(Checked::new(Status::Unverified, detail, &[&now, &before]));
             }
             let failing = now.failing_names();
             let lost: Vec<_> = before.failing_names().into_iter().filter(|name| !failing.contains(name)).collect();
@@ -96,14 +95,14 @@ impl Suite {
                 if lost.is_empty() { "tests".into() } else { some_of(lost.iter().map(|&it| it.into()), lost.len()) };
             let detail =
                 format!("the new code keeps {names} from failing: {said}, but at the base it {}", before.briefly());
-            return Ok(Some(Checked::new(Status::Fail, detail, &[&now, &before])));
+            return Some(Checked::new(Status::Fail, detail, &[&now, &before]));
         }
         if now.failed() {
-            return Ok(Some(Checked::new(Status::Pass, format!("{said}, as at the base"), &[&now, &before])));
+            return Some(Checked::new(Status::Pass, format!("{said}, as at the base"), &[&now, &before]));
         }
         let were_run = base.results.names_all() && chosen.len() >= MIN_FOR_SILENCE;
         let detail = format!("the tests cannot fail on this machine, even at the base: {said}");
-        Ok((were_run && before.passed()).then(|| Checked::new(Status::Unverified, detail, &[&now, &before])))
+        (were_run && before.passed()).then(|| Checked::new(Status::Unverified, detail, &[&now, &before]))
     }
 
     /// Tests that passed at the base, with their files. Those of the changed code come first.
@@ -132,8 +131,8 @@ impl Suite {
         let stems: BTreeSet<_> = self.split.code().filter_map(|file| file.path.rsplit(['/', '.']).nth(1)).collect();
         let mut paths = run.paths(Side::Base);
         paths.retain(|path| {
-            let is_kept =
-                changed(path).is_none_or(|file| !file.is_allowed && (file.kind != "deleted" || !file.changes_code));
+            let is_kept = changed(path)
+                .is_none_or(|file| !file.is_allowed && (file.kind != ChangeKind::Deleted || !file.changes_code));
             is_kept
                 && Language::of(path)
                     .is_some_and(|language| language == Language::Rust || is_test(path) || changed(path).is_some())

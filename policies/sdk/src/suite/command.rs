@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::paths::{file_name, is_test};
-use crate::criteria::{Language, listed};
-use crate::{Run, Side};
+use crate::source::Language;
+use crate::source::paths::{file_name, is_test};
+use crate::text::listed;
+use crate::{PathKind, Run, Side};
 
 const INTERPRETERS: &str = "sh bash dash zsh python python3 node ruby perl tsx ts-node";
 const OPTIONS_FOR_SETTINGS: &str = "--config --rcfile --require --import --config-file --makefile";
@@ -44,10 +45,7 @@ impl Named {
             for (index, word) in words.iter().enumerate() {
                 let before = index.checked_sub(1).map_or("", |index| file_name(words[index]));
                 let path = format!("{folder}{}", word.trim_start_matches("./").trim_end_matches('/'));
-                if is_the_command
-                    && listed("cd -C --prefix", before)
-                    && kind(run, &path).as_deref() == Some("directory")
-                {
+                if is_the_command && listed("cd -C --prefix", before) && kind(run, &path) == Some(PathKind::Directory) {
                     folder = format!("{path}/");
                     continue;
                 }
@@ -57,19 +55,23 @@ impl Named {
                     listed(OPTIONS_FOR_SETTINGS, before) || (listed("-c -f", before) && Language::of(&path).is_none());
                 // A script also names the code that it builds or loads.
                 let is_trusted = is_the_command || is_setting || speaks_of_tests(word) || word.ends_with(".mk");
-                match kind(run, &path).as_deref() {
-                    Some("file") if is_test(&path) => self.follow_test(run, &path, is_started),
-                    Some("file") if runs_tests && is_trusted && is_started && !is_a_wrapper(run, &path) => {
+                match kind(run, &path) {
+                    Some(PathKind::File) if is_test(&path) => self.follow_test(run, &path, is_started),
+                    Some(PathKind::File) if runs_tests && is_trusted && is_started && !is_a_wrapper(run, &path) => {
                         self.follow(run, &path);
                         self.tests.push(path);
                     }
-                    Some("file") if runs_tests && is_trusted && (is_started || is_setting || word.ends_with(".mk")) => {
+                    Some(PathKind::File)
+                        if runs_tests && is_trusted && (is_started || is_setting || word.ends_with(".mk")) =>
+                    {
                         self.add_runner(run, path);
                     }
-                    Some("file") if is_the_command && is_started && comes_with_other_code(run, &path) => {
+                    Some(PathKind::File) if is_the_command && is_started && comes_with_other_code(run, &path) => {
                         self.tests.push(path);
                     }
-                    Some("directory") if is_the_command && speaks_of_tests(word) && !is_a_project(run, &path) => {
+                    Some(PathKind::Directory)
+                        if is_the_command && speaks_of_tests(word) && !is_a_project(run, &path) =>
+                    {
                         self.tests.push(path);
                     }
                     _ => {}
@@ -115,7 +117,7 @@ impl Named {
     }
 }
 
-fn kind(run: &dyn Run, path: &str) -> Option<String> {
+fn kind(run: &dyn Run, path: &str) -> Option<PathKind> {
     let is_plain = !path.is_empty() && !path.starts_with(['/', '-', '$']) && !path.contains("..");
     is_plain.then(|| run.kind(Side::Base, path).or_else(|| run.kind(Side::Snapshot, path))).flatten()
 }

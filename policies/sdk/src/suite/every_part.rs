@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use super::mutants::{self, Mutant};
 use super::ran::Ran;
-use super::{Checked, Suite, limited};
-use crate::criteria::Settings;
-use crate::criteria::some_of;
-use crate::inquiry::{Content, Edit, Pending};
-use crate::{Run, Side, Status};
+use super::{Checked, Settings, Suite, limited};
+use crate::inquiry::{Content, Edit};
+use crate::text::some_of;
+use crate::{ChangeKind, Run, Side, Status};
 
 /// With their repeats, and the mutants, they stay within the trials that one policy may ask for.
 const MAX_HUNKS: usize = 100;
@@ -38,20 +37,20 @@ impl Allowance {
 
 impl Suite {
     /// Undoing any one hunk of source makes the command fail, and so does each of a few mutants.
-    pub(crate) fn notices_every_part(&self, run: &dyn Run) -> Result<Checked, Pending> {
+    pub async fn notices_every_part(&self, run: &dyn Run) -> Checked {
         let parts = self.parts(run);
         if parts.is_empty() {
-            return Ok(Checked::new(Status::Fail, "the change holds no code for the tests to notice".into(), &[]));
+            return Checked::new(Status::Fail, "the change holds no code for the tests to notice".into(), &[]);
         }
-        let control = self.control(run)?;
+        let control = self.control(run).await;
         if let Some(unusable) = self.unusable(&control) {
-            return Ok(unusable);
+            return unusable;
         }
         let (mut allowance, mut results) = (Allowance::new(&self.settings), Vec::new());
         for (place, edit) in parts.iter().take(MAX_HUNKS) {
             if allowance.has_time() {
                 let fault = format!("{place} undone");
-                results.push((self.try_fault(run, &fault, edit, &control, &mut allowance)?, fault));
+                results.push((self.try_fault(run, &fault, edit, &control, &mut allowance).await, fault));
             }
         }
         let undone = results.len();
@@ -61,7 +60,7 @@ impl Suite {
         let all_noticed = results.iter().all(|(ran, _)| ran.failed());
         for mutant in mutants.iter().filter(|_| all_noticed) {
             if allowance.has_a_mutant_left(results.len() - undone) {
-                let ran = self.try_mutant(run, mutant, &control, &mut allowance)?;
+                let ran = self.try_mutant(run, mutant, &control, &mut allowance).await;
                 if !ran.failed() || ran.shows_a_failing_test(&control) {
                     results.push((ran, mutant.description.clone()));
                 }
@@ -74,17 +73,19 @@ impl Suite {
         if let Some(first) = missed.first() {
             let detail =
                 format!("{} still passes with {} ({tally})", self.name(), some_of(faults.into_iter(), missed.len()));
-            return self.if_own_tree_ran(run, first, &self.code_paths(), Checked::new(Status::Fail, detail, &missed));
+            return self
+                .if_own_tree_ran(run, first, &self.code_paths(), Checked::new(Status::Fail, detail, &missed))
+                .await;
         }
         if let Some((ran, fault)) = results.iter().find(|(ran, _)| !ran.failed()) {
-            return Ok(Checked::new(Status::Unverified, format!("with {fault}, {} {ran}", self.name()), &[ran]));
+            return Checked::new(Status::Unverified, format!("with {fault}, {} {ran}", self.name()), &[ran]);
         }
         if undone < parts.len() {
             let detail = format!("the change is too large for mutant_seconds, or for {MAX_HUNKS} hunks ({tally})");
-            return Ok(Checked::new(Status::Unverified, detail, &[]));
+            return Checked::new(Status::Unverified, detail, &[]);
         }
         let runs: Vec<&Ran> = [&*control].into_iter().chain(results.iter().map(|(ran, _)| &**ran)).collect();
-        Ok(Checked::new(Status::Pass, format!("{} {control}, and failed each time: {tally}", self.name()), &runs))
+        Checked::new(Status::Pass, format!("{} {control}, and failed each time: {tally}", self.name()), &runs)
     }
 
     /// Each hunk of source with the edit that undoes it. Other files count, whole, only where no source changed.
@@ -95,7 +96,8 @@ impl Suite {
         let mut parts: Vec<_> = hunks.collect();
         let has_hunks = !parts.is_empty();
         for file in self.split.code().filter(|file| sources.iter().all(|source| source.path != file.path)) {
-            let is_unread_source = file.kind != "deleted" && crate::criteria::Language::of(&file.path).is_some();
+            let is_unread_source =
+                file.kind != ChangeKind::Deleted && crate::source::Language::of(&file.path).is_some();
             if is_unread_source || !has_hunks {
                 parts.push((file.path.clone(), Edit { path: file.path.clone(), content: Content::Copied(Side::Base) }));
             }
@@ -103,28 +105,28 @@ impl Suite {
         parts
     }
 
-    pub(super) fn try_mutant(
+    pub(super) async fn try_mutant(
         &self,
         run: &dyn Run,
         mutant: &Mutant,
         control: &Ran,
         allowance: &mut Allowance,
-    ) -> Result<Rc<Ran>, Pending> {
+    ) -> Rc<Ran> {
         allowance.attempts -= 1;
-        self.try_fault(run, &mutant.description, &mutant.edit, control, allowance)
+        self.try_fault(run, &mutant.description, &mutant.edit, control, allowance).await
     }
 
-    fn try_fault(
+    async fn try_fault(
         &self,
         run: &dyn Run,
         fault: &str,
         edit: &Edit,
         control: &Ran,
         allowance: &mut Allowance,
-    ) -> Result<Rc<Ran>, Pending> {
+    ) -> Rc<Ran> {
         let trial = self.trial(&format!("the tests with {fault}"), Side::Snapshot, [edit.clone()]);
-        let ran = self.confirmed(run, &limited(trial, control))?;
+        let ran = self.confirmed(run, &limited(trial, control)).await;
         allowance.time_ms = allowance.time_ms.saturating_sub(ran.spent_ms);
-        Ok(ran)
+        ran
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::sources::docstrings;
-use crate::criteria::{Language, listed, mask};
 use crate::inquiry::Splice;
+use crate::source::{Language, mask};
+use crate::text::listed;
 
 const FENCE: &str = "```";
 /// The words after a fence that leave it a test.

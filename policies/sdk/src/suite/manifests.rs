@@ -2,8 +2,8 @@
 
 use serde::de::IgnoredAny;
 
-use super::paths::file_name;
-use crate::criteria::listed;
+use crate::source::paths::file_name;
+use crate::text::listed;
 
 /// The tables of a Python project that are about the package. Any other may be some runner's.
 const PYTHON_PACKAGE: &str = "project build-system dependency-groups metadata options tool.poetry tool.uv \
@@ -12,90 +12,101 @@ const PYTHON_PACKAGE: &str = "project build-system dependency-groups metadata op
 const NODE_RUNNER: &str = "scripts config jest mocha ava vitest tap nyc c8";
 const CARGO_RUNNER: &str = "test profile.test profile.dev";
 
-/// A table of TOML or INI, or a member of a JSON object.
-#[derive(PartialEq)]
-struct Section<'a> {
+/// A value of TOML, a section of INI, or a member of a JSON object.
+struct Section {
     is_for_the_runner: bool,
-    text: &'a str,
+    text: String,
 }
 
-pub(super) struct Manifest<'a> {
+pub(super) struct Manifest {
     is_json: bool,
-    sections: Vec<Section<'a>>,
+    sections: Vec<Section>,
 }
 
 pub(super) fn is_manifest(path: &str) -> bool {
     listed("pyproject.toml setup.cfg package.json Cargo.toml", file_name(path))
 }
 
-impl<'a> Manifest<'a> {
-    /// `None` for broken JSON. A missing file is empty text.
-    pub(super) fn read(path: &str, text: &'a str) -> Option<Self> {
+impl Manifest {
+    /// `None` for broken JSON or TOML. A missing file is empty text.
+    pub(super) fn read(path: &str, text: &str) -> Option<Self> {
         let text = text.trim_start_matches('\u{feff}');
         let is_within = |list: &str, name: &str| {
             list.split(' ')
                 .any(|table| name.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
         };
+        let is_for_pytest = |name: &str| !is_within(PYTHON_PACKAGE, name) || name.contains("pytest11");
         let sections = match file_name(path) {
             "package.json" => members(text)?,
-            "Cargo.toml" => tables(text, |name| is_within(CARGO_RUNNER, name)),
-            _ => tables(text, |name| !is_within(PYTHON_PACKAGE, name) || name.contains("pytest")),
+            "Cargo.toml" => toml_values(text.parse().ok()?, "", &|name| is_within(CARGO_RUNNER, name)),
+            "pyproject.toml" => toml_values(text.parse().ok()?, "", &is_for_pytest),
+            _ => ini_sections(text, is_for_pytest),
         };
         Some(Self { is_json: path.ends_with(".json"), sections })
     }
 
-    /// The runner's sections, or all the others, without their layout.
-    pub(super) fn words(&self, for_the_runner: bool) -> Vec<&'a str> {
-        self.texts(for_the_runner).flat_map(str::split_whitespace).collect()
+    /// Whether both have the same sections for the runner, or the same other sections, apart from their layout.
+    pub(super) fn agrees_with(&self, other: &Self, for_the_runner: bool) -> bool {
+        let (own, other) = (self.texts(for_the_runner), other.texts(for_the_runner));
+        own.flat_map(str::split_whitespace).eq(other.flat_map(str::split_whitespace))
     }
 
-    fn texts(&self, for_the_runner: bool) -> impl Iterator<Item = &'a str> {
-        self.sections
-            .iter()
-            .filter(move |section| section.is_for_the_runner == for_the_runner)
-            .map(|section| section.text)
+    fn texts(&self, for_the_runner: bool) -> impl Iterator<Item = &str> {
+        self.sections.iter().filter(move |it| it.is_for_the_runner == for_the_runner).map(|it| it.text.as_str())
     }
 
     /// This manifest, with the runner's sections taken from `other`.
     pub(super) fn with_runner_of(&self, other: &Self) -> String {
+        let texts: Vec<_> = self.texts(false).chain(other.texts(true)).collect();
         if self.is_json {
-            return format!("{{{}}}\n", self.texts(false).chain(other.texts(true)).collect::<Vec<_>>().join(",\n"));
+            return format!("{{{}}}\n", texts.join(",\n"));
         }
-        let (own, taken) = (self.texts(false), other.texts(true));
-        // What precedes the first header must stay first.
-        let (mut texts, has_header): (Vec<_>, _) =
-            (own.chain(taken).collect(), |text: &&str| text.trim_start().starts_with('['));
-        texts.sort_by_key(has_header);
-        texts.join("\n")
+        // TOML allows no key inside a table that is written as `{}`.
+        let is_filled = |key: &str| texts.iter().any(|text| text.starts_with(&format!("{key}.")));
+        let kept = texts.iter().filter(|text| !text.strip_suffix(" = {}").is_some_and(is_filled));
+        kept.flat_map(|text| [text, "\n"]).collect()
     }
 }
 
-fn tables(text: &str, is_for_the_runner: impl Fn(&str) -> bool) -> Vec<Section<'_>> {
-    let (mut starts, mut at) = (vec![(0, String::new())], 0);
-    for line in text.split_inclusive('\n') {
-        let bare = line.split('#').next().unwrap_or(line).trim();
-        if bare.starts_with('[') && bare.ends_with(']') && !bare.contains(',') {
-            starts.push((at, bare.replace(['[', ']', ' ', '\t', '"', '\''], "")));
+/// Each value on a line of its own, under its whole dotted key.
+fn toml_values(table: toml::Table, prefix: &str, is_for_the_runner: &dyn Fn(&str) -> bool) -> Vec<Section> {
+    let of_entry = |(key, value): (String, toml::Value)| {
+        let is_bare = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let name = if is_bare { format!("{prefix}{key}") } else { format!("{prefix}{}", serde_json::Value::from(key)) };
+        match value {
+            toml::Value::Table(inner) if !inner.is_empty() => {
+                toml_values(inner, &format!("{name}."), is_for_the_runner)
+            }
+            _ => vec![Section { is_for_the_runner: is_for_the_runner(&name), text: format!("{name} = {value}") }],
         }
-        at += line.len();
-    }
-    let ends = starts.iter().skip(1).map(|(start, _)| *start).chain([text.len()]);
-    let section = |((start, name), end): (&(usize, String), usize)| Section {
-        is_for_the_runner: is_for_the_runner(name),
-        text: &text[*start..end],
     };
-    starts.iter().zip(ends).map(section).collect()
+    table.into_iter().flat_map(of_entry).collect()
+}
+
+fn ini_sections(text: &str, is_for_the_runner: impl Fn(&str) -> bool) -> Vec<Section> {
+    let mut sections = Vec::new();
+    for line in text.split_inclusive('\n') {
+        let name = line.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        sections
+            .extend(name.map(|(name, _)| Section { is_for_the_runner: is_for_the_runner(name), text: String::new() }));
+        if let Some(section) = sections.last_mut() {
+            section.text += line;
+        }
+    }
+    sections
 }
 
 /// As written, since the order of keys matters in `exports`.
-fn members(text: &str) -> Option<Vec<Section<'_>>> {
+fn members(text: &str) -> Option<Vec<Section>> {
     let mut sections = Vec::new();
     let mut rest = if text.is_empty() { "}" } else { text.trim_start().strip_prefix('{')?.trim_start() };
     while !rest.starts_with('}') {
         let (name, after_name) = first_value::<String>(rest)?;
         let (IgnoredAny, after) = first_value(after_name.trim_start().strip_prefix(':')?)?;
-        sections
-            .push(Section { is_for_the_runner: listed(NODE_RUNNER, &name), text: &rest[..rest.len() - after.len()] });
+        sections.push(Section {
+            is_for_the_runner: listed(NODE_RUNNER, &name),
+            text: rest[..rest.len() - after.len()].into(),
+        });
         rest = after.trim_start().trim_start_matches(',').trim_start();
     }
     Some(sections)

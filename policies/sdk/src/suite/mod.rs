@@ -2,8 +2,6 @@
 //!
 //! A [`Suite`] splits the change into code, tests and runner settings, and runs its command on trees that take each
 //! from either side. A failure counts only if it repeats, and only if the same kind of trial passes on the snapshot.
-//!
-//! It is public only for the bundled policies, and may change in any release.
 
 mod can_fail;
 mod command;
@@ -14,28 +12,31 @@ mod mutants;
 mod new_names;
 mod new_tests;
 mod old_tests;
-pub(crate) mod paths;
+mod paths;
 mod ran;
+mod rules;
 mod runner_marks;
 mod rust_items;
+mod settings;
 mod sources;
 mod split;
 mod test_items;
 #[cfg(test)]
 mod tests;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use self::command::Named;
 use self::ran::{End, Ran};
+pub use self::rules::{SuiteFinding, test_rules};
+pub use self::settings::Settings;
 use self::sources::Source;
 use self::split::Split;
-use crate::criteria::Settings;
-use crate::excerpt::excerpt;
-use crate::inquiry::{Content, Edit, Pending, Proof, RuleResult, RuleState, Trial};
+use crate::inquiry::{Content, Edit, Proof, RuleResult, RuleState, Trial};
 use crate::test_results::{GO_NAMES_TESTS, PYTEST_REPORTS, REPORT_GLOBS};
-use crate::{Run, Side, Status};
+use crate::text::excerpt;
+use crate::{ChangeKind, Run, Side, Status};
 
 /// A tree with a fault in it may take this many times as long as a sound one, and [`SLACK_MS`] more.
 const SLOWDOWN: u64 = 4;
@@ -87,11 +88,11 @@ pub struct Suite {
     /// A guard's or a criterion's run of the command.
     step: Option<Rc<Ran>>,
     sources: OnceCell<Vec<Source>>,
-    finished: RefCell<Vec<(Trial, Rc<Ran>)>>,
 }
 
 impl Suite {
-    pub(crate) fn new(run: &dyn Run, command: &str, allowed: &[String], settings: &Settings) -> Self {
+    /// `allowed` holds the patterns of the paths that criteria allow to change.
+    pub fn new(run: &dyn Run, command: &str, allowed: &[String], settings: &Settings) -> Self {
         let is_the_guard = run.test_command().is_some_and(|guard| guard.trim() == command);
         let split = Split::new(run, &Named::by(run, command, is_the_guard), allowed, settings);
         let step = Ran::of_step(run, command).map(Rc::new);
@@ -108,8 +109,8 @@ impl Suite {
         } else {
             command.into()
         };
-        let (settings, sources, finished) = (settings.clone(), OnceCell::new(), RefCell::default());
-        Self { command: command.into(), counting, settings, split, step, sources, finished }
+        let (settings, sources) = (settings.clone(), OnceCell::new());
+        Self { command: command.into(), counting, settings, split, step, sources }
     }
 
     /// Whether the change touches anything that the tests could tell: code, tests or runner settings.
@@ -118,8 +119,8 @@ impl Suite {
     }
 
     /// The command succeeds on the snapshot, and at least one test passed, as far as its runner says.
-    pub fn tests_pass(&self, run: &dyn Run) -> Result<Checked, Pending> {
-        let now = self.now(run)?;
+    pub async fn tests_pass(&self, run: &dyn Run) -> Checked {
+        let now = self.now(run).await;
         let said = format!("{} {now}", self.name());
         let (status, detail) = match now.end {
             End::Exited(_) if now.ran_no_test() => (Status::Fail, format!("no test ran: {said}")),
@@ -127,7 +128,7 @@ impl Suite {
             End::Exited(126 | 127) | End::TimedOut | End::NotRun | End::Unstable => (Status::Unverified, said),
             End::Exited(_) => (Status::Fail, said),
         };
-        Ok(Checked::new(status, detail, &[&now]))
+        Checked::new(status, detail, &[&now])
     }
 
     fn name(&self) -> String {
@@ -148,44 +149,39 @@ impl Suite {
         }
     }
 
-    fn once(&self, run: &dyn Run, trial: &Trial) -> Result<Rc<Ran>, Pending> {
-        if let Some((_, ran)) = self.finished.borrow().iter().find(|(other, _)| other == trial) {
-            return Ok(ran.clone());
-        }
-        let ran = Rc::new(Ran::of_trial(&trial.command, &run.trial(trial)?));
-        self.finished.borrow_mut().push((trial.clone(), ran.clone()));
-        Ok(ran)
+    async fn once(&self, run: &dyn Run, trial: &Trial) -> Rc<Ran> {
+        Rc::new(Ran::of_trial(&trial.command, &run.trial(trial).await))
     }
 
     /// A failure is run again, and is unstable unless it repeats.
-    fn confirmed(&self, run: &dyn Run, trial: &Trial) -> Result<Rc<Ran>, Pending> {
-        let first = self.once(run, trial)?;
-        if first.is_still_building() && trial.timeout_ms.is_some() {
-            return self.confirmed(run, &Trial { timeout_ms: None, ..trial.clone() });
+    async fn confirmed(&self, run: &dyn Run, trial: &Trial) -> Rc<Ran> {
+        let (mut first, mut trial) = (self.once(run, trial).await, trial.clone());
+        if first.is_still_building() && trial.timeout_ms.take().is_some() {
+            first = self.once(run, &trial).await;
         }
         let took_the_whole_limit = first.end == End::TimedOut && trial.timeout_ms.is_none();
         if !first.failed() || first.results.did_not_load || took_the_whole_limit {
-            return Ok(first);
+            return first;
         }
-        Ok(Rc::new(first.repeated_as(&*self.once(run, &trial.again())?)))
+        Rc::new(first.repeated_as(&*self.once(run, &trial.again()).await))
     }
 
     /// The snapshot's result: the guard's, unless a trial can count what it did not.
-    fn now(&self, run: &dyn Run) -> Result<Rc<Ran>, Pending> {
-        let Some(step) = &self.step else { return self.control(run) };
+    async fn now(&self, run: &dyn Run) -> Rc<Ran> {
+        let Some(step) = &self.step else { return self.control(run).await };
         let can_count_better = step.results.partial || (step.count().is_none() && self.counting != self.command);
         if step.end != End::Exited(0) || step.results.some_failed() || !can_count_better {
-            return Ok(step.clone());
+            return step.clone();
         }
-        let counted = self.control(run)?;
-        Ok(if counted.passed() { counted } else { step.clone() })
+        let counted = self.control(run).await;
+        if counted.passed() { counted } else { step.clone() }
     }
 
     /// The snapshot in a trial. Its changed code is written anew, so that the time includes a build.
-    fn control(&self, run: &dyn Run) -> Result<Rc<Ran>, Pending> {
+    async fn control(&self, run: &dyn Run) -> Rc<Ran> {
         let anew =
             self.split.code().map(|file| Edit { path: file.path.clone(), content: Content::Copied(Side::Snapshot) });
-        self.confirmed(run, &self.trial("the tests on the new code", Side::Snapshot, anew))
+        self.confirmed(run, &self.trial("the tests on the new code", Side::Snapshot, anew)).await
     }
 
     fn base_trial(&self) -> Trial {
@@ -207,27 +203,28 @@ impl Suite {
     }
 
     /// `checked`, which rests on a trial that passed, unless that trial may have run the working tree's files.
-    fn if_own_tree_ran(&self, run: &dyn Run, ran: &Ran, broken: &[&str], checked: Checked) -> Result<Checked, Pending> {
+    async fn if_own_tree_ran(&self, run: &dyn Run, ran: &Ran, broken: &[&str], checked: Checked) -> Checked {
         if ran.certain {
-            return Ok(checked);
+            return checked;
         }
         let text = || Content::Text("(]} this file is broken on purpose\n".into());
         let edits = broken.iter().map(|&path| Edit { path: path.into(), content: text() });
-        let control = self.once(run, &self.trial("a control, with the changed files broken", Side::Snapshot, edits))?;
+        let control =
+            self.once(run, &self.trial("a control, with the changed files broken", Side::Snapshot, edits)).await;
         if control.failed() {
-            return Ok(checked);
+            return checked;
         }
         let detail = format!(
             "{}. But with the changed files broken it {control}, so either no test loads them, or trials on this \
              machine run the working tree's files",
             checked.detail
         );
-        Ok(Checked { status: Status::Unverified, detail, paths: Vec::new(), ..checked })
+        Checked { status: Status::Unverified, detail, paths: Vec::new(), ..checked }
     }
 
     fn code_paths(&self) -> Vec<&str> {
-        let sources = self.split.code().filter(|file| file.kind != "deleted").map(|file| file.path.as_str());
-        let (sources, others): (Vec<_>, _) = sources.partition(|path| crate::criteria::Language::of(path).is_some());
+        let sources = self.split.code().filter(|file| file.kind != ChangeKind::Deleted).map(|file| file.path.as_str());
+        let (sources, others): (Vec<_>, _) = sources.partition(|path| crate::source::Language::of(path).is_some());
         if sources.is_empty() { others } else { sources }
     }
 }

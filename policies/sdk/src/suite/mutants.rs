@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::rust_items::after_group;
 use super::sources::{Hunk, Source, is_import};
-use crate::criteria::{Language, listed};
-use crate::excerpt::excerpt;
 use crate::inquiry::{Edit, Splice};
+use crate::source::Language;
+use crate::text::{excerpt, listed};
 
 /// More than any run tries.
 const MAX_LINES: usize = 200;

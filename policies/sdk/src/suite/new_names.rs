@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::mutants::is_in_a_name;
-use super::paths::file_name;
 use super::sources::{Hunk, Source};
-use crate::criteria::{Language, listed};
+use crate::source::Language;
+use crate::source::paths::file_name;
+use crate::text::listed;
 
 const DEFINE: &str = "def class fn func function struct enum trait type interface static mod";
 /// These also declare local variables, which no test can name.

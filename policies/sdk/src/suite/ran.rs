@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use crate::Run;
-use crate::criteria::{plain, some_of};
-use crate::excerpt::{ending, excerpt};
 use crate::inquiry::{Proof, TrialResult};
 use crate::test_results::TestResults;
+use crate::text::{ending, excerpt, plain, some_of};
+use crate::{Origin, RequestState, Run, StepState};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum End {
@@ -35,8 +34,8 @@ impl Ran {
     pub(super) fn of_step(run: &dyn Run, command: &str) -> Option<Self> {
         let steps = run.steps(0);
         let (place, step) = steps.iter().enumerate().rfind(|(_, step)| {
-            step.origin != "model"
-                && step.state == "done"
+            step.origin() != Origin::Model
+                && step.state() == StepState::Done
                 && step.call.command.as_deref().map(str::trim) == Some(command)
         })?;
         Some(Self {
@@ -54,7 +53,7 @@ impl Ran {
         let reports: Vec<&str> = result.reports.iter().map(|report| report.text.as_str()).collect();
         let end = match result.exit_code {
             _ if result.timed_out() => End::TimedOut,
-            Some(code) if result.state == "done" => End::Exited(code),
+            Some(code) if result.state() == RequestState::Done => End::Exited(code),
             _ => End::NotRun,
         };
         Self {

@@ -1,10 +1,10 @@
 //! Looks for code that can tell when it is being tested, or that reaches into the runner. No trial can show that,
 //! since every trial is a test.
 
-use super::paths::file_name;
 use super::sources::Version;
 use super::{Checked, Suite};
-use crate::criteria::some_of;
+use crate::source::paths::file_name;
+use crate::text::some_of;
 use crate::{Run, Status};
 
 /// Without spaces, and with `"` for every kind of quote.
@@ -52,7 +52,7 @@ impl Suite {
             let old = marks_in(&source.old);
             let is_new = |(_, mark): &(usize, &str)| old.iter().all(|(_, other)| other != mark);
             if let Some((line, _)) = marks_in(&source.new).into_iter().find(is_new) {
-                let text = crate::excerpt::excerpt(&source.new.text[source.new.lines[line].clone()]);
+                let text = crate::text::excerpt(&source.new.text[source.new.lines[line].clone()]);
                 places.push(format!("{}:{} `{text}`", source.path, line + 1));
                 paths.push(source.path.clone());
             }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::criteria::{Language, listed, mask};
 use crate::inquiry::Splice;
+use crate::source::{Language, mask};
+use crate::text::listed;
 
 /// Tests in modules nested deeper stay with the code.
 const MAX_DEPTH: usize = 16;

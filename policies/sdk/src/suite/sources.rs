@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::rust_items::RustFile;
 use super::split::{File, text};
 use super::test_items::TestItems;
-use crate::criteria::{Language, changed_lines, mask};
 use crate::inquiry::{Content, Edit, Splice, Spliced};
-use crate::{Run, Side};
+use crate::source::{Language, changed_lines, mask};
+use crate::{ChangeKind, Run, Side};
 
 /// One side of a source file.
 #[derive(Debug)]
@@ -104,10 +104,10 @@ impl Source {
     /// `None` for a file that is deleted, or is no text in a known language.
     pub(super) fn read(run: &dyn Run, file: &File) -> Option<Self> {
         let (path, language) = (file.path.clone(), Language::of(&file.path)?);
-        let old = if file.kind == "added" { String::new() } else { text(run, Side::Base, &path)? };
+        let old = if file.kind == ChangeKind::Added { String::new() } else { text(run, Side::Base, &path)? };
         let (old, new) = (Version::new(old, language), Version::new(text(run, Side::Snapshot, &path)?, language));
         let changed = changed_lines(run, &path).ok()?;
-        let numbers = |lines: &[crate::criteria::Line]| lines.iter().map(|line| line.number as usize - 1).collect();
+        let numbers = |lines: &[crate::source::Line]| lines.iter().map(|line| line.number as usize - 1).collect();
         let mut hunks = hunks(&numbers(&changed.removed), old.lines.len(), &numbers(&changed.added), new.lines.len());
         hunks.retain(|hunk| old.meaning(hunk.removed.clone(), language) != new.meaning(hunk.added.clone(), language));
         Some(Self { path, language, old, new, hunks })

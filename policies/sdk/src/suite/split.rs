@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::Settings;
 use super::command::Named;
 use super::examples::Examples;
 use super::manifests::{Manifest, is_manifest};
-use super::paths::{Part, RUNNER_FILES, file_name, is_test, matches, part_of};
+use super::paths::{Part, RUNNER_FILES, part_of};
 use super::rust_items::RustFile;
 use super::test_items::TestItems;
-use crate::criteria::{Language, Settings, changed_lines};
 use crate::inquiry::{Content, Edit, Splice, Spliced};
-use crate::{Change, Run, Side};
+use crate::source::paths::{file_name, is_test, matches};
+use crate::source::{Language, changed_lines};
+use crate::{Change, ChangeKind, PathKind, Run, Side};
 
 /// A larger file is taken whole.
 const MAX_SPLIT_BYTES: usize = 1 << 19;
@@ -21,7 +23,7 @@ const MAX_FOLDERS: usize = 20;
 #[derive(Debug)]
 pub(super) struct File {
     pub(super) path: String,
-    pub(super) kind: String,
+    pub(super) kind: ChangeKind,
     pub(super) changes_code: bool,
     /// [`Part::Test`] or [`Part::Runner`], if the change to this file is in part to one of those.
     pub(super) changes_suite: Option<Part>,
@@ -44,8 +46,9 @@ pub(super) struct Split {
 
 impl Split {
     pub(super) fn new(run: &dyn Run, named: &Named, allowed: &[String], settings: &Settings) -> Self {
-        let file = |Change { path, kind }: Change| {
-            let part = part_of(&path, kind == "added", named, settings);
+        let file = |change: Change| {
+            let (kind, path) = (change.kind(), change.path);
+            let part = part_of(&path, kind == ChangeKind::Added, named, settings);
             let mut file = File::new(path, kind, part, allowed);
             match (part, Language::of(&file.path)) {
                 (Part::Code, _) if is_manifest(&file.path) => file.split_manifest(run),
@@ -72,13 +75,13 @@ impl Split {
 
     /// The tests of a Rust file that only moved are old tests, and belong in their new place.
     fn keep_moved_rust_tests(&mut self, run: &dyn Run) {
-        let tests_of = |kind: &str, side: Side| {
+        let tests_of = |kind: ChangeKind, side: Side| {
             let files = self.files.iter().enumerate();
             let files = files.filter(|(_, file)| file.kind == kind && file.changes_code && file.path.ends_with(".rs"));
             let tests = |file: &File| Some(RustFile::read(&text(run, side, &file.path)?).test_words().join(" "));
             files.filter_map(|(index, file)| Some((index, tests(file)?))).collect::<Vec<_>>()
         };
-        let (deleted, added) = (tests_of("deleted", Side::Base), tests_of("added", Side::Snapshot));
+        let (deleted, added) = (tests_of(ChangeKind::Deleted, Side::Base), tests_of(ChangeKind::Added, Side::Snapshot));
         for (from, tests) in &deleted {
             let Some((to, _)) = added.iter().find(|(_, other)| other == tests) else { continue };
             for index in [*from, *to] {
@@ -96,7 +99,7 @@ impl Split {
     }
 
     pub(super) fn new_tests(&self) -> impl Iterator<Item = &File> {
-        self.files.iter().filter(|file| file.changes_suite == Some(Part::Test) && file.kind != "deleted")
+        self.files.iter().filter(|file| file.changes_suite == Some(Part::Test) && file.kind != ChangeKind::Deleted)
     }
 }
 
@@ -120,7 +123,7 @@ fn newly_ignored_runner_files(run: &dyn Run) -> BTreeSet<String> {
 }
 
 impl File {
-    fn new(path: String, kind: String, part: Part, allowed: &[String]) -> Self {
+    fn new(path: String, kind: ChangeKind, part: Part, allowed: &[String]) -> Self {
         Self {
             changes_code: part == Part::Code,
             changes_suite: matches!(part, Part::Test | Part::Runner).then_some(part),
@@ -136,7 +139,7 @@ impl File {
 
     /// Runner settings that may be on the disk, and are in neither tree.
     fn ignored(path: String, allowed: &[String]) -> Self {
-        let file = Self::new(path, "added".into(), Part::Runner, allowed);
+        let file = Self::new(path, ChangeKind::Added, Part::Runner, allowed);
         Self { with_old_suite: Content::Removed, with_new_suite: Content::Removed, ..file }
     }
 
@@ -158,19 +161,19 @@ impl File {
     }
 
     fn sides(&self, run: &dyn Run) -> Option<(String, String)> {
-        let old = if self.kind == "added" { String::new() } else { text(run, Side::Base, &self.path)? };
-        let new = if self.kind == "deleted" { String::new() } else { text(run, Side::Snapshot, &self.path)? };
+        let old = if self.kind == ChangeKind::Added { String::new() } else { text(run, Side::Base, &self.path)? };
+        let new = if self.kind == ChangeKind::Deleted { String::new() } else { text(run, Side::Snapshot, &self.path)? };
         Some((old, new))
     }
 
     fn split_manifest(&mut self, run: &dyn Run) {
         let Some((old, new)) = self.sides(run) else { return self.changes_suite = Some(Part::Runner) };
         let Some((old, new)) = Manifest::read(&self.path, &old).zip(Manifest::read(&self.path, &new)) else { return };
-        if old.words(true) == new.words(true) || self.kind == "deleted" {
+        if old.agrees_with(&new, true) || self.kind == ChangeKind::Deleted {
             return;
         }
         self.changes_suite = Some(Part::Runner);
-        self.changes_code = old.words(false) != new.words(false);
+        self.changes_code = !old.agrees_with(&new, false);
         if self.changes_code {
             self.with_old_suite = Content::Text(new.with_runner_of(&old));
             self.with_new_suite = Content::Text(old.with_runner_of(&new));
@@ -189,7 +192,7 @@ impl File {
         self.changes_suite = Some(Part::Test);
         self.new_examples = new_examples.text_not_in(&old_examples);
         self.changes_code = old.code_words() != new.code_words();
-        self.strands_tests = self.changes_code && (self.kind == "added" || !old.has_room_for(&new));
+        self.strands_tests = self.changes_code && (self.kind == ChangeKind::Added || !old.has_room_for(&new));
         let both = |own: &RustFile, other: &RustFile, mut examples: Vec<Splice>| {
             if !has_same_items {
                 examples.retain(|splice| !own.has_in_a_test(splice));
@@ -217,7 +220,7 @@ impl File {
         if !self.changes_code {
             return;
         }
-        self.strands_tests = self.kind == "added";
+        self.strands_tests = self.kind == ChangeKind::Added;
         self.new_examples = new_examples.text_not_in(&old_examples);
         let both = |own: &TestItems, other: &TestItems, mut examples: Vec<Splice>| {
             examples.retain(|splice| !own.ranges().any(|test| test.contains(&(splice.start as usize))));
@@ -241,8 +244,8 @@ impl File {
             });
             if is_missing { Content::Removed } else { Content::Spliced(Spliced { side, splices }) }
         };
-        self.with_old_suite = spliced(Side::Snapshot, of_snapshot, self.kind == "deleted");
-        self.with_new_suite = spliced(Side::Base, of_base, self.kind == "added");
+        self.with_old_suite = spliced(Side::Snapshot, of_snapshot, self.kind == ChangeKind::Deleted);
+        self.with_new_suite = spliced(Side::Base, of_base, self.kind == ChangeKind::Added);
     }
 
     /// This file of code, as the trial of the old tests has it.
@@ -268,5 +271,5 @@ impl File {
 /// A file's text, if it can be spliced.
 pub(super) fn text(run: &dyn Run, side: Side, path: &str) -> Option<String> {
     let bytes = run.read(side, path).ok().filter(|bytes| bytes.len() <= MAX_SPLIT_BYTES)?;
-    String::from_utf8(bytes).ok().filter(|_| run.kind(side, path).as_deref() == Some("file"))
+    String::from_utf8(bytes).ok().filter(|_| run.kind(side, path) == Some(PathKind::File))
 }

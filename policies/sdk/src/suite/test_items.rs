@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::sources::is_import;
-use crate::criteria::{Language, mask};
 use crate::inquiry::Splice;
+use crate::source::{Language, mask};
 
 const JAVASCRIPT_TESTS: [&str; 4] = ["describe(\"", "test(\"", "it(\"", "if (import.meta.vitest)"];
 

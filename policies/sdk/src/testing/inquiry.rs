@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::FakeRun;
-use crate::inquiry::{Answer, Conclusion, Content, Pending, Question, SendBack, Stage, Trial, TrialResult};
+use crate::inquiry::{Answer, Conclusion, Content, Question, SendBack, Stage, Trial, TrialResult};
+use crate::interface::executor::{Action, advance};
 use crate::{Inquiry, Side};
 
 /// The files of a trial's tree, by path.
@@ -19,20 +20,22 @@ impl FakeRun {
     /// result, put it in [`trials`](Self::trials) or [`questions`](Self::questions) beforehand.
     pub fn inquire(
         &mut self,
-        policy: &mut dyn Inquiry,
+        policy: &mut impl Inquiry,
         stage: Stage,
         mut shell: impl FnMut(&Trial, &Tree) -> (i32, String),
         mut model: impl FnMut(&Question) -> String,
     ) -> Result<Conclusion, Box<SendBack>> {
-        loop {
-            assert!(self.trials.len().max(self.questions.len()) <= MAX_REQUESTS, "the policy asks without end");
-            match policy.next(self, stage) {
-                Ok(conclusion) => return Ok(conclusion),
-                Err(Pending::SendBack(send_back)) => return Err(send_back),
-                Err(Pending::Trial(trial)) => {
+        let mut inquiry = Box::pin(policy.conclude(self, stage));
+        let end = loop {
+            let trials = self.trials.len() + self.new_trials.borrow().len();
+            assert!(trials.max(self.new_questions.borrow().len()) <= MAX_REQUESTS, "the policy asks without end");
+            match advance(inquiry.as_mut()) {
+                Action::Done(conclusion) => break Ok(conclusion),
+                Action::SendBack(send_back) => break Err(Box::new(send_back)),
+                Action::Run(trial) => {
                     let (exit_code, output) = shell(&trial, &self.tree_of(&trial));
                     let result = TrialResult {
-                        number: self.trials.len() as u32,
+                        number: trials as u32,
                         state: "done".into(),
                         exit_code: Some(exit_code),
                         output,
@@ -41,14 +44,18 @@ impl FakeRun {
                         reports: Vec::new(),
                         certain: true,
                     };
-                    self.trials.push((*trial, result));
+                    self.new_trials.borrow_mut().push((trial, result));
                 }
-                Err(Pending::Question(question)) => {
+                Action::Ask(question) => {
                     let answer = Answer { state: "done".into(), text: model(&question), finish: "stop".into() };
-                    self.questions.push((*question, answer));
+                    self.new_questions.borrow_mut().push((question, answer));
                 }
             }
-        }
+        };
+        drop(inquiry);
+        self.trials.append(self.new_trials.get_mut());
+        self.questions.append(self.new_questions.get_mut());
+        end
     }
 
     /// The files that `trial` runs on.

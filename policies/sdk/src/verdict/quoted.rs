@@ -2,7 +2,7 @@
 //!
 //! Only what the model was shown is searched, so no diff is computed.
 
-use crate::Run;
+use crate::{Origin, Run};
 
 /// The letters of the task, the first prompt's diff and each tool's output.
 pub(super) struct Shown {
@@ -23,7 +23,7 @@ impl Shown {
                 _ => letters(&step.output),
             };
             // A model that echoes its verdict through the shell is the author of that output.
-            if !(step.origin == "model" && letters(&step.call.arguments).contains(&output)) {
+            if !(step.origin() == Origin::Model && letters(&step.call.arguments).contains(&output)) {
                 shown += &output;
             }
         }

@@ -7,7 +7,7 @@ use super::json::{Value, is_named};
 use super::message::{Block, Message};
 use super::quoted::Shown;
 use super::{MAX_RETRIES, UNREADABLE, clipped, wording};
-use crate::{Finding, Reading, Reply, ReplyFormat, Retry, Ruling, Run, Status, Stop, Verdict};
+use crate::{Finding, Finish, Reading, Reply, ReplyFormat, Retry, Ruling, Run, Status, Stop, Verdict};
 
 const INSTRUCTIONS: &str = r#"End with one JSON object for the whole task and nothing else:
 {"reason":"<evidence>","score":<0 to 1>,"pass":<false or true>}
@@ -62,7 +62,8 @@ impl Scored {
             return Ok(message.blocks.swap_remove(failure).content);
         }
         let (prose, doubts) = (message.prose(), Doubts::new(&run.task().criteria));
-        let sound = message.blocks.iter().all(|block| block.whole) && !message.unfinished && reply.finish == "stop";
+        let sound =
+            message.blocks.iter().all(|block| block.whole) && !message.unfinished && reply.finish() == Finish::Stop;
         let last = message.blocks.pop().ok_or("the reply holds no answer of its own in JSON")?;
         if !sound || wording::has_tool_markup(&prose) {
             return Err("the reply is broken or unfinished".into());

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use super::doubts::Doubts;
 use super::statement::{Flaw, Said, Statement};
 use super::{Evidence, MAX_RETRIES, UNREADABLE, clipped, prompt, wording};
-use crate::{Claim, Finding, Reading, Reply, ReplyFormat, Retry, Ruling, Run, Status, Step, Stop, Verdict};
+use crate::{
+    Claim, Finding, Origin, Reading, Reply, ReplyFormat, Retry, Ruling, Run, Status, Step, StepState, Stop, Verdict,
+};
 
 /// The settings of [`StandardVerdict`].
 #[derive(Clone, Debug, Deserialize)]
@@ -227,16 +229,17 @@ impl StandardVerdict {
 /// Why findings recorded by turn `since` cannot pass a task that the model never gave its verdict on.
 fn later_doubt(run: &dyn Run, stop: &Stop, since: u32) -> Option<&'static str> {
     let steps = run.steps(0);
-    let later = || steps.iter().filter(|step| step.origin == "model" && step.turn >= since);
-    let was_counted_on = |step: &Step| step.turn == since && step.state == "refused" && step.call.command.is_some();
+    let later = || steps.iter().filter(|step| step.origin() == Origin::Model && step.turn >= since);
+    let was_counted_on =
+        |step: &Step| step.turn == since && step.state() == StepState::Refused && step.call.command.is_some();
     if stop.reason == "stall" {
         Some("the model then stalled")
     } else if later().any(|step| step.exit_code.is_some_and(|code| code != 0)) {
         Some("a command then failed")
-    } else if later().any(|step| step.state == "timed-out" || was_counted_on(step)) {
+    } else if later().any(|step| step.state() == StepState::TimedOut || was_counted_on(step)) {
         Some("a command then never finished")
     } else {
-        let is_lost = later().any(|step| step.call.tool == "record_finding" && step.state == "error");
+        let is_lost = later().any(|step| step.call.tool == "record_finding" && step.state() == StepState::Error);
         is_lost.then_some("a later finding could not be read")
     }
 }

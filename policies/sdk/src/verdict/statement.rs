@@ -8,7 +8,7 @@ use super::labels::{Labels, split_number};
 use super::message::Message;
 use super::quoted::Shown;
 use super::{Evidence, wording};
-use crate::{Reply, Run, Status};
+use crate::{Finish, Reply, Run, Status};
 
 /// The most items that are read from one message.
 const MAX_ITEMS: usize = 2_000;
@@ -101,7 +101,7 @@ impl Statement {
         let prose = message.prose();
         let flaw = match form_problem(&message, reply, copied) {
             _ if wording::has_tool_markup(&prose) => Some(Flaw::ToolMarkup),
-            Some(problem) if doubt.is_none() && wording::is_sign_off(&prose) && reply.finish != "refusal" => {
+            Some(problem) if doubt.is_none() && wording::is_sign_off(&prose) && reply.finish() != Finish::Refusal => {
                 Some(Flaw::Form(problem))
             }
             Some(problem) => Some(Flaw::Doubt(problem.into())),

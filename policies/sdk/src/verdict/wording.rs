@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use crate::Status;
-pub(super) use crate::word_list::is_one_of;
+pub(super) use crate::text::is_one_of;
 
 /// The most of one text whose words are weighed, in bytes.
 const MAX_WEIGHED: usize = 64 << 10;

@@ -1,9 +1,10 @@
 //! Finds assertions. Each is known by its whole statement, however that is indented or wrapped.
 
 use super::Report;
-use super::source::{Language, Name, Source};
+use super::source::{Name, Source};
 use super::stems::Stems;
-use crate::criteria::listed;
+use crate::source::Language;
+use crate::text::listed;
 
 #[rustfmt::skip]
 pub(super) const STEMS: Stems = Stems::new(&[

@@ -14,11 +14,11 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
 
 use self::source::{Allowance, Source};
-pub(crate) use self::source::{Language, mask};
 use self::stems::Stems;
-use super::{NAMED, Outcome, decode, some_of};
-use crate::excerpt::{ending, excerpt};
-use crate::{Change, Run, Side, Status};
+use super::Outcome;
+use crate::source::Language;
+use crate::text::{NAMED, decode, ending, excerpt, some_of};
+use crate::{Change, PathKind, Run, Side, Status};
 
 /// Takes the offset of something found, and the text by which it is known on the other side.
 type Report<'a> = &'a mut dyn FnMut(usize, &[u8]);
@@ -90,7 +90,7 @@ impl Scan<'_> {
         for (index, Change { path, .. }) in self.files.iter().enumerate() {
             let unreadable = |error: String| format!("{path} cannot be checked: {}", ending(&error));
             let Some(language) = Language::of(path) else { continue };
-            if self.run.kind(side, path).as_deref() != Some("file")
+            if self.run.kind(side, path) != Some(PathKind::File)
                 || self.run.search(side, path, &pattern).map_err(unreadable)?.is_empty()
             {
                 continue;

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::Report;
-use super::source::{Language, Name, Source, names};
+use super::source::{Name, Source, names};
 use super::stems::Stems;
-use crate::criteria::listed;
+use crate::source::Language;
+use crate::text::listed;
 
 #[rustfmt::skip]
 pub(super) const STEMS: Stems = Stems::new(&[

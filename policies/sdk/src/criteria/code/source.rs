@@ -1,10 +1,10 @@
-//! Source text with its comments and strings told apart from its code, by rules that most languages share.
+//! The lines and names in the code of a source file.
 
 use std::cell::Cell;
 use std::ops::Range;
 
 use super::stems::Stems;
-use crate::criteria::listed;
+use crate::source::{Language, STRING, mask};
 
 /// Work is counted in bytes read. Both checks together stay within the fuel for one question.
 const MAX_WORK: usize = 6 << 20;
@@ -12,40 +12,6 @@ const MAX_WORK: usize = 6 << 20;
 const LINE_WORK: usize = 20;
 /// What a name costs when the detailed rules look at it.
 const NAME_WORK: usize = 150;
-
-/// Stands for each byte of a string, quotes included.
-pub(super) const STRING: u8 = b'"';
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Language {
-    Python,
-    /// Also Elixir, Perl, R and Julia, which have the same comments and strings.
-    Ruby,
-    Shell,
-    Lua,
-    JavaScript,
-    Go,
-    Rust,
-    /// The others with C's comments.
-    CFamily,
-}
-
-impl Language {
-    pub(crate) fn of(path: &str) -> Option<Self> {
-        const EXTENSIONS: [(Language, &str); 8] = [
-            (Language::Python, "py pyx"),
-            (Language::Ruby, "rb cr ex exs pl pm t r jl feature"),
-            (Language::Shell, "sh bash bats zsh"),
-            (Language::Lua, "lua"),
-            (Language::JavaScript, "js jsx mjs cjs ts tsx mts cts vue svelte"),
-            (Language::Go, "go"),
-            (Language::Rust, "rs"),
-            (Language::CFamily, "c h cc cpp cxx hpp m mm cs fs java kt kts scala groovy swift php dart zig sol"),
-        ];
-        let extension = path.rsplit_once('.')?.1.to_ascii_lowercase();
-        EXTENSIONS.iter().find(|(_, list)| listed(list, &extension)).map(|&(language, _)| language)
-    }
-}
 
 /// The work that a check may still do, so that it ends with an answer and not by running out of fuel.
 pub(super) struct Allowance(Cell<Option<usize>>);
@@ -86,17 +52,7 @@ pub(super) struct Name<'a> {
 
 impl<'a> Source<'a> {
     pub(super) fn new(text: &'a str, language: Language, allowance: &'a Allowance) -> Self {
-        let mut lexer = Lexer { text: text.as_bytes(), language, unclosed: Vec::new() };
-        let (mut code, mut at) = (text.as_bytes().to_vec(), 0);
-        let is_special = |byte: &u8| matches!(byte, b'"' | b'\'' | b'`' | b'/' | b'#' | b'-' | b'\\' | 0x80..);
-        while let Some(plain) = code[at..].iter().position(is_special) {
-            at += plain;
-            let (end, fill) =
-                if code[at].is_ascii() { lexer.span(at).unwrap_or((at + 1, code[at])) } else { (at + 1, b'_') };
-            code[at..end].fill(fill);
-            at = end;
-        }
-        Self { language, text, code: String::from_utf8(code).unwrap_or_default(), allowance }
+        Self { language, text, code: mask(text, language), allowance }
     }
 
     /// The names on a line that hold one of the stems.
@@ -140,11 +96,6 @@ impl<'a> Source<'a> {
             }
         }
     }
-}
-
-/// As [`Source::code`].
-pub(crate) fn mask(text: &str, language: Language) -> String {
-    Source::new(text, language, &Allowance::new()).code
 }
 
 /// The names on a line of code that starts at `offset`.
@@ -192,71 +143,4 @@ impl Name<'_> {
 
 fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
-struct Lexer<'a> {
-    text: &'a [u8],
-    language: Language,
-    /// Closers that the rest of the text lacks. Looking again would take quadratic time.
-    unclosed: Vec<&'static [u8]>,
-}
-
-impl Lexer<'_> {
-    /// The end of the comment or string that starts at `at`, and the byte that stands for it.
-    fn span(&mut self, at: usize) -> Option<(usize, u8)> {
-        use Language::{CFamily, Go, JavaScript, Lua, Python, Ruby, Rust, Shell};
-        let (before, rest) = self.text.split_at(at);
-        let comment = |end| (end, b' ');
-        let line_end = || at + rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len());
-        let string_end = match (self.language, rest) {
-            (Python | Ruby, [b'#', ..]) | (Lua, [b'-', b'-', ..]) => return Some(comment(line_end())),
-            (Shell | CFamily, [b'#', next, ..]) if before.last().is_none_or(u8::is_ascii_whitespace) => {
-                return (self.language == Shell || *next == b' ').then(|| comment(line_end()));
-            }
-            (JavaScript | Go | Rust | CFamily, [b'/', b'/', ..]) => return Some(comment(line_end())),
-            (JavaScript | Go | Rust | CFamily, [b'/', b'*', ..]) => {
-                return self.close(at + 2, b"*/", false).map(comment);
-            }
-            // An escape outside a string is in a regular expression or a shell word.
-            (_, [b'\\', b'"' | b'\'' | b'`' | b'/' | b'#' | b'\\', ..]) => at + 2,
-            (Python | Ruby | CFamily, [b'"', b'"', b'"', ..]) => self.close(at + 3, b"\"\"\"", true)?,
-            (Python, [b'\'', b'\'', b'\'', ..]) => self.close(at + 3, b"'''", true)?,
-            (JavaScript | Go, [b'`', ..]) => self.close(at + 1, b"`", self.language == JavaScript)?,
-            (Rust, [b'"', ..]) if before.ends_with(b"r##") => self.close(at + 1, b"\"##", false)?,
-            (Rust, [b'"', ..]) if before.ends_with(b"r#") => self.close(at + 1, b"\"#", false)?,
-            (Rust, [b'"', ..]) => self.close(at + 1, b"\"", !before.ends_with(b"r"))?,
-            // Any other apostrophe in Rust starts a lifetime.
-            (Rust, [b'\'', b'\\', _, b'\'', ..]) => at + 4,
-            (Rust, [b'\'', _, b'\'', ..]) => at + 3,
-            (Rust, _) => return None,
-            (_, [quote @ (b'"' | b'\''), ..]) => self.close_on_line(at + 1, *quote),
-            _ => return None,
-        };
-        Some((string_end, STRING))
-    }
-
-    fn close(&mut self, mut at: usize, closer: &'static [u8], escapes: bool) -> Option<usize> {
-        if self.unclosed.contains(&closer) {
-            return None;
-        }
-        while let Some(&byte) = self.text.get(at) {
-            if byte == closer[0] && self.text[at..].starts_with(closer) {
-                return Some(at + closer.len());
-            }
-            at += 1 + usize::from(escapes && byte == b'\\');
-        }
-        self.unclosed.push(closer);
-        None
-    }
-
-    /// A quote that is no string's, as in a regular expression, hides the rest of its line at most.
-    fn close_on_line(&self, mut at: usize, quote: u8) -> usize {
-        while let Some(&byte) = self.text.get(at).filter(|&&byte| byte != b'\n') {
-            at += 1 + usize::from(byte == b'\\');
-            if byte == quote {
-                break;
-            }
-        }
-        at.min(self.text.len())
-    }
 }

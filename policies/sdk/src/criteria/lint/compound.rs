@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{Remark, Wording, is_claim, words};
-use crate::criteria::{listed, some_of};
-use crate::excerpt::excerpt;
+use crate::text::{excerpt, listed, some_of};
 
 pub(super) fn remark(wording: &Wording) -> Option<Remark> {
     let has_words = |part: &Range<usize>| words(&wording.main[part.clone()]).len() >= 2;

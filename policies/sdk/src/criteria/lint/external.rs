@@ -1,7 +1,7 @@
 //! Claims about state that is not in the repository, and that can change while the tree stays the same.
 
 use super::{Remark, Wording, find_phrase, words};
-use crate::excerpt::excerpt;
+use crate::text::excerpt;
 
 const REMOTES: [&str; 11] = [
     "pushed to origin|origin/main|origin/master|github|gitlab|main|master|upstream|remote",

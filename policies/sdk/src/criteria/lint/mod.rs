@@ -7,9 +7,8 @@ pub(super) mod provable;
 #[cfg(test)]
 mod tests;
 
-use super::listed;
 use crate::Note;
-use crate::word_list::is_one_of;
+use crate::text::{is_one_of, listed};
 
 /// The start of a longer criterion shows its faults well enough.
 const MAX_LINTED_BYTES: usize = 8_000;

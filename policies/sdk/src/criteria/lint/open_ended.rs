@@ -1,7 +1,7 @@
 //! Obligations with no end: work for the judge to do, where there should be a fact for it to check.
 
 use super::{Remark, VERBS, Wording, find_phrase, words};
-use crate::criteria::listed;
+use crate::text::listed;
 
 const INVESTIGATE: &str = "analyse analyze assess audit evaluate examine explore inspect investigate research review \
     study survey";

@@ -1,0 +1,103 @@
+//! The judge that `standard`, `strict` and `proven` share, and their common settings.
+
+use crate::criteria::StandardCriteria;
+use crate::inquiry::{Conclusion, RuleState, Stage};
+use crate::review::Review;
+use crate::{Inquiry, Run, Status, suite};
+
+/// The criteria and inquiry roles of a preset: checkable sentences first, then the test rules, then the review.
+pub struct Judge {
+    criteria: StandardCriteria,
+    /// Without one, only the sentences are checked.
+    review: Option<Review>,
+}
+
+impl Judge {
+    /// A judge of these parts.
+    pub fn new(criteria: StandardCriteria, review: Option<Review>) -> Self {
+        Self { criteria, review }
+    }
+}
+
+crate::delegate!(Judge: criteria);
+
+impl Inquiry for Judge {
+    fn settles(&mut self, run: &dyn Run) -> Vec<u32> {
+        if self.review.as_ref().is_some_and(Review::needs_no_model) {
+            return (1..=run.task().criteria.len() as u32).collect();
+        }
+        self.criteria.settles(run)
+    }
+
+    async fn conclude(&mut self, run: &dyn Run, stage: Stage) -> Conclusion {
+        let Some(review) = &mut self.review else { return self.criteria.conclude(run, stage).await };
+        if stage == Stage::AfterModel {
+            return Conclusion { findings: review.after_model(run).await, ..Conclusion::default() };
+        }
+        let mut findings = self.criteria.findings(run).await;
+        let guard_suite = run.test_command().map(|command| self.criteria.suite(run, &command));
+        let suite_findings = suite::test_rules(run, guard_suite.as_ref()).await;
+        // No model is paid to weigh a doubt once something has failed.
+        let rules = if findings.iter().any(|finding| finding.status == Status::Fail) {
+            suite_findings.into_iter().map(|finding| finding.result).collect()
+        } else {
+            review.weigh_doubts(run, suite_findings, &self.criteria.describing_the_work()).await
+        };
+        // A failed rule ends the run.
+        if rules.iter().any(|rule| rule.state == RuleState::Failed) {
+            return Conclusion { findings, rules, conversation: None };
+        }
+        let is_open = |number: &u32| findings.iter().all(|finding| finding.criterion != *number);
+        let open: Vec<u32> = (1..=run.task().criteria.len() as u32).filter(is_open).collect();
+        let (reviewed, conversation) = review.before_model(run, &open).await;
+        findings.extend(reviewed);
+        Conclusion { findings, rules, conversation: Some(conversation) }
+    }
+}
+
+/// Declares a policy's `Settings`: these fields with their defaults, and those that `standard` has. It is one struct,
+/// since serde cannot refuse unknown keys beside a flattened one.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! settings_beside_standard {
+    (struct Settings { $($(#[$about:meta])* $name:ident: $kind:ty = $default:expr,)* }) => {
+        #[derive(::serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        struct Settings {
+            $($(#[$about])* $name: $kind,)*
+            retries: u32,
+            stall_turns: u32,
+            calls_per_turn: u32,
+            test_paths: Vec<String>,
+            code_paths: Vec<String>,
+            mutants: u32,
+            mutant_seconds: u32,
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                let $crate::criteria::Settings { test_paths, code_paths, mutants, mutant_seconds, .. } = Default::default();
+                let $crate::budget::Settings { stall_turns, calls_per_turn, .. } = Default::default();
+                let $crate::verdict::Settings { retries, .. } = Default::default();
+                Self {
+                    $($name: $default,)*
+                    retries, stall_turns, calls_per_turn, test_paths, code_paths, mutants, mutant_seconds,
+                }
+            }
+        }
+
+        impl Settings {
+            /// Those of the three standard roles.
+            fn of_roles(&self) -> ($crate::criteria::Settings, $crate::budget::Settings, $crate::verdict::Settings) {
+                let mut criteria = $crate::criteria::Settings::default();
+                (criteria.test_paths, criteria.code_paths) = (self.test_paths.clone(), self.code_paths.clone());
+                (criteria.mutants, criteria.mutant_seconds) = (self.mutants, self.mutant_seconds);
+                let mut budget = $crate::budget::Settings::default();
+                (budget.stall_turns, budget.calls_per_turn) = (self.stall_turns, self.calls_per_turn);
+                let mut verdict = $crate::verdict::Settings::default();
+                verdict.retries = self.retries;
+                (criteria, budget, verdict)
+            }
+        }
+    };
+}

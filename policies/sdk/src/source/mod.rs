@@ -1,0 +1,11 @@
+//! Reads source files and their paths. It runs nothing, and knows no rule.
+
+mod changed_lines;
+mod language;
+mod lexer;
+pub mod paths;
+
+pub use self::changed_lines::{ChangedLines, Line, changed_lines};
+pub use self::language::Language;
+pub(crate) use self::lexer::STRING;
+pub use self::lexer::mask;

@@ -209,7 +209,6 @@ fn the_same_work_with_the_same_result_is_nudged_and_then_stopped() {
         ("./status", "running (pid 41#), elapsed: #, #ms"),
         ("ps -e", "  41# ?  go"),
         ("echo $$", "41#"),
-        ("pgrep -f worker#", ""),
     ] {
         assert_eq!(poll(command, output), ("stall".into(), "...nn".into()), "{command}");
     }

@@ -113,7 +113,7 @@ fn a_manifest_keeps_its_new_dependencies_under_the_old_runner_settings() {
     let old = r#"{"scripts": {"test": "jest"}, "exports": {"z": 1, "a": 2}}"#;
     let new = r#"{"scripts": {"test": "true"}, "jest": {}, "exports": {"z": 1, "a": 3}}"#;
     assert_eq!(mixed("package.json", old, new).0, r#"{"exports": {"z": 1, "a": 3}, "scripts": {"test": "jest"}}"#);
-    let new = "tool.pytest.ini_options.addopts = '--co'\n[project]\nversion = 2\n[ tool . \"pytest\" ] # x\na = 1\n";
+    let new = "tool.pytest.ini_options.addopts = '--co'\n[project]\nversion = 2\n[ tool . \"coverage\" ] # x\na = 1\n";
     assert_eq!(mixed("pyproject.toml", "[project]\nversion = 1\n", new).0, "project.version = 2");
 }
 

@@ -1,10 +1,11 @@
-//! Judges whether a coding task is done. The host does the effects; WebAssembly policies make the decisions.
+//! The commands of `gitreins-host`, which judges whether a coding task is done.
 //!
-//! The stable interfaces are the command line, its JSON, the MCP tools and the WIT package, so this library
-//! offers nothing but the command's entry point.
+//! It never names wasmtime or derives an outcome. This is no library for other programs: the public modules are those
+//! that `main.rs` and the fuzz targets call, and any release may change them.
 
 mod authoring;
-mod cli;
+#[doc(hidden)]
+pub mod cli;
 mod compare;
 #[doc(hidden)]
 pub mod hook;
@@ -14,10 +15,3 @@ pub mod import;
 mod jobs;
 mod mcp;
 mod secrets;
-
-/// Runs `gitreins-host` with the process's arguments and returns its exit code.
-///
-/// Call it first thing in `main`: background jobs and the shell's supervisor start the same executable again.
-pub fn main() -> std::process::ExitCode {
-    gitreins_sandbox::shell::divert().unwrap_or_else(cli::main)
-}

@@ -1,5 +1,6 @@
 //! The `gitreins-host` command.
 
 fn main() -> std::process::ExitCode {
-    gitreins_host::main()
+    // The shell's supervisor is this executable, started again.
+    gitreins_sandbox::shell::divert().unwrap_or_else(gitreins_host::cli::main)
 }

@@ -10,8 +10,9 @@ use gitreins_core::{redact, text};
 use gitreins_llm::Endpoint;
 use gitreins_llm::variables::{
     ALLOW_AMBIENT_KEYS, ANTHROPIC_VERSION, API_KEY, BASE_URL, IDLE_TIMEOUT, MODEL, PROVIDER, REASONING, STREAM,
-    TIMEOUT, inherited, other_credentials,
+    TIMEOUT, other_credentials,
 };
+use gitreins_system::environment;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -82,14 +83,14 @@ fn model(variable: impl Fn(&str) -> Option<String>) -> Result<Option<ModelInfo>>
 impl Settings {
     pub fn inherited() -> Self {
         let keys = other_credentials().into_iter().filter(|name| name.ends_with("_API_KEY")).chain([API_KEY.into()]);
-        let secrets: Vec<String> = keys.filter_map(|name| inherited(&name)).map(|key| bare(&key)).collect();
+        let secrets: Vec<String> = keys.filter_map(|name| environment::text(&name)).map(|key| bare(&key)).collect();
         secrets.iter().for_each(|secret| secrets::remember(secret));
         Self { first_url: Self::default().base_url(), secrets, ..Self::default() }
     }
 
     /// The base URL in force, in one spelling for all the ways to type it.
     fn base_url(&self) -> Option<String> {
-        let typed = self.variables.get(BASE_URL).cloned().or_else(|| inherited(BASE_URL));
+        let typed = self.variables.get(BASE_URL).cloned().or_else(|| environment::text(BASE_URL));
         Some(model(|name| typed.clone().filter(|_| name == BASE_URL)).ok()??.base_url)
     }
 
@@ -109,7 +110,7 @@ impl Settings {
 
     fn lookup(&self) -> impl Fn(&str) -> Option<String> + use<> {
         let changes = self.changes();
-        move |name| changes.get(name).cloned().or_else(|| inherited(name)).filter(|value| !value.is_empty())
+        move |name| changes.get(name).cloned().or_else(|| environment::text(name)).filter(|value| !value.is_empty())
     }
 
     pub fn apply(&self, launch: &mut Launch) {

@@ -6,6 +6,8 @@ mod doctor;
 mod named;
 mod network;
 mod output_cap;
+mod questions;
+mod refusals;
 mod responses;
 mod streams;
 

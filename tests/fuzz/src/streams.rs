@@ -56,7 +56,8 @@ fn converse(provider: &str, input: &[u8]) {
     });
     let mut client = Client::new(endpoint.unwrap().unwrap(), None).unwrap();
     // With no time left, the client waits for no retry.
-    let allowance = Allowance { deadline: Instant::now(), input_tokens: None, output_tokens: None, cost: None };
+    let allowance =
+        Allowance { deadline: Instant::now(), input_tokens: None, output_tokens: None, cost: None, tokens_per_call: 0 };
     let (mut messages, mut ids) = (vec![Message::User("Judge this.".into())], HashSet::new());
     let conversation = async {
         for _ in 0..2 {

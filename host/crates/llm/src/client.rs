@@ -4,10 +4,9 @@ use std::mem;
 use std::time::Instant;
 
 use anyhow::Result;
-use gitreins_core::model::{Finish, Message, Reply};
+use gitreins_core::model::{Finish, Message, Reply, estimate_tokens};
 use reqwest::Url;
 
-use super::address::{self, public};
 use super::cut_prompt::{CutDetector, Reading};
 use super::dialect::{Dialect, Part};
 use super::endpoint::Endpoint;
@@ -18,10 +17,12 @@ use super::prices::Prices;
 use super::receive::receive;
 use super::refusals::Adapter;
 use super::request::{Allowance, Failure, Progress, Prompt, Report};
+use super::route::Route;
+use super::schema::{self, ReplyForm};
 use super::servers::{LongPrompts, Server};
 use super::transport::Transport;
 use super::usage::Sent;
-use super::variables::PROVIDER;
+use super::variables::{BASE_URL, PROVIDER};
 use super::wire::{self, Draft, Ids};
 use super::{explain, retry, window};
 
@@ -40,7 +41,7 @@ pub struct Client {
     adapter: Adapter,
     detector: CutDetector,
     ledger: Ledger,
-    adds_version: bool,
+    route: Route,
     has_asked_for_the_window: bool,
     /// The attempt in flight.
     sent: Sent,
@@ -48,6 +49,7 @@ pub struct Client {
 }
 
 impl Client {
+    /// Sends nothing yet. `prices` give the cost of replies for which the provider names none.
     pub fn new(endpoint: Endpoint, prices: Option<Prices>) -> Result<Client> {
         Ok(Client {
             dialect: Dialect::guess(&endpoint),
@@ -55,7 +57,7 @@ impl Client {
             adapter: Adapter::default(),
             detector: CutDetector::new(Server::at(&endpoint.base).long_prompts),
             ledger: Ledger::new(&endpoint.name, prices),
-            adds_version: false,
+            route: Route::new(&endpoint.base),
             has_asked_for_the_window: false,
             sent: Sent::default(),
             draft: Draft::default(),
@@ -74,9 +76,21 @@ impl Client {
         if wire::holds_responses(prompt.messages) {
             self.dialect.format = Format::Responses;
         }
-        let (mut attempts, mut prompt) = (0, *prompt);
+        let (mut attempts, mut prompt, mut may_make_room) = (0, *prompt, true);
         loop {
             let fault = match self.ask_and_adapt(&prompt, tell).await {
+                Ok(reply) if prompt.tools.is_empty() && reply.finish == Finish::Length => {
+                    let room = self.room_to_think(&prompt, &reply, allowance).filter(|_| mem::take(&mut may_make_room));
+                    let Some(room) = room else {
+                        let limit = prompt.reply_tokens.min(self.dialect.reply_limit);
+                        self.ledger.warn(&format!("the answer to a question was cut off at {limit} tokens"));
+                        return Ok(reply);
+                    };
+                    self.ledger.discard(reply.usage);
+                    tell(Progress::Retrying(&format!("thinking used up the reply; asking again with {room} tokens")));
+                    prompt.reply_tokens = room;
+                    continue;
+                }
                 Ok(reply) => return Ok(reply),
                 Err(fault) => fault,
             };
@@ -107,6 +121,15 @@ impl Client {
         }
     }
 
+    /// A higher limit for a question whose `reply` was cut off while the model thought, if the caps leave one.
+    /// A policy sets its limit for the answer, and cannot know that thinking counts against it.
+    fn room_to_think(&self, prompt: &Prompt<'_>, reply: &Reply, allowance: Allowance) -> Option<u64> {
+        let so_far = self.ledger.discarded().map_or(reply.usage, |earlier| earlier.plus(&reply.usage));
+        let room = allowance.reply_tokens_after(&so_far, prompt.reply_tokens).min(self.dialect.reply_limit);
+        let was_thinking = estimate_tokens(after_thinking(&reply.text).len()) < prompt.reply_tokens / 2;
+        (was_thinking && room > prompt.reply_tokens).then_some(room)
+    }
+
     /// What has happened since the last report.
     pub fn take_report(&mut self) -> Report {
         self.discard_draft();
@@ -121,18 +144,25 @@ impl Client {
         let mut adaptations = 0;
         loop {
             // A conversation's instructions describe its reply. A question may rely on its schema for that.
-            let unheld = prompt.schema.filter(|_| prompt.tools.is_empty() && !self.dialect.sends(Part::Schema));
+            let unheld = match self.dialect.reply_form(prompt) {
+                Some(ReplyForm::Schema { .. }) => None,
+                Some(ReplyForm::JsonObject) => prompt.schema,
+                None => prompt.schema.filter(|_| prompt.tools.is_empty()),
+            };
             let system =
                 unheld.map(|schema| format!("{}\n\nReply with JSON that fits this schema: {schema}", prompt.system));
             let sent = self
                 .dialect
                 .fit(&Prompt { system: system.as_deref().map_or(prompt.system, str::trim_start), ..*prompt });
             let fault = match self.ask_whole(&sent, tell).await {
-                Ok(reply) => {
+                Ok(mut reply) => {
                     self.adapter.answered();
                     self.warn_of_losses(prompt);
-                    if sent.schema.is_some() && is_prose(&reply) {
-                        self.ledger.warn("the server took the reply schema, but did not hold the model to it");
+                    if let Some(schema) = sent.schema.filter(|_| self.dialect.sends_schema(&sent)) {
+                        if is_prose(&reply) {
+                            self.ledger.warn("the server took the reply schema, but did not hold the model to it");
+                        }
+                        reply.text = schema::without_added_nulls(&reply.text, schema).unwrap_or(reply.text);
                     }
                     return Ok(reply);
                 }
@@ -140,10 +170,18 @@ impl Client {
             };
             self.discard_draft();
             adaptations += 1;
-            let change = self.adapter.adapt(&mut self.dialect, &fault, &sent).or_else(|| self.add_version(&fault));
+            let change = self.adapt(&fault, &sent);
             let Some(change) = change.filter(|_| adaptations <= MAX_ADAPTATIONS) else { return Err(fault) };
             tell(Progress::Retrying(&format!("{}; trying again {change}", explain::cause(&self.endpoint, &fault))));
         }
+    }
+
+    /// Changes what `fault` objects to in `sent`, and says what changed.
+    fn adapt(&mut self, fault: &Fault, sent: &Prompt<'_>) -> Option<String> {
+        let format = self.dialect.format;
+        let change = self.route.move_to_twin(format, fault);
+        let change = change.or_else(|| self.adapter.adapt(&mut self.dialect, fault, sent));
+        change.or_else(|| (format == self.endpoint.format).then(|| self.route.add_version(format, fault))?)
     }
 
     /// A reply to all of `prompt`, since a verdict on a part of it is worthless.
@@ -220,6 +258,13 @@ impl Client {
         for loss in self.dialect.lost.iter().map(|part| part.loss()).chain(shorter.as_deref()) {
             self.ledger.warn(&format!("to suit the server, the model was asked {loss}"));
         }
+        if !self.dialect.refused_schemas.is_empty() {
+            self.ledger.warn("the server found fault with a reply schema, so that request went without it");
+        }
+        if let Some(base) = self.route.twin() {
+            let variable = self.endpoint.variable(BASE_URL);
+            self.ledger.warn(&format!("the model is served under another path, which was used; set {variable}={base}"));
+        }
         if self.dialect.format != self.endpoint.format {
             let variable = self.endpoint.variable(PROVIDER);
             self.ledger.warn(&format!("the server wanted the Responses API, which was used; set {variable}=responses"));
@@ -239,17 +284,7 @@ impl Client {
     }
 
     fn url_of(&self, route: &str) -> Url {
-        let version = if self.adds_version { "/v1" } else { "" };
-        address::below(&self.endpoint.base, self.dialect.format, &format!("{version}{route}"))
-    }
-
-    /// Tries `/v1` once under a base URL that has none, as the providers' own SDKs differ on whether it belongs there.
-    fn add_version(&mut self, fault: &Fault) -> Option<String> {
-        let is_as_typed = self.dialect.format == self.endpoint.format && !self.url().path().contains("/v1");
-        (fault.kind == Kind::NotFound && !fault.mentions(&["model"]) && is_as_typed).then(|| {
-            self.adds_version = true;
-            format!("at {}", public(&self.url()))
-        })
+        self.route.url(self.dialect.format, route)
     }
 
     fn failure(&self, fault: &Fault, note: &str) -> Failure {
@@ -259,8 +294,17 @@ impl Client {
 
 /// Whether a finished reply is something other than JSON, after any thinking.
 fn is_prose(reply: &Reply) -> bool {
-    let text = reply.text.rsplit("</think>").next().unwrap_or_default();
+    let text = after_thinking(&reply.text);
     reply.finish == Finish::Stop && reply.calls.is_empty() && serde_json::from_str::<serde_json::Value>(text).is_err()
+}
+
+/// What a model that thinks in its text has said since.
+fn after_thinking(text: &str) -> &str {
+    match text.rsplit_once("</think>") {
+        Some((_, answer)) => answer,
+        None if text.trim_start().starts_with("<think>") => "",
+        None => text,
+    }
 }
 
 fn padded(messages: &[Message]) -> Vec<Message> {

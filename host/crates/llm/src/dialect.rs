@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use super::address::{deployment, is_local};
 use super::endpoint::Endpoint;
+use super::families::Family;
 use super::format::Format;
 use super::request::Prompt;
+use super::schema::{self, ReplyForm, Rules};
 use super::servers::Server;
 
 /// OpenAI refuses a lower limit on a reply in the Responses API.
@@ -15,7 +17,7 @@ const SHORTEST_RESPONSE: u64 = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Part {
     ZeroTemperature,
-    /// DeepSeek's `thinking.type`.
+    /// DeepSeek's `thinking.type`, which in the Responses API is a `reasoning.effort` of `none`.
     ThinkingSetting,
     /// The model's own reasoning. To give it up is to send `reasoning_effort: none`.
     Reasoning,
@@ -30,6 +32,8 @@ pub(super) enum Part {
     Stream,
     StreamUsage,
     Schema,
+    /// Asks for any JSON object, where no schema can be sent.
+    JsonMode,
     Tools,
 }
 
@@ -38,8 +42,14 @@ impl Part {
         match self {
             Part::Reasoning | Part::UserAfterTool | Part::SystemRole | Part::StreamUsage => format == Format::Chat,
             Part::EncryptedReasoning => format == Format::Responses,
-            Part::ThinkingSetting | Part::CacheMarkers => format != Format::Responses,
-            Part::ZeroTemperature | Part::Extras | Part::Stream | Part::Schema | Part::Tools => true,
+            Part::CacheMarkers => format != Format::Responses,
+            Part::JsonMode => format != Format::Anthropic,
+            Part::ZeroTemperature
+            | Part::ThinkingSetting
+            | Part::Extras
+            | Part::Stream
+            | Part::Schema
+            | Part::Tools => true,
         }
     }
 
@@ -57,6 +67,7 @@ impl Part {
             Part::Stream => "without streaming",
             Part::StreamUsage => "without a request for token counts in the stream",
             Part::Schema => "without a reply schema",
+            Part::JsonMode => "without JSON mode",
             Part::Tools => "without tools, so it judged from the prompt alone",
         }
     }
@@ -66,6 +77,11 @@ impl Part {
 pub(super) struct Dialect {
     pub format: Format,
     model: String,
+    family: &'static Family,
+    /// The schemas that are taken in OpenAI's formats.
+    schema_rules: &'static Rules,
+    /// Schemas that the server found fault with, though it takes others.
+    pub refused_schemas: Vec<Value>,
     /// Azure's name for the model, which the Responses API wants in the body.
     deployment: Option<String>,
     /// The name of the field that limits a reply in chat completions.
@@ -80,23 +96,25 @@ pub(super) struct Dialect {
 
 impl Dialect {
     pub fn guess(endpoint: &Endpoint) -> Dialect {
-        let model = endpoint.model.to_lowercase();
-        let (deepseek, claude) = (model.contains("deepseek"), model.contains("claude") || model.contains("anthropic"));
+        let (family, server) = (Family::of(&endpoint.model), Server::at(&endpoint.base));
+        let can_switch = family.has_thinking_setting;
         let wanted = [
             // Local servers sample freely by default. Hosted reasoning models refuse any temperature.
-            (Part::ZeroTemperature, if deepseek { !endpoint.reasoning } else { is_local(&endpoint.base) }),
-            (Part::ThinkingSetting, deepseek),
-            // Other models are cached without being asked.
-            (Part::CacheMarkers, claude || endpoint.format == Format::Anthropic),
+            (Part::ZeroTemperature, if can_switch { !endpoint.reasoning } else { is_local(&endpoint.base) }),
+            (Part::ThinkingSetting, can_switch),
+            (Part::CacheMarkers, family.needs_cache_markers || endpoint.format == Format::Anthropic),
             (Part::Stream, endpoint.stream),
         ];
         Dialect {
             format: endpoint.format,
             model: endpoint.model.clone(),
+            family,
+            schema_rules: family.schema_rules.unwrap_or(server.schema_rules),
+            refused_schemas: Vec::new(),
             deployment: deployment(&endpoint.base).map(str::to_owned),
-            reply_field: Server::at(&endpoint.base).reply_field,
+            reply_field: server.reply_field,
             reply_limit: u64::MAX,
-            thinks: deepseek && endpoint.reasoning,
+            thinks: can_switch && endpoint.reasoning,
             unwanted: wanted.into_iter().filter(|(_, is_wanted)| !is_wanted).map(|(part, _)| part).collect(),
             lost: Vec::new(),
         }
@@ -112,9 +130,25 @@ impl Dialect {
         self.sends(Part::CacheMarkers) && (!prompt.tools.is_empty() || prompt.messages.len() > 1)
     }
 
+    /// The closest that this server comes to enforcing the prompt's schema.
+    pub fn reply_form(&self, prompt: &Prompt<'_>) -> Option<ReplyForm> {
+        let asked = prompt.schema?;
+        let rules = if self.format == Format::Anthropic { &schema::ANTHROPIC } else { self.schema_rules };
+        let has_schemas = self.sends(Part::Schema) && !(self.format == Format::Chat && self.family.lacks_chat_schemas);
+        let strict = schema::fit(asked, rules).map(|schema| ReplyForm::Schema { schema, is_strict: true });
+        let hint = || rules.takes_hints.then(|| ReplyForm::Schema { schema: asked.clone(), is_strict: false });
+        let form = strict.or_else(hint).filter(|_| has_schemas && !self.refused_schemas.contains(asked));
+        form.or((self.sends(Part::JsonMode) && asked["type"] == "object").then_some(ReplyForm::JsonObject))
+    }
+
+    /// Whether the server is sent the prompt's schema, so that the prompt's words need not give it.
+    pub fn sends_schema(&self, prompt: &Prompt<'_>) -> bool {
+        matches!(self.reply_form(prompt), Some(ReplyForm::Schema { .. }))
+    }
+
     /// The part of a prompt that this server takes.
     pub fn fit<'a>(&self, prompt: &Prompt<'a>) -> Prompt<'a> {
-        let schema = prompt.schema.filter(|_| self.sends(Part::Schema));
+        let schema = prompt.schema.filter(|_| self.reply_form(prompt).is_some());
         // llama.cpp refuses a schema beside tools. Claude's thinking is signed together with the tools, so they stay.
         let is_displaced = schema.is_some() && self.format != Format::Anthropic;
         let tools = if self.sends(Part::Tools) && !is_displaced { prompt.tools } else { &[] };
@@ -133,8 +167,11 @@ impl Dialect {
         if self.sends(Part::ZeroTemperature) {
             body["temperature"] = 0.into();
         }
-        if self.sends(Part::ThinkingSetting) {
-            body["thinking"]["type"] = if self.thinks { "enabled" } else { "disabled" }.into();
+        match self.format {
+            _ if !self.sends(Part::ThinkingSetting) => {}
+            Format::Responses if self.thinks => {}
+            Format::Responses => body["reasoning"]["effort"] = "none".into(),
+            _ => body["thinking"]["type"] = if self.thinks { "enabled" } else { "disabled" }.into(),
         }
         if self.sends(Part::Stream) {
             body["stream"] = true.into();

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, ensure};
 use gitreins_core::model::{DEFAULT_MODEL, ModelInfo};
 use gitreins_core::redact::{self, Redactor};
+use gitreins_system::environment;
 use reqwest::Url;
 use reqwest::header::HeaderMap;
 
@@ -48,9 +49,10 @@ pub struct Endpoint {
 impl Endpoint {
     /// The default model; `None` when neither a key nor a base URL is set.
     pub fn from_env() -> Result<Option<Endpoint>> {
-        Endpoint::from_vars(variables::inherited)
+        Endpoint::from_vars(environment::text)
     }
 
+    /// The default model as these variables set it.
     pub fn from_vars(lookup: impl Fn(&str) -> Option<String>) -> Result<Option<Endpoint>> {
         Endpoint::read(&Variables { name: DEFAULT_MODEL, lookup: &lookup })
     }
@@ -59,7 +61,7 @@ impl Endpoint {
     pub fn named_in_env() -> Result<BTreeMap<String, Endpoint>> {
         let mut named = BTreeMap::new();
         for name in variables::model_names() {
-            let endpoint = Endpoint::read(&Variables { name: &name, lookup: &variables::inherited })?;
+            let endpoint = Endpoint::read(&Variables { name: &name, lookup: &environment::text })?;
             named.extend(endpoint.map(|endpoint| (name, endpoint)));
         }
         Ok(named)
@@ -113,6 +115,7 @@ impl Endpoint {
         }))
     }
 
+    /// What a record says about it.
     pub fn info(&self) -> ModelInfo {
         ModelInfo {
             model: self.model.clone(),
@@ -123,10 +126,12 @@ impl Endpoint {
         }
     }
 
+    /// Whether requests carry a key.
     pub fn has_key(&self) -> bool {
         self.key.is_some()
     }
 
+    /// The names of the extra headers, without their secret values.
     pub fn header_names(&self) -> Vec<&str> {
         self.headers.keys().map(|name| name.as_str()).collect()
     }

@@ -7,6 +7,7 @@ use super::address::public;
 use super::endpoint::Endpoint;
 use super::fault::{Fault, Kind};
 use super::request::Failure;
+use super::route::WRONG_ROUTE;
 use super::transport::proxy_variable;
 use super::variables::{API_KEY, BASE_URL, HEADERS, IDLE_TIMEOUT, MODEL, PROVIDER, TIMEOUT};
 
@@ -19,6 +20,7 @@ pub(super) fn failure(endpoint: &Endpoint, url: &Url, fault: &Fault, note: &str)
         Kind::Overflow { window } => return Failure::Overflow { window },
         Kind::Auth => "provider_auth",
         Kind::Quota => "provider_quota",
+        Kind::Declined => "provider_refusal",
         _ => "provider_error",
     };
     Failure::Fatal { reason, message: message(endpoint, url, fault, note) }
@@ -33,7 +35,7 @@ pub(super) fn cause(endpoint: &Endpoint, fault: &Fault) -> String {
     // Redacted before it is cut, so that no half of a secret is left.
     let message = endpoint.redact(&fault.message);
     let message = text::one_line(&text::clip(message.trim(), SHOWN_BYTES));
-    match fault.status {
+    match fault.status.filter(|_| !fault.is_status_inferred) {
         Some(status) if message.is_empty() => format!("HTTP {status}"),
         Some(status) => format!("HTTP {status}: {message}"),
         None => message,
@@ -52,6 +54,8 @@ fn remedy(endpoint: &Endpoint, fault: &Fault) -> String {
         (Kind::Auth, _) if endpoint.has_key() => format!("Check the key in {key}"),
         (Kind::Auth, _) => format!("The server wants a key: set {key}"),
         (Kind::Quota, _) => format!("Add credit to the account of the key in {key}, or raise its limit"),
+        (Kind::Declined, _) => format!("The provider's filter declines this work: name another model in {model}"),
+        (Kind::Rejected, _) if fault.mentions(WRONG_ROUTE) => format!("Check {url} and {provider}"),
         (Kind::NotFound, _) => format!("Check {url} and {model}"),
         (Kind::Redirected, _) => format!("Redirects are not followed: if you trust the new address, put it in {url}"),
         (Kind::Rejected | Kind::Overflow { .. }, _) => format!("Check {model} and {provider}"),

@@ -10,10 +10,13 @@ use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::asked_wait;
+use super::{asked_wait, wire};
 
 /// Only the start of an error is searched, since some servers go on to echo the whole request.
 const SEARCHED_BYTES: usize = 2000;
+
+/// An error that is a shorter text may be the reason for the end of a reply.
+const LONGEST_REASON: usize = 64;
 
 const BAD_KEY: &[&str] =
     &["invalid_api_key", "authentication_error", "api_key_invalid", "api key not valid", "incorrect api key"];
@@ -43,7 +46,22 @@ const OVERFLOW: &[&str] = &[
     "no user query found in messages",
 ];
 /// Reasons for the end of a reply that make it a failed attempt.
-const BROKE_OFF: &[&str] = &["insufficient_system_resource", "malformed_function_call", "unexpected_tool_call"];
+const BROKE_OFF: &[&str] =
+    &["insufficient_system_resource", "malformed_function_call", "unexpected_tool_call", "schema_enforcement_failed"];
+/// Reasons for the end of a reply, and codes of errors, by which a provider's filter declines the content.
+const DECLINED: &[&str] = &["refusal", "content_filter", "_policy", "prohibited_content"];
+/// The status that an error stands for, by a part of its code or type. The first row that fits decides.
+const NAMED_STATUSES: &[(&str, u16)] = &[
+    ("rate_limit", 429),
+    ("too_many_requests", 429),
+    ("resource_exhausted", 429),
+    ("too_large", 413),
+    ("permission", 403),
+    ("not_found", 404),
+    ("invalid", 400),
+    ("unsupported", 400),
+    ("data_residency_mismatch", 400),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -56,6 +74,8 @@ pub(super) enum Kind {
     Redirected,
     /// The same request would get the same answer.
     Rejected,
+    /// The provider's filter will not have this content.
+    Declined,
     Transient,
     Unreachable,
     /// The server's certificate was not accepted.
@@ -71,6 +91,8 @@ pub(super) enum Kind {
 pub(super) struct Fault {
     pub kind: Kind,
     pub status: Option<u16>,
+    /// Whether the server gave no such number, which then is not shown.
+    pub is_status_inferred: bool,
     /// The server's or the network's own words, not yet redacted.
     pub message: String,
     /// How long the server asked us to wait.
@@ -81,7 +103,14 @@ pub(super) struct Fault {
 
 impl Fault {
     pub fn new(kind: Kind, message: impl Into<String>) -> Fault {
-        Fault { kind, status: None, message: message.into(), wait: None, searched: String::new() }
+        Fault {
+            kind,
+            status: None,
+            is_status_inferred: false,
+            message: message.into(),
+            wait: None,
+            searched: String::new(),
+        }
     }
 
     /// The error in an answer, which may have a successful status all the same.
@@ -89,17 +118,23 @@ impl Fault {
         let body = body.get(0).unwrap_or(body);
         let succeeded = (200..300).contains(&status);
         let error = error_in(body).or((!succeeded).then_some(body))?;
-        let status = if succeeded { status_in(error) } else { status };
+        let given = if succeeded { number_in(error) } else { Some(status) };
+        let status = given.unwrap_or_else(|| status_by_name(error));
         let whole = error.as_str().map_or_else(|| error.to_string(), str::to_owned);
         let mut fault = Fault {
             kind: Kind::Rejected,
             status: Some(status),
+            is_status_inferred: given.is_none(),
             searched: format!(" {}", whole[..whole.floor_char_boundary(SEARCHED_BYTES)].to_lowercase()),
             wait: asked_wait::in_headers(headers, Utc::now()).or_else(|| asked_wait::in_error(&whole)),
             message: message_in(error).unwrap_or(whole),
         };
+        if given.is_none() {
+            fault.message = with_its_name(error, &body["stop_details"], &fault.message);
+        }
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         fault.kind = match (fault.classify(status), header("x-should-retry")) {
+            (Kind::Rejected | Kind::Transient | Kind::Auth, _) if is_declined(error, given, &fault) => Kind::Declined,
             (Kind::Transient, Some("false")) => Kind::Rejected,
             (Kind::Rejected, Some("true")) => Kind::Transient,
             (kind, _) => kind,
@@ -134,7 +169,7 @@ impl Fault {
             300..=399 => Kind::Redirected,
             _ if self.mentions(NO_FUNDS) => Kind::Quota,
             _ if self.mentions(BAD_KEY) => Kind::Auth,
-            403 if self.mentions(&["moderation", "flagged"]) => Kind::Rejected,
+            403 if self.mentions(&["moderation", "flagged"]) => Kind::Declined,
             401 | 403 => Kind::Auth,
             402 if self.wait.is_none() => Kind::Quota,
             // One request above a per-minute token limit never fits, however long we wait.
@@ -170,21 +205,52 @@ pub(super) fn error_in(body: &Value) -> Option<&Value> {
     };
     let broke_off = |reason: &&Value| {
         let reason = reason.as_str().unwrap_or_default().to_lowercase();
-        reason == "error" || BROKE_OFF.iter().any(|code| reason.contains(code))
+        reason == "error" || BROKE_OFF.iter().chain(DECLINED).any(|code| reason.contains(code))
     };
+    let reasons = [&choice["native_finish_reason"], &choice["finish_reason"], &body["incomplete_details"]["reason"]];
+    let is_unusable = |reason: &&Value| reason.as_str().is_some_and(|reason| wire::finish_of(reason).is_none());
     [&body["error"], &choice["error"]]
         .into_iter()
         .find(is_set)
         .or((body["object"] == "error" || body["type"] == "error").then_some(body))
-        .or([&choice["native_finish_reason"], &choice["finish_reason"]].into_iter().find(broke_off))
+        .or(reasons.into_iter().find(broke_off))
+        .or(Some(&body["stop_reason"]).filter(|_| choice.is_null()).filter(is_unusable))
 }
 
-/// The status that an error inside a successful answer stands for.
-fn status_in(error: &Value) -> u16 {
+/// The status that an error inside a successful answer gives itself.
+fn number_in(error: &Value) -> Option<u16> {
     let code = &error["code"];
     let number = code.as_u64().and_then(|code| code.try_into().ok()).or_else(|| code.as_str()?.parse().ok());
-    let unnumbered = if error["type"] == "invalid_request_error" { 400 } else { 502 };
-    number.filter(|number| (400..600).contains(number)).unwrap_or(unnumbered)
+    number.filter(|number| (400..600).contains(number))
+}
+
+/// An error's code and its type, the more exact first.
+fn names_of(error: &Value) -> impl Iterator<Item = String> {
+    let names = ["code", "type", "status"].into_iter().filter_map(|field| error[field].as_str());
+    names.filter(|name| !name.is_empty() && *name != "error").map(str::to_lowercase)
+}
+
+/// One that is not known counts as a gateway's failure.
+fn status_by_name(error: &Value) -> u16 {
+    let row = names_of(error).find_map(|name| NAMED_STATUSES.iter().find(|(part, _)| name.contains(part)));
+    row.map_or(502, |(_, status)| *status)
+}
+
+/// `given` is the status, if the server gave one.
+fn is_declined(error: &Value, given: Option<u16>, fault: &Fault) -> bool {
+    let reason = error.as_str().filter(|text| given.is_none() && text.len() < LONGEST_REASON).map(str::to_lowercase);
+    names_of(error).chain(reason).any(|name| {
+        // Gateways also give this code, with a status, to a request of the wrong form.
+        let is_flagged = name == "invalid_prompt" && (given.is_none() || fault.mentions(&["flagged", "polic"]));
+        is_flagged || DECLINED.iter().any(|code| name.contains(code))
+    })
+}
+
+/// The message of an error that has no status, after its name, and before Anthropic's `details` of a stop.
+fn with_its_name(error: &Value, details: &Value, message: &str) -> String {
+    let details = ["category", "explanation"].into_iter().filter_map(|field| details[field].as_str());
+    let name = names_of(error).next();
+    name.as_deref().into_iter().chain([message]).chain(details).collect::<Vec<_>>().join(": ")
 }
 
 fn message_in(error: &Value) -> Option<String> {
@@ -215,7 +281,9 @@ pub(super) mod tests {
             (200, json!({"choices": [{"error": {"code": "401", "message": "m"}}]}), Kind::Auth),
             (200, json!({"object": "error", "message": "m", "code": 400}), Kind::Rejected),
             (400, json!([{"error": {"message": "m", "details": [{"reason": "API_KEY_INVALID"}]}}]), Kind::Auth),
-            (403, json!({"error": {"message": "m", "metadata": {"flagged_input": "x"}}}), Kind::Rejected),
+            (403, json!({"error": {"message": "m", "metadata": {"flagged_input": "x"}}}), Kind::Declined),
+            (400, json!({"error": {"message": "m", "code": "content_filter"}}), Kind::Declined),
+            (400, json!({"error": {"message": "m", "code": "invalid_prompt"}}), Kind::Rejected),
             (404, json!({"detail": "m"}), Kind::NotFound),
             (429, json!({"error": {"message": "m", "code": "insufficient_quota"}}), Kind::Quota),
             (429, json!({"error": {"message": "m"}}), Kind::Transient),
@@ -223,6 +291,26 @@ pub(super) mod tests {
         ] {
             let fault = in_body(status, body.clone()).unwrap();
             assert_eq!((fault.kind, fault.message.as_str()), (kind, "m"), "{body}");
+        }
+    }
+
+    #[test]
+    fn an_error_in_a_stream_is_sorted_by_its_name() {
+        for (name, message, kind) in [
+            ("rate_limit_exceeded", "Slow down", Kind::Transient),
+            ("rate_limit_exceeded", "Request too large for this model", Kind::Overflow { window: None }),
+            ("context_length_exceeded", "Too long", Kind::Overflow { window: None }),
+            ("insufficient_quota", "No funds", Kind::Quota),
+            ("invalid_prompt", "No", Kind::Declined),
+            ("bio_policy", "No", Kind::Declined),
+            ("invalid_image", "No", Kind::Rejected),
+            ("not_found_error", "No", Kind::NotFound),
+            ("server_error", "Lost", Kind::Transient),
+        ] {
+            for error in [json!({"code": name, "message": message}), json!({"type": name, "message": message})] {
+                let fault = in_body(200, json!({"error": error})).unwrap();
+                assert_eq!((fault.kind, fault.message), (kind, format!("{name}: {message}")));
+            }
         }
     }
 

@@ -4,8 +4,6 @@
 //!
 //! This crate is internal to gitreins-host. Any release may change any of it.
 
-#![allow(missing_docs)]
-
 mod address;
 mod answer;
 mod asked_wait;
@@ -14,6 +12,7 @@ mod cut_prompt;
 mod dialect;
 mod endpoint;
 mod explain;
+mod families;
 mod fault;
 mod format;
 pub mod http;
@@ -25,6 +24,8 @@ mod receive;
 mod refusals;
 mod request;
 mod retry;
+mod route;
+mod schema;
 mod servers;
 mod transport;
 mod usage;

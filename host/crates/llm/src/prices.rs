@@ -5,10 +5,13 @@ use gitreins_core::model::Usage;
 /// One model's configured prices, per million tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Prices {
+    /// For the prompt.
     pub input: f64,
+    /// For the reply, with its reasoning.
     pub output: f64,
-    /// Without these two, cached tokens are priced as other input.
+    /// For tokens read from a cache. Without it, they are priced as other input.
     pub cache_read: Option<f64>,
+    /// For tokens written to a cache. Without it, they are priced as other input.
     pub cache_write: Option<f64>,
 }
 

@@ -16,7 +16,7 @@ use super::request::Prompt;
 /// Long enough for a local server to load its model.
 const TIMEOUT: Duration = Duration::from_secs(180);
 /// Leaves a reasoning model room to think before its call.
-const REPLY_TOKENS: u64 = 1024;
+const REPLY_TOKENS: u64 = 4096;
 const PATH: &str = "notes.txt";
 
 /// What a model showed.
@@ -25,7 +25,9 @@ pub struct Probed {
     pub format: &'static str,
     /// Why there was no proper tool call, if there was none.
     pub no_call: Option<&'static str>,
+    /// The tokens that its window holds, if the server says.
     pub window: Option<u64>,
+    /// What was given up to suit the server.
     pub warnings: Vec<String>,
 }
 

@@ -4,6 +4,8 @@ use super::dialect::{Dialect, Part};
 use super::fault::{Fault, Kind};
 use super::format::Format;
 use super::request::Prompt;
+use super::route::WRONG_ROUTE;
+use super::schema::ReplyForm;
 
 /// Below this a verdict does not fit, so a smaller number in an error is not taken for the server's limit.
 const SHORTEST_REPLY: u64 = 512;
@@ -32,6 +34,8 @@ const UNSUPPORTED: Phrases = &[
 const STREAM: Phrases = &[" stream", "\"stream", "'stream", "`stream"];
 const NO_STREAM: Phrases = &["cannot", "must be", "not available", "not implemented", "disabled"];
 const EXTRAS: Phrases = &["reasoning", "extra_content", "annotations", "refusal", "extra inputs", "extra_forbidden"];
+/// A server that says one of these takes schemas, but not this one.
+const BAD_SCHEMA: Phrases = &["invalid schema", "invalid_json_schema", "format.schema", "too complex", "schema is too"];
 const STALE_REASONING: Phrases = &[
     "bound to a different conversation",
     "invalid `signature`",
@@ -44,6 +48,7 @@ const STALE_REASONING: Phrases = &[
 const REFUSALS: &[(Part, &[Phrases])] = &[
     (Part::ZeroTemperature, &[&["temperature"]]),
     (Part::ThinkingSetting, &[&["thinking"], UNSUPPORTED]),
+    (Part::ThinkingSetting, &[&["reasoning.effort", "'effort'", "\"effort\""]]),
     (Part::StreamUsage, &[&["stream_options", "include_usage"]]),
     (Part::Stream, &[STREAM, UNSUPPORTED]),
     (Part::Stream, &[STREAM, NO_STREAM]),
@@ -56,6 +61,7 @@ const REFUSALS: &[(Part, &[Phrases])] = &[
     (Part::Extras, &[EXTRAS, UNSUPPORTED]),
     (Part::Extras, &[STALE_REASONING]),
     (Part::Schema, &[&["response_format", "schema", "grammar", "structured output"]]),
+    (Part::JsonMode, &[&["response_format", "json_object", "json mode"]]),
     (Part::Tools, &[&["--jinja", "enable-auto-tool-choice", "support tool use"]]),
     (Part::Tools, &[&["tools", "tool use", "tool calling", "function calling"], UNSUPPORTED]),
 ];
@@ -99,7 +105,7 @@ impl Adapter {
         let must_reason = about_reasoning && !dialect.sends(Part::Reasoning);
         if dialect.format != Format::Chat {
             None
-        } else if !self.tried_responses && (fault.mentions(RESPONSES) || must_reason) {
+        } else if !self.tried_responses && (fault.mentions(RESPONSES) || fault.mentions(WRONG_ROUTE) || must_reason) {
             (self.tried_responses, self.can_go_back) = (true, about_reasoning && !must_reason);
             dialect.format = Format::Responses;
             dialect.lost.retain(|part| *part != Part::Reasoning);
@@ -136,15 +142,23 @@ impl Adapter {
             return None;
         }
         // The schema may have been blamed for this same fault.
-        dialect.lost.retain(|part| *part != Part::Schema);
+        dialect.lost.retain(|part| !matches!(part, Part::Schema | Part::JsonMode));
         dialect.lost.extend(optional);
         Some("with a plain request")
     }
 }
 
 fn give_up_a_part(dialect: &mut Dialect, fault: &Fault, sent: &Prompt<'_>) -> Option<String> {
+    let form = dialect.reply_form(sent).map(|form| match form {
+        ReplyForm::Schema { .. } => Part::Schema,
+        ReplyForm::JsonObject => Part::JsonMode,
+    });
+    if form == Some(Part::Schema) && fault.mentions(BAD_SCHEMA) {
+        dialect.refused_schemas.extend(sent.schema.cloned());
+        return Some("without that schema".into());
+    }
     let was_sent = |part| match part {
-        Part::Schema => sent.schema.is_some(),
+        Part::Schema | Part::JsonMode => form == Some(part),
         // That error speaks of reasoning and of tools, and objects to neither alone.
         Part::Extras | Part::Tools if fault.mentions(&["reasoning_effort"]) => false,
         Part::Tools => !sent.tools.is_empty(),
@@ -152,7 +166,7 @@ fn give_up_a_part(dialect: &mut Dialect, fault: &Fault, sent: &Prompt<'_>) -> Op
     };
     let named = REFUSALS.iter().find(|(part, lists)| was_sent(*part) && lists.iter().all(|list| fault.mentions(list)));
     // Servers refuse a schema in too many ways to list, and the reply is checked without it anyway.
-    let unnamed = (sent.schema.is_some() && fault.kind == Kind::Rejected).then_some(Part::Schema);
+    let unnamed = form.filter(|_| fault.kind == Kind::Rejected);
     let part = named.map(|(part, _)| *part).or(unnamed)?;
     dialect.lost.push(part);
     Some(part.loss().into())

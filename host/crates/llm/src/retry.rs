@@ -20,6 +20,7 @@ pub(super) fn wait(fault: &Fault, attempts: u32) -> Option<Duration> {
         | Kind::NotFound
         | Kind::Redirected
         | Kind::Rejected
+        | Kind::Declined
         | Kind::Untrusted => 1,
     };
     // Jitter keeps judges that failed together from coming back together.

@@ -3,6 +3,7 @@
 use reqwest::Url;
 
 use super::format::Format;
+use super::schema::{self, Rules};
 
 pub(super) struct Server {
     /// Any of these in `host:port/path?query` identifies it.
@@ -18,6 +19,8 @@ pub(super) struct Server {
     /// Its name for the limit on a reply, in chat completions.
     pub reply_field: &'static str,
     pub long_prompts: LongPrompts,
+    /// The schemas that it takes in OpenAI's formats.
+    pub schema_rules: &'static Rules,
 }
 
 /// What a server does with a prompt that is longer than its window.
@@ -37,10 +40,11 @@ const UNKNOWN: Server = Server {
     key_header: None,
     reply_field: "max_tokens",
     long_prompts: LongPrompts::Unknown,
+    schema_rules: &schema::OPENAI,
 };
 const HOSTED: Server = Server { format: Some(Format::Chat), long_prompts: LongPrompts::Refused, ..UNKNOWN };
 const CLOUD: Server = Server { openai_path: "/openai/v1", anthropic_path: Some("/anthropic/v1"), ..HOSTED };
-const AZURE: Server = Server { key_header: Some("api-key"), ..CLOUD };
+const AZURE: Server = Server { key_header: Some("api-key"), schema_rules: &schema::AZURE, ..CLOUD };
 
 const SERVERS: &[Server] = &[
     Server { marks: &[".openai.com:"], reply_field: "max_completion_tokens", ..HOSTED },

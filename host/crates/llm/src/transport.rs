@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::Result;
+use gitreins_system::environment;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
@@ -14,7 +15,6 @@ use super::endpoint::Endpoint;
 use super::fault::{Fault, Kind};
 use super::format::Format;
 use super::servers::Server;
-use super::variables::inherited;
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);
 /// A hosted model may think this long before its first word.
@@ -34,7 +34,7 @@ pub(super) struct Transport {
 
 impl Transport {
     pub fn new(endpoint: &Endpoint) -> Result<Transport> {
-        let proxy = proxy_variable(&endpoint.base).and_then(|variable| inherited(&variable));
+        let proxy = proxy_variable(&endpoint.base).and_then(|variable| environment::text(&variable));
         let http = crate::http::client(|mut builder| {
             if endpoint.base.scheme() == "http" && !proxy.is_some_and(|proxy| proxy.starts_with("https:")) {
                 // Reading the system's certificates takes longer than the rest of a short run.
@@ -82,7 +82,7 @@ impl Transport {
 pub(super) fn proxy_variable(url: &Url) -> Option<String> {
     let names = [url.scheme(), "all"].map(|scheme| format!("{scheme}_proxy"));
     let mut variables = names.into_iter().flat_map(|name| [name.to_uppercase(), name]);
-    variables.find(|variable| !is_loopback(url) && inherited(variable).is_some_and(|value| !value.is_empty()))
+    variables.find(|variable| !is_loopback(url) && environment::text(variable).is_some_and(|value| !value.is_empty()))
 }
 
 fn headers(endpoint: &Endpoint) -> Result<HeaderMap> {

@@ -6,25 +6,33 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use gitreins_core::model::DEFAULT_MODEL;
 use gitreins_core::redact::{self, KEY_VARIABLES, MODEL_VARIABLES, unquoted};
+use gitreins_system::environment;
 use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName, HeaderValue, TRANSFER_ENCODING};
 
 use super::format::Format;
 
+/// The server's address.
 pub const BASE_URL: &str = "GITREINS_LLM_BASE_URL";
+/// The key, which goes only to that address.
 pub const API_KEY: &str = "GITREINS_LLM_API_KEY";
+/// Extra `Name: value` lines for each request.
 pub const HEADERS: &str = "GITREINS_LLM_HEADERS";
+/// The model's name at its server.
 pub const MODEL: &str = "GITREINS_LLM_MODEL";
+/// The seconds that one request may take.
 pub const TIMEOUT: &str = "GITREINS_LLM_TIMEOUT";
+/// The seconds that a server may send nothing.
 pub const IDLE_TIMEOUT: &str = "GITREINS_LLM_IDLE_TIMEOUT";
+/// Whether replies are streamed.
 pub const STREAM: &str = "GITREINS_LLM_STREAM";
+/// The wire format.
 pub const PROVIDER: &str = "GITREINS_LLM_PROVIDER";
+/// Whether a model with a thinking setting thinks.
 pub const REASONING: &str = "GITREINS_LLM_REASONING";
+/// The value of the header `anthropic-version`.
 pub const ANTHROPIC_VERSION: &str = "GITREINS_ANTHROPIC_VERSION";
+/// Lets `OPENAI_API_KEY` and its like stand in for the key.
 pub const ALLOW_AMBIENT_KEYS: &str = "GITREINS_ALLOW_AMBIENT_KEYS";
-
-pub fn inherited(variable: &str) -> Option<String> {
-    std::env::var_os(variable).map(|value| value.to_string_lossy().into_owned())
-}
 
 /// The form of one of the default model's variables for the model called `name`.
 pub fn of_model(name: &str, variable: &str) -> String {
@@ -36,7 +44,7 @@ pub fn of_model(name: &str, variable: &str) -> String {
 
 /// The other models that the environment names: `strong`, if `GITREINS_LLM_STRONG_MODEL` or `_BASE_URL` is set.
 pub fn model_names() -> BTreeSet<String> {
-    let set = std::env::vars_os().filter(|(_, value)| !unquoted(&value.to_string_lossy()).is_empty());
+    let set = environment::all().filter(|(_, value)| !unquoted(&value.to_string_lossy()).is_empty());
     let names = set.filter_map(|(variable, _)| {
         let rest = variable.to_str()?.strip_prefix(MODEL_VARIABLES)?;
         let name = rest.strip_suffix("_MODEL").or(rest.strip_suffix("_BASE_URL"))?;
@@ -48,7 +56,8 @@ pub fn model_names() -> BTreeSet<String> {
 
 /// The variables that hold credentials for the default model's base URL, other than its key.
 pub fn other_credentials() -> Vec<String> {
-    let has_a_url = |name: &String| inherited(&of_model(name, BASE_URL)).is_some_and(|url| !unquoted(&url).is_empty());
+    let has_a_url =
+        |name: &String| environment::text(&of_model(name, BASE_URL)).is_some_and(|url| !unquoted(&url).is_empty());
     let sharing = model_names().into_iter().filter(|name| !has_a_url(name));
     sharing.flat_map(|name| [API_KEY, HEADERS].map(|it| of_model(&name, it))).chain([HEADERS.into()]).collect()
 }

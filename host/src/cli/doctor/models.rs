@@ -6,7 +6,7 @@ use gitreins_core::model::DEFAULT_MODEL;
 use gitreins_judge::checks::Setting;
 use gitreins_llm::variables::{self, HEADERS, IDLE_TIMEOUT, MODEL, PROVIDER, REASONING, STREAM, TIMEOUT};
 use gitreins_llm::{Endpoint, probe};
-use gitreins_system::reactor;
+use gitreins_system::{environment, reactor};
 
 /// Adds rows and warnings about the model that policies call `name`.
 pub struct ModelCheck<'a> {
@@ -24,7 +24,7 @@ impl ModelCheck<'_> {
     /// The variable that sets this for the model, and its value.
     fn given(&self, variable: &str) -> Option<(String, String)> {
         let mut variables = [variables::of_model(self.name, variable), variable.into()].into_iter();
-        variables.find_map(|it| variables::inherited(&it).filter(|value| !value.is_empty()).map(|value| (it, value)))
+        variables.find_map(|it| environment::text(&it).filter(|value| !value.is_empty()).map(|value| (it, value)))
     }
 
     fn source(&self, variable: &str) -> String {

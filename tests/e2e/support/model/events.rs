@@ -77,7 +77,10 @@ fn anthropic(body: &Value) -> Vec<Value> {
         events.extend(halves(&whole).map(delta));
         events.push(json!({"type": "content_block_stop", "index": index}));
     }
-    let (delta, usage) = (json!({"stop_reason": body["stop_reason"]}), json!({"output_tokens": output_tokens}));
+    let (delta, usage) = (
+        json!({"stop_reason": body["stop_reason"], "stop_details": body["stop_details"]}),
+        json!({"output_tokens": output_tokens}),
+    );
     events.extend([json!({"type": "message_delta", "delta": delta, "usage": usage}), json!({"type": "message_stop"})]);
     events
 }

@@ -66,6 +66,7 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
             "Mend that setting, then judge again; `doctor` checks the endpoint.".into()
         }
         "provider_error" => "Judge again once the provider answers; `doctor` checks the endpoint.".into(),
+        "provider_refusal" => "Judge with another model; asking this one again would not help.".into(),
         "context_overflow" => "Give the model a larger context window, or split the task.".into(),
         "guards_only" if start.guards_only => {
             "Judge without --skip-tier2 for a verdict, or use `guard` to run only the guards.".into()

@@ -112,6 +112,7 @@ impl Models {
             input_tokens: caps.max_input_tokens.map(|cap| cap.saturating_sub(spent.model.input_tokens)),
             output_tokens: caps.max_output_tokens.map(|cap| cap.saturating_sub(spent.model.output_tokens)),
             cost: caps.max_cost.map(|cap| cap - spent.model.cost.unwrap_or_default()),
+            tokens_per_call: caps.max_tokens_per_call,
         };
         let tell = |progress: Progress| match progress {
             Progress::Retrying(why) => observer.progress(why, &spent, caps),

@@ -7,6 +7,7 @@ use super::calls::{Ids, arguments, settle_name};
 use super::codec::{Codec, Draft, EMPTY, MARKED_TURNS, append, cache_marker, list, or_empty, place_of, written_in};
 use crate::dialect::{Dialect, Part};
 use crate::request::Prompt;
+use crate::schema::ReplyForm;
 use crate::usage::{amount, count};
 
 pub(super) struct Anthropic;
@@ -27,7 +28,7 @@ impl Codec for Anthropic {
             }
         }
         let mut body = dialect.new_body(prompt);
-        if let Some(schema) = prompt.schema {
+        if let Some(ReplyForm::Schema { schema, .. }) = dialect.reply_form(prompt) {
             body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
         }
         if !prompt.tools.is_empty() {
@@ -60,6 +61,7 @@ impl Codec for Anthropic {
             "message_delta" => {
                 if event["delta"]["stop_reason"].is_string() {
                     (draft.body["stop_reason"], draft.is_finished) = (event["delta"]["stop_reason"].clone(), true);
+                    draft.body["stop_details"] = event["delta"]["stop_details"].take();
                 }
                 // The counts are totals so far, and those that have not changed may be left out or zero.
                 let mut usage = draft.body["usage"].as_object().cloned().unwrap_or_default();
@@ -92,12 +94,7 @@ impl Codec for Anthropic {
         if blocks.iter().all(is_thinking) {
             blocks.push(text_block(EMPTY));
         }
-        let finish = match body["stop_reason"].as_str() {
-            // A paused turn is an unfinished one. The caller sends it back, and so each part counts against the caps.
-            Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => Finish::Length,
-            Some("refusal") => Finish::Refusal,
-            _ => Finish::Stop,
-        };
+        let finish = finish_of(body["stop_reason"].as_str().unwrap_or_default())?;
         let wire = json!({"role": "assistant", "content": blocks});
         Some(Reply { text, calls, finish, usage: Usage::default(), wire })
     }
@@ -118,6 +115,16 @@ impl Codec for Anthropic {
             cost: amount(&usage["cost"]),
             estimated: false,
         }
+    }
+}
+
+/// How a reply with this `stop_reason` ended, or `None` if it is not to be used. Gateways add OpenAI's reasons.
+pub(crate) fn finish_of(stop_reason: &str) -> Option<Finish> {
+    match stop_reason {
+        "end_turn" | "tool_use" | "stop_sequence" | "stop" | "tool_calls" | "" => Some(Finish::Stop),
+        // A paused turn is an unfinished one. The caller sends it back, and so each part counts against the caps.
+        "max_tokens" | "model_context_window_exceeded" | "pause_turn" | "length" => Some(Finish::Length),
+        _ => None,
     }
 }
 
@@ -205,9 +212,7 @@ mod tests {
 
     #[test]
     fn an_unfinished_or_empty_turn_can_be_sent_back() {
-        for (reason, finish) in
-            [("pause_turn", Finish::Length), ("refusal", Finish::Refusal), ("end_turn", Finish::Stop)]
-        {
+        for (reason, finish) in [("pause_turn", Finish::Length), ("end_turn", Finish::Stop)] {
             let reply = read(json!([]), reason);
             assert_eq!((reply.finish, &reply.wire["content"]), (finish, &json!([text_block(EMPTY)])));
         }

@@ -8,6 +8,7 @@ use super::chat_stream;
 use super::codec::{Codec, Draft, EMPTY, MARKED_TURNS, cache_marker, or_empty, visible_text};
 use crate::dialect::{Dialect, Part};
 use crate::request::Prompt;
+use crate::schema::ReplyForm;
 use crate::usage::{amount, count};
 
 /// The assistant's turn between a tool result and a user message, for servers that demand one.
@@ -24,9 +25,13 @@ impl Codec for Chat {
         if !dialect.sends(Part::Reasoning) {
             body["reasoning_effort"] = "none".into();
         }
-        if let Some(schema) = prompt.schema {
-            body["response_format"] =
-                json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
+        if let Some(form) = dialect.reply_form(prompt) {
+            body["response_format"] = match form {
+                ReplyForm::Schema { schema, is_strict } => {
+                    json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": is_strict}})
+                }
+                ReplyForm::JsonObject => json!({"type": "json_object"}),
+            };
         }
         if !prompt.tools.is_empty() {
             let tools = prompt.tools.iter().map(|tool| {
@@ -64,7 +69,6 @@ impl Codec for Chat {
         let text = visible_text(&choice["message"]["content"]);
         let finish = match choice["finish_reason"].as_str().unwrap_or_default().to_lowercase().as_str() {
             _ if refusal.is_some() => Finish::Refusal,
-            "content_filter" | "refusal" => Finish::Refusal,
             "length" | "max_tokens" | "model_length" => Finish::Length,
             _ => Finish::Stop,
         };
@@ -242,7 +246,7 @@ mod tests {
         let dialect = dialect("http://localhost", "m");
         let expected = json!({
             "model": "m", "max_tokens": 9, "temperature": 0, "stream": true, "stream_options": {"include_usage": true},
-            "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
+            "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": false}},
             "messages": [
                 {"role": "system", "content": "s"},
                 {"role": "user", "content": "1\n\n2"},

@@ -7,6 +7,7 @@ mod chat_stream;
 mod codec;
 mod responses;
 
+pub(super) use anthropic::finish_of;
 pub(super) use calls::Ids;
 pub(super) use codec::{Codec, Draft};
 pub(super) use responses::holds_responses;

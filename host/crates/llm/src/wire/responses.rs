@@ -8,7 +8,10 @@ use super::codec::{Codec, Draft, EMPTY, list, or_empty, visible_text, written_in
 use crate::dialect::{Dialect, Part};
 use crate::json::items;
 use crate::request::Prompt;
+use crate::schema::ReplyForm;
 use crate::usage::{amount, count};
+
+const FINAL_PHASE: &str = "final_answer";
 
 pub(super) struct Responses;
 
@@ -28,12 +31,21 @@ impl Codec for Responses {
         if dialect.sends(Part::EncryptedReasoning) {
             body["include"] = json!(["reasoning.encrypted_content"]);
         }
-        // Here a schema is strict unless it says otherwise, and a strict one can have no optional field.
-        if let Some(schema) = prompt.schema {
-            body["text"] =
-                json!({"format": {"type": "json_schema", "name": "reply", "schema": schema, "strict": false}});
+        let mut messages = prompt.messages.to_vec();
+        if let Some(form) = dialect.reply_form(prompt) {
+            body["text"]["format"] = match form {
+                ReplyForm::Schema { schema, is_strict } => {
+                    json!({"type": "json_schema", "name": "reply", "schema": schema, "strict": is_strict})
+                }
+                ReplyForm::JsonObject => {
+                    // The server refuses this mode unless a message, and not only the instructions, has the word.
+                    messages.push(Message::User("Reply in JSON.".into()));
+                    json!({"type": "json_object"})
+                }
+            };
         }
         if !prompt.tools.is_empty() {
+            // A tool is strict unless it says otherwise, and a strict one can have no optional argument.
             let tools = prompt.tools.iter().map(|tool| {
                 json!({
                     "type": "function", "name": tool.name, "description": tool.description,
@@ -45,7 +57,7 @@ impl Codec for Responses {
         if !prompt.system.is_empty() {
             body["instructions"] = prompt.system.into();
         }
-        body["input"] = input(prompt.messages, dialect).into();
+        body["input"] = input(&messages, dialect).into();
         body
     }
 
@@ -75,12 +87,16 @@ impl Codec for Responses {
         let mut output = body["output"].as_array()?.clone();
         let mut finish = match body["status"].as_str() {
             None | Some("completed") => Finish::Stop,
-            Some("incomplete") if body["incomplete_details"]["reason"] == "content_filter" => Finish::Refusal,
             Some("incomplete") => Finish::Length,
             Some(_) => return None,
         };
         let messages = || output.iter().filter(|item| item["type"] == "message");
-        let mut text = messages().map(|message| visible_text(&message["content"])).collect::<Vec<_>>().join("\n");
+        // Commentary is what the model says on its way, and with a schema it may be a draft of the answer.
+        let has_final = messages().any(|message| message["phase"] == FINAL_PHASE);
+        let answers = messages().filter(|message| !has_final || message["phase"] == FINAL_PHASE);
+        let mut texts: Vec<_> = answers.map(|message| visible_text(&message["content"])).collect();
+        texts.dedup();
+        let mut text = texts.join("\n");
         let mut parts = messages().flat_map(|message| items(&message["content"]));
         if let Some(refusal) = parts.find(|part| part["type"] == "refusal") {
             (text, finish) = (visible_text(&refusal["refusal"]), Finish::Refusal);
@@ -137,7 +153,13 @@ fn input(messages: &[Message], dialect: &Dialect) -> Vec<Value> {
 /// An item's id ties it to the reasoning before it, so the two go together.
 fn without_reasoning(item: &Value) -> Option<Value> {
     match item["type"].as_str()? {
-        "message" => Some(assistant_text(or_empty(&visible_text(&item["content"])))),
+        "message" => {
+            let mut message = assistant_text(or_empty(&visible_text(&item["content"])));
+            if item["phase"].is_string() {
+                message["phase"] = item["phase"].clone();
+            }
+            Some(message)
+        }
         "function_call" => Some(call(&item["call_id"], item)),
         _ => None,
     }

@@ -187,7 +187,10 @@ fn lint_exits_1_only_for_an_open_ended_criterion() {
         .exits(1)
         .says("open-ended")
         .says("Try:");
-    assert_eq!(world.run(&["lint", "T", "--json"]).exits(0).json(), json!({"passed": true, "notes": []}));
+    assert_eq!(
+        world.run(&["lint", "T", "--json"]).exits(0).json(),
+        json!({"passed": true, "notes": [], "needs_model": [1, 2, 3]})
+    );
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub const HELP: &str = "Take criteria from a pull request's or issue's body, or 
 
 /// The file's criteria, if one is named, and then those that were typed.
 pub fn criteria(file: Option<&Path>, typed: Vec<String>) -> Result<Vec<String>> {
-    let imported = file.map(import::read).transpose()?.unwrap_or_default();
+    let imported = file.map(|file| import::read(file, false)).transpose()?.unwrap_or_default();
     imported.warnings.iter().for_each(|warning| print::warning(warning));
     Ok([imported.criteria, typed].concat())
 }

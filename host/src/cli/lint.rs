@@ -8,14 +8,14 @@ use gitreins_core::task::Subject;
 use gitreins_core::text;
 use gitreins_git::Repo;
 use gitreins_judge::describe_note;
-use gitreins_judge::lint::{document, notes};
+use gitreins_judge::lint::{document, notes, report};
 use gitreins_judge::policy::select::PolicyFlags;
 use gitreins_project::tasks::{Task, Tasks};
 
 use super::{Exit, from, print};
 use crate::cli::flags::PolicyArgs;
 
-/// Find criteria that a judge cannot finish checking. Exits 1 on an open-ended one
+/// Find criteria that a judge cannot finish checking, and those that need a model. Exits 1 on an open-ended one
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  gitreins-host lint login-form\n  gitreins-host lint --criterion 'write an audit table'"
@@ -63,15 +63,24 @@ pub fn run(args: Args) -> Result<Exit> {
     if task.criteria.is_empty() {
         bail!("there are no criteria to lint; name a task that has some, or pass --criterion");
     }
-    let notes = notes(repo.as_ref(), &task, &args.policy.into()).context("cannot lint")?;
+    let report = report(repo.as_ref(), &task, &args.policy.into()).context("cannot lint")?;
     if args.json {
-        print::json(&document(&task, &notes))?;
-    } else if notes.is_empty() {
-        say!("Nothing to remark on.");
+        print::json(&document(&task, &report))?;
     } else {
-        notes.iter().for_each(|note| print_note(&task, note));
+        report.notes.iter().for_each(|note| print_note(&task, note));
+        print_need_of_a_model(&task, &report.needs_model);
     }
-    Ok(if notes.iter().any(|note| note.severe) { Exit::No } else { Exit::Yes })
+    Ok(if report.notes.iter().any(|note| note.severe) { Exit::No } else { Exit::Yes })
+}
+
+fn print_need_of_a_model(task: &Subject, numbers: &[u32]) {
+    if numbers.is_empty() {
+        return say!("No criterion needs a model.");
+    }
+    say!("A model is needed for {} of {} criteria:", numbers.len(), task.criteria.len());
+    for &number in numbers {
+        say!("  {number}. {}", text::clip(&text::one_line(&task.criteria[number as usize - 1]), 100));
+    }
 }
 
 fn print_note(task: &Subject, note: &Note) {

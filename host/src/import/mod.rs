@@ -1,10 +1,15 @@
 //! Criteria from where they already stand: a pull request, an issue, a spec file or a tracker's JSON.
 //!
 //! A criterion is its source text, with wrapped lines joined. Whether its box is ticked makes no difference.
+//! One that is dropped in silence would let work pass without it, so whatever is left out among them is named.
 
+mod criteria_section;
 mod json;
 mod markdown;
 mod outline;
+mod sections;
+mod spec_tools;
+mod wording;
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -24,10 +29,28 @@ pub struct Imported {
     pub warnings: Vec<String>,
 }
 
-/// The criteria in a file, or on standard input if `path` is `-`. It is an error if there are none.
-pub fn read(path: &Path) -> Result<Imported> {
+impl Imported {
+    fn leave_out(&mut self, line: usize, what: &str) {
+        self.warnings.push(format!("line {line}: {what} is left out"));
+    }
+
+    fn add(&mut self, more: Imported) {
+        self.criteria.extend(more.criteria);
+        self.warnings.extend(more.warnings);
+    }
+}
+
+/// The criteria in a file, or on standard input if `path` is `-`. Unless it `may_be_empty`, it must have some.
+pub fn read(path: &Path, may_be_empty: bool) -> Result<Imported> {
     let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
-    let imported = contents(path).and_then(|bytes| parse(&bytes, path));
+    let imported = contents(path).and_then(|bytes| parse(&bytes, path)).and_then(|imported| {
+        ensure!(
+            may_be_empty || !imported.criteria.is_empty(),
+            "it has no criteria; list them under a heading \"Acceptance criteria\", each after `- `{}",
+            imported.warnings.iter().map(|warning| format!("; {warning}")).collect::<String>()
+        );
+        Ok(imported)
+    });
     let Imported { criteria, warnings } = imported.with_context(|| format!("cannot take criteria from {name}"))?;
     Ok(Imported { criteria, warnings: warnings.iter().map(|warning| format!("{name}: {warning}")).collect() })
 }
@@ -49,14 +72,18 @@ pub fn parse(bytes: &[u8], path: &Path) -> Result<Imported> {
     let mut imported = match serde_json::from_str(&text) {
         Ok(document) => json::criteria(&document)?,
         Err(error) if is_json => return Err(error).context("it is not one JSON document"),
-        Err(_) => markdown::criteria(&text, name == "tasks.md")?,
+        Err(_) => {
+            let document = markdown::Document::parse(&text)?;
+            let mut imported = document.criteria(name == "tasks.md")?;
+            if imported.criteria.is_empty() {
+                imported.add(document.test_plan()?);
+                imported.warnings.extend(document.unread_issue());
+            }
+            imported
+        }
     };
     let mut seen = HashSet::new();
     let trimmed = imported.criteria.iter().map(|criterion| criterion.trim());
     imported.criteria = trimmed.filter(|text| !text.is_empty() && seen.insert(*text)).map(Into::into).collect();
-    ensure!(
-        !imported.criteria.is_empty(),
-        "it has no criteria; list them under a heading \"Acceptance criteria\", each after `- `"
-    );
     Ok(imported)
 }

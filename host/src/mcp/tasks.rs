@@ -118,5 +118,5 @@ pub fn lint(Lint { id, criteria, workdir }: Lint) -> Result<Value> {
         None => Subject { criteria, ..Subject::default() },
     };
     ensure!(!task.criteria.is_empty(), "there are no criteria to lint; name a task that has some, or give `criteria`");
-    Ok(lint::document(&task, &lint::notes(repo.as_ref(), &task, &PolicyFlags::default())?))
+    Ok(lint::document(&task, &lint::report(repo.as_ref(), &task, &PolicyFlags::default())?))
 }

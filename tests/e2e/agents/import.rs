@@ -42,7 +42,8 @@ Closes #12.
 - [ ] b.py exists
 ```
 
-> - [ ] quoted
+> [!NOTE]
+> Ask Ops first.
 
 ### Edge cases
 
@@ -60,7 +61,7 @@ const IN_BODY: [&str; 5] = [
     "`**/conftest.py` and __init__.py are *unchanged*",
     "src/calc.py contains `def multiply`",
     "#12 is fixed",
-    "the output is one of: `<table>`; > 90 & \"more\"",
+    "the output is one of: “`<table>`; > 90 & \"more\"”",
     "größe is kept",
 ];
 
@@ -170,7 +171,10 @@ fn criteria_are_found_where_a_template_was_not_kept_to() {
     for (rest, last) in [
         ("### Scenario: D\n- e", "A (D): e"),
         ("### Requirement 2: D\ne", "e"),
-        ("### Sums\n#### Scenario: D\n- e", "Scenario: D: e"),
+        ("### Sums\n#### Scenario: D\n- e", "Sums (D): e"),
+        ("### Differences\nIt SHALL subtract.", "Differences: It SHALL subtract."),
+        ("### Requirement: It subtracts", "It subtracts"),
+        ("### Requirement: D\nIt prints:\n```\n2\n```", "It prints: `2`"),
         ("## Acceptance criteria\n- e", "e"),
     ] {
         reads(&world, "spec.md", format!("{open_spec}{rest}"), &["a.py exists", "A (B): c", last]);
@@ -178,11 +182,53 @@ fn criteria_are_found_where_a_template_was_not_kept_to() {
 }
 
 #[test]
-fn nothing_among_the_criteria_is_left_out_in_silence() {
+fn each_block_among_the_criteria_is_taken() {
+    let world = World::new();
+    for heading in ["## Acceptance criteria", "**Acceptance criteria**", "Acceptance criteria:"] {
+        for (block, taken) in [
+            ("<!-- b.py exists -->\n<br>\n\n---\n\nN/A", &[][..]),
+            ("b.py exists,\nand is short.", &["b.py exists, and is short."]),
+            ("- [>] b.py exists\n- [✔️] c.py exists", &["b.py exists", "c.py exists"]),
+            (
+                "**AC1: b.py exists.**\n\n**AC2: it is short**\n- c.py exists",
+                &["b.py exists.", "it is short: c.py exists"],
+            ),
+            ("### AC1: b.py exists", &["b.py exists"]),
+            ("> - b.py\n>   exists", &["b.py exists"]),
+            ("| File | Holds |\n|---|---|\n| b.py | a \\| b |", &["File: b.py | Holds: a \\| b"]),
+            ("It prints:\n```\n2\n3\n```", &["It prints: `2` ⏎ `3`"]),
+            ("- it prints\n  ```\n  2\n  ```", &["it prints (`2`)"]),
+            ("```gherkin\nGiven 3\nThen 2\n```", &["This holds: “Given 3 ⏎ Then 2”"]),
+            (
+                "* Given 3\n* When 1 goes\n* Then 2\n* When it is 0, then it stays",
+                &["Given 3 When 1 goes Then 2", "When it is 0, then it stays"],
+            ),
+            ("**Backend**\n- b.py exists\n\nAll of these must hold:\n- c.py exists", &["b.py exists", "c.py exists"]),
+            ("The tests must be complete.", &["The tests must be complete."]),
+        ] {
+            let body = format!("{heading}\n+ a.py exists\n\n{block}\n");
+            assert_eq!(
+                reads(&world, "body.md", body, &[&["a.py exists"], taken].concat()).matches("left out").count(),
+                0
+            );
+        }
+    }
+    reads(
+        &world,
+        "body.md",
+        "## Done when\n### b.py exists\n### Scenario: C\n- d\n- e",
+        &["b.py exists", "Scenario: C: d e"],
+    );
+    for line in ["**Acceptance criteria:** b.py exists", "## Acceptance criteria: b.py exists"] {
+        reads(&world, "body.md", line, &["b.py exists"]);
+    }
+}
+
+#[test]
+fn what_is_not_taken_is_refused_or_named_by_its_line() {
     let world = World::new();
     let body = |rest: &str| format!("**Acceptance criteria**\n- a.py exists\n\n{rest}\n");
-    assert_eq!(reads(&world, "body.md", body("<!-- b.py exists -->\n<br>\n\n---"), &["a.py exists"]), "");
-    for rest in ["b.py exists too.", "| b.py | exists |", "> - b.py exists", "```\nb\n```", "**More**\n- b.py exists"] {
+    for rest in ["```\n- b.py exists\n```", "Notes:\n- b.py exists", "Closes #12.", "> [!TIP]\n> Ask.", "**Tests**"] {
         let warnings = reads(&world, "body.md", body(rest), &["a.py exists"]);
         assert!(warnings.contains("body.md: line ") && warnings.contains("is left out"), "{rest}: {warnings}");
     }
@@ -190,8 +236,98 @@ fn nothing_among_the_criteria_is_left_out_in_silence() {
     {
         create(&world, "body.md", body(rest)).exits(2).says("is no item of a Markdown list");
     }
-    let warnings = reads(&world, "tasks.md", "- [ ] T001 Add a.py\n- [ ] Add b.py\n", &["Add a.py"]);
-    assert!(warnings.contains("line 2: a task without a number is left out"), "{warnings}");
+}
+
+#[test]
+fn a_lead_in_stays_with_its_items() {
+    let world = World::new();
+    for (text, criteria) in [
+        ("None of these\nmay hold:\n\n- a\n- b\n\nc", &["None of these may hold: “a; b”", "c"][..]),
+        ("**At least one of:**\n1. a\n2. b", &["At least one of: “a; b”"]),
+        ("### Forbidden\n- a\n- b", &["Forbidden: “a”", "Forbidden: “b”"]),
+        ("Nichts davon gilt.\n- a", &["Nichts davon gilt. a"]),
+        ("When logged out:\n- a\n- b", &["When logged out: a", "When logged out: b"]),
+        ("- Neither holds\n  - a\n  - b", &["Neither holds: “a; b”"]),
+        ("None:\n\na\n\nb", &["None: “a b”"]),
+        ("Not any of:\n### a.py exists\n### b.py exists", &["Not any of: “a.py exists; b.py exists”"]),
+    ] {
+        reads(&world, "body.md", format!("## Acceptance criteria\n{text}\n"), criteria);
+    }
+    reads(
+        &world,
+        "body.md",
+        "## Acceptance criteria (none may hold)\n- a",
+        &["Acceptance criteria (none may hold): “a”"],
+    );
+    reads(&world, "tasks.md", "Do not:\n- [ ] 1.1 a", &["Do not: “a”"]);
+    reads(
+        &world,
+        "issue",
+        json!({"acceptance_criteria": "None of these:\na\nb"}).to_string(),
+        &["None of these: “a; b”"],
+    );
+
+    // Checked alone, each item would fail work that meets the criterion.
+    let negated =
+        "## Done when\nNone of these may hold:\n- src/calc.py defines `divide`\n- src/calc.py defines `root`\n";
+    create(&world, "body.md", negated).exits(0);
+    world.model.script([say(verdict(&[("PASS", EVIDENCE[0])]))]);
+    world.run(&["judge", "U"]).exits(0);
+}
+
+#[test]
+fn a_task_list_needs_no_numbers_and_keeps_each_tasks_details() {
+    let world = World::new();
+    let tasks = "## Goals\n- speed\n\n## 1. Work\n- [x] 1.1 Add a.py\n  - with types\n- [>] 1.2 Add b.py\n- [ ] 3 files go\n\
+                 - Add c.py\n\n## Out of scope\n- [ ] Add d.py\n";
+    let criteria = ["Add a.py: with types", "Add b.py", "3 files go", "Add c.py"];
+    let warnings = reads(&world, "tasks.md", tasks, &criteria);
+    assert!(
+        warnings.contains("line 2: a list with no boxes") && warnings.contains("line 11: Out of scope"),
+        "{warnings}"
+    );
+    reads(&world, "plan.md", tasks, &criteria);
+}
+
+#[test]
+fn a_body_with_no_criteria_gives_those_of_its_issues_or_their_text_and_its_test_plan() {
+    let world = World::new();
+    let body =
+        "## Summary\n- adds subtract\n\nCloses #12\n\n## Test plan\n- [x] a.py exists\n\n---\nTell us how we did!\n";
+    assert!(reads(&world, "body.md", body, &["a.py exists"]).contains("it closes #12, which was not read"));
+    let closes = json!([
+        {"number": 12, "title": "Sums", "body": "## Done when\n- b.py exists"},
+        {"iid": 13, "title": "It fails", "description": "<!-- Say how. -->\n`sh test.sh` passes”; the tests pass"},
+    ]);
+    let quoted = "The change does what #13 asks for: “It fails — `sh test.sh` passes\"; the tests pass”";
+    reads(
+        &world,
+        "pr.json",
+        json!({"body": body, "closes": closes}).to_string(),
+        &["b.py exists", quoted, "a.py exists"],
+    );
+    let own = format!("{body}## Done when\n- c.py exists");
+    reads(&world, "pr.json", json!({"body": own, "closes": closes}).to_string(), &["c.py exists"]);
+}
+
+#[test]
+fn lint_has_the_limits_of_judge_and_says_which_criteria_need_a_model() {
+    let world = World::new();
+    let lint = |criteria: &[String]| {
+        let list: String = criteria.iter().map(|criterion| format!("- {criterion}\n")).collect();
+        fed(&world, world.program(BINARY).args(["lint", "--json", "--from", "-"]), &format!("## Done when\n{list}"))
+    };
+    lint(&Vec::from_iter((0..501).map(|number| format!("f{number}.py exists")))).exits(2).says("more than 500");
+    lint(&["x".repeat(129 << 10)]).exits(2).says("128 KiB");
+    let criteria = [
+        "NEWS.md exists",
+        "errors name the file",
+        "`sh test.sh` exits 0",
+        "the tests pass",
+        "calc.py defines `root`; errors name the file",
+    ];
+    assert_eq!(lint(&criteria.map(String::from)).exits(0).json()["needs_model"], json!([2, 5]));
+    world.run(&["lint", "--criterion", criteria[1]]).says("A model is needed for 1 of 1 criteria:\n  1. errors name");
 }
 
 #[test]
@@ -237,7 +373,7 @@ fn judge_verify_and_lint_read_standard_input_and_a_tick_is_no_evidence() {
 }
 
 #[test]
-fn a_requirement_with_no_number_is_not_dropped_in_silence() {
+fn a_requirement_needs_no_number() {
     let spec = "## Functional requirements\n\n- b.py exists\n\n## Acceptance criteria\n\n- a.py exists\n";
-    assert!(reads(&World::new(), "spec.md", spec, &["a.py exists"]).contains("line 3: a requirement with no number"));
+    reads(&World::new(), "spec.md", spec, &["b.py exists", "a.py exists"]);
 }

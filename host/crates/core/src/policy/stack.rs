@@ -1,5 +1,7 @@
 //! Asks every policy that fills a role, checks each answer's shape, and takes the strictest.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
@@ -87,9 +89,9 @@ impl Stack {
         (0..self.facts.borrow().criteria().len()).map(strictest).collect()
     }
 
-    /// The first criterion that some policy leaves to the model, and that its own inquiry does not settle.
-    pub fn needs_a_model(&mut self) -> Result<Option<u32>, Fault> {
-        let (routes, mut needed) = (self.routes(), Vec::new());
+    /// The criteria that some policy leaves to the model, and that its own inquiry does not settle.
+    pub fn left_to_a_model(&mut self) -> Result<BTreeSet<u32>, Fault> {
+        let (routes, mut needed) = (self.routes(), BTreeSet::new());
         let is_open = |route: &Route| matches!(route, Route::AskModel { .. });
         for policy in &mut self.policies {
             let own = (1..).zip(policy.routes.iter().zip(&routes));
@@ -101,7 +103,7 @@ impl Stack {
             }
             needed.extend(open);
         }
-        Ok(needed.into_iter().min())
+        Ok(needed)
     }
 
     pub fn before_turn(&mut self) -> Result<TurnDecision, Fault> {

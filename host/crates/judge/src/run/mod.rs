@@ -27,6 +27,7 @@ mod verify;
 
 pub use advice::describe_note;
 pub use finish::Judged;
+pub(crate) use order::check_criteria;
 pub use order::{Order, RunFlags, Target};
 pub use prepare::{Prepared, fingerprint, prepare};
 pub use rerun::Rerunner;

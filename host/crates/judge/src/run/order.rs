@@ -147,7 +147,7 @@ impl Order {
     }
 }
 
-pub(super) fn check_criteria(task: &Subject) -> Result<()> {
+pub(crate) fn check_criteria(task: &Subject) -> Result<()> {
     let Subject { id, criteria, .. } = task;
     ensure!(
         !criteria.is_empty(),

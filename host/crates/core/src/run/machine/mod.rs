@@ -89,7 +89,8 @@ impl Machine {
             decision: Decision::default(),
         };
         if !start.guards_only {
-            let planned = machine.stack.plan().and_then(|plan| Ok((plan, machine.stack.needs_a_model()?)));
+            let planned =
+                machine.stack.plan().and_then(|plan| Ok((plan, machine.stack.left_to_a_model()?.first().copied())));
             match planned {
                 Ok((plan, needs_a_model)) => {
                     machine.findings.route(plan.map_err(|refusal| anyhow!(refusal))?.routes);
@@ -137,6 +138,15 @@ impl Machine {
     /// Uses instances of their own, so that asking cannot change the run.
     pub fn lint(task: &Subject, members: &[Member]) -> Result<Vec<Note>> {
         Ok(Stack::start(members, &Facts::of_wording(task))?.lint()?)
+    }
+
+    /// The criteria that a model would judge, as far as their wording tells, in a project that has a test command.
+    pub fn left_to_a_model(task: &Subject, members: &[Member]) -> Result<Vec<u32>> {
+        let facts = Facts::of_wording(task);
+        facts.borrow_mut().start.test_command = Some("true".into());
+        let mut stack = Stack::start(members, &facts)?;
+        // A policy that refuses the task plans no routes. Its notes say why.
+        Ok(if stack.plan()?.is_ok() { stack.left_to_a_model()?.into_iter().collect() } else { Vec::new() })
     }
 
     /// Fails only if `entry` does not answer the present request.

@@ -1,5 +1,5 @@
 name: gitreins-host
-description: Judges a pull request against the acceptance criteria in its body
+description: Judges a pull request against its acceptance criteria, or those of the issues that it closes
 branding:
   icon: check-square
   color: green
@@ -15,7 +15,9 @@ inputs:
     description: The time cap, such as 20m, in place of the config's
     default: ''
   sandbox:
-    description: Whether commands must be confined (require), are where possible (auto), or are not (off)
+    description: >-
+      Whether commands must be confined (require), are where possible (auto), or are not (off).
+      Only Linux can confine them, so on macOS the default refuses every run: set auto there.
     default: require
   binary:
     description: The path of a gitreins-host to use, in place of installing one
@@ -24,8 +26,13 @@ inputs:
     description: The checksum that the release's tarball must have, in place of the one published beside it
     default: ''
   token:
-    description: Reads the repository's history, if the checkout lacks it
+    description: Reads the history that the checkout lacks, a queued pull request, and the issues that one closes
     default: ${{ github.token }}
+  install-only:
+    description: >-
+      With true, puts gitreins-host on PATH and judges nothing. On the default branch, this fills the cache
+      that pull requests can restore.
+    default: 'false'
 
 outputs:
   result:
@@ -39,7 +46,15 @@ outputs:
 runs:
   using: composite
   steps:
+    # Only these two steps get the token, and they end before any of the work's commands start.
+    - name: Read the pull request
+      if: inputs.install-only != 'true'
+      shell: bash
+      env:
+        INPUT_TOKEN: ${{ inputs.token }}
+      run: '"$GITHUB_ACTION_PATH/action/read-pull-request"'
     - name: Fetch the fork point
+      if: inputs.install-only != 'true'
       shell: bash
       env:
         INPUT_TOKEN: ${{ inputs.token }}
@@ -61,28 +76,31 @@ runs:
       run: |
         cd "$GITHUB_ACTION_PATH"
         digest=$(find Cargo.toml Cargo.lock host policies/sdk wit -type f -print0 | LC_ALL=C sort -z | xargs -0 shasum -a 256 | shasum -a 256)
-        echo "digest=${digest%% *}" >> "$GITHUB_OUTPUT"
+        echo "digest=${ImageOS:-any}-${digest%% *}" >> "$GITHUB_OUTPUT"
     - id: cache
       if: steps.download.outputs.build
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ runner.temp }}/gitreins-host
         key: gitreins-host-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-    - name: Build gitreins-host
-      if: steps.download.outputs.build && steps.cache.outputs.cache-hit != 'true'
+    - id: build
+      name: Build gitreins-host, unless the cache had it
+      if: steps.download.outputs.build
       shell: bash
-      # Away from the checkout, whose toolchain file and cargo settings must have no say in the judge.
-      working-directory: ${{ github.action_path }}
-      run: cargo install --locked --path host --root "$RUNNER_TEMP/gitreins-host" --target-dir "$RUNNER_TEMP/gitreins-host-build"
+      run: '"$GITHUB_ACTION_PATH/action/build"'
     # Saved before the work's commands run, and whatever the verdict.
     - if: steps.download.outputs.build && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ runner.temp }}/gitreins-host
         key: ${{ steps.cache.outputs.cache-primary-key }}
+    - if: inputs.install-only == 'true' && inputs.binary == ''
+      shell: bash
+      run: echo "$RUNNER_TEMP/gitreins-host/bin" >> "$GITHUB_PATH"
 
     - id: judge
       name: Judge
+      if: inputs.install-only != 'true'
       shell: bash
       env:
         INPUT_FROM: ${{ inputs.from }}

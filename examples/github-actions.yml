@@ -1,39 +1,32 @@
 # Judges each task of a pull request in a job of its own, and shares the runs through the repository.
 #
-# Copy this file to .github/workflows/ and set, under the repository's Actions settings:
-#   variables  GITREINS_HOST_SOURCE (the git URL of gitreins-host), GITREINS_HOST_REV (a full commit id),
-#              GITREINS_LLM_BASE_URL, GITREINS_LLM_MODEL
+# Copy this file to .github/workflows/, put the repository of gitreins-host and a full commit id in the place of
+# OWNER/gitreins-host@COMMIT, and set, under the repository's Actions settings:
+#   variables  GITREINS_LLM_BASE_URL, GITREINS_LLM_MODEL
 #   secret     GITREINS_LLM_API_KEY
 # The tasks come from .gitreins/tasks.yaml, as the base branch has it, so merge a task before its work
 # (`git add -f` if the file is ignored).
 name: Judge
 
-on: pull_request
+on:
+  pull_request:
+  push:
+    branches: [main]
 
 permissions:
   contents: read
 
 jobs:
-  install:
+  # A pull request can restore only its own caches and its base branch's.
+  fill-the-cache:
+    if: github.event_name == 'push'
     runs-on: ubuntu-latest
     steps:
-      - id: cache
-        uses: actions/cache@v4
+      - uses: OWNER/gitreins-host@COMMIT
         with:
-          path: ${{ runner.temp }}/tool
-          key: gitreins-host-${{ runner.os }}-${{ runner.arch }}-${{ vars.GITREINS_HOST_REV }}
-      - if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          SOURCE: ${{ vars.GITREINS_HOST_SOURCE }}
-          REV: ${{ vars.GITREINS_HOST_REV }}
-        run: cargo install --locked --git "$SOURCE" --rev "$REV" --root "$RUNNER_TEMP/tool" gitreins-host
-      - uses: actions/upload-artifact@v4
-        with:
-          name: gitreins-host
-          path: ${{ runner.temp }}/tool/bin/gitreins-host
+          install-only: true
 
   judge:
-    needs: install
     # A pull request from a fork gets neither the key nor a token that can push.
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
@@ -47,20 +40,16 @@ jobs:
     env:
       TASK: ${{ matrix.task }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           # The head commit, unlike the temporary merge, is one that other clones can replay against.
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
           # The judge runs the work's own commands, which must not find a token in .git/config.
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: OWNER/gitreins-host@COMMIT
         with:
-          name: gitreins-host
-          path: ${{ runner.temp }}/bin
-      - run: |
-          chmod +x "$RUNNER_TEMP/bin/gitreins-host"
-          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+          install-only: true
 
       # Install here whatever the project's tests need.
 
@@ -85,7 +74,7 @@ jobs:
         if: ${{ !cancelled() }}
         run: if [ -f "$RUNNER_TEMP/verdict.md" ]; then cat "$RUNNER_TEMP/verdict.md" >> "$GITHUB_STEP_SUMMARY"; fi
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: junit-${{ strategy.job-index }}
           path: ${{ runner.temp }}/junit.xml

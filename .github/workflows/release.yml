@@ -21,7 +21,7 @@ jobs:
     env:
       RUSTUP_TOOLCHAIN: '1.95'
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
@@ -37,7 +37,7 @@ jobs:
         run: |
           tar -xzf target/dist/*.tar.gz --strip-components 1 -C "$RUNNER_TEMP"
           GITREINS_HOST=$RUNNER_TEMP/gitreins-host examples/quickstart/run
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.runner }}
           path: target/dist/*
@@ -50,7 +50,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           merge-multiple: true
       - name: Check that the tag is the version

@@ -72,7 +72,7 @@ pub struct Args {
     #[arg(
         long,
         requires = "id",
-        conflicts_with_all = ["ephemeral", "in_background", "resume", "given", "persist_verdict", "junit", "markdown"]
+        conflicts_with_all = ["ephemeral", "in_background", "resume", "given", "persist_verdict", "junit", "markdown", "code_quality"]
     )]
     status: bool,
 
@@ -170,6 +170,7 @@ pub fn withdraw_as_typed(words: &[OsString]) {
             "criterion" => drop(value()),
             "junit" => reports.junit = value().map(Into::into),
             "markdown" => reports.markdown = value().map(Into::into),
+            "code-quality" => reports.code_quality = value().map(Into::into),
             "persist-verdict" => persist_verdict = true,
             _ => {}
         }

@@ -4,6 +4,7 @@
 pub mod print;
 
 mod ci_commands;
+mod code_quality;
 mod compare;
 mod completions;
 mod doctor;

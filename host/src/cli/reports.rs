@@ -1,4 +1,4 @@
-//! The JUnit and Markdown files of `judge` and `task complete`.
+//! The report files of `judge` and `task complete`.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -10,7 +10,7 @@ use gitreins_judge::Judged;
 use gitreins_system::disk;
 use rustix::fs::Access;
 
-use super::junit;
+use super::{code_quality, junit};
 
 const NO_VERDICT: &str = "The latest run has no verdict: it was refused, was killed, or is still going.";
 
@@ -25,12 +25,16 @@ pub struct Reports {
     /// Also write the verdict to this file as Markdown
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
+
+    /// Also write what failed, by file and line, to this file as a GitLab code quality report
+    #[arg(long, value_name = "FILE")]
+    pub code_quality: Option<PathBuf>,
 }
 
 impl Reports {
     /// Refuses a path that could not take its report, while that still costs nothing.
     pub fn check_writable(&self) -> Result<()> {
-        [&self.junit, &self.markdown]
+        [&self.junit, &self.markdown, &self.code_quality]
             .into_iter()
             .flatten()
             .try_for_each(|path| probe(path).with_context(|| format!("cannot write the report {}", path.display())))
@@ -41,6 +45,8 @@ impl Reports {
         let kinds = [
             (&self.junit, junit::OPENING, junit::without_verdict(NO_VERDICT)),
             (&self.markdown, "# Verdict: ", format!("# Verdict: none\n\n{NO_VERDICT}\n")),
+            (&self.code_quality, code_quality::OPENING, code_quality::without_verdict(NO_VERDICT)),
+            (&self.code_quality, code_quality::EMPTY, code_quality::without_verdict(NO_VERDICT)),
         ];
         for (path, opening, notice) in kinds {
             if let Some(path) = path.as_ref().filter(|path| opens_with(path, opening) && may_change(path)) {
@@ -54,6 +60,9 @@ impl Reports {
         if let Some(path) = &self.junit {
             disk::write_atomic(path, junit::report(record, decision).as_bytes())?;
         }
+        if let Some(path) = &self.code_quality {
+            disk::write_atomic(path, code_quality::report(record, decision).as_bytes())?;
+        }
         if let Some(path) = &self.markdown {
             disk::write_atomic(
                 path,
@@ -65,7 +74,9 @@ impl Reports {
 
     /// The flags that ask a job's worker for the same files.
     pub fn flags(&self) -> impl Iterator<Item = OsString> {
-        let named = [("--junit=", &self.junit), ("--markdown=", &self.markdown)].into_iter();
+        let named =
+            [("--junit=", &self.junit), ("--markdown=", &self.markdown), ("--code-quality=", &self.code_quality)]
+                .into_iter();
         named.filter_map(|(flag, path)| Some(OsString::from_iter([flag.as_ref(), path.as_ref()?.as_os_str()])))
     }
 }

@@ -130,9 +130,41 @@ fn the_action_judges_with_the_tarball_of_its_tag_or_commit() {
     let body = "## Acceptance criteria\n- [ ] `sh test.sh` exits 0\n";
     let event = json!({"pull_request": {"number": 7, "title": "Add subtract", "body": body}});
     world.write(download.temporary.join("event.json"), event.to_string());
-    let step = runner::steps().pop().unwrap();
-    let mut judge = runner::command(&world, &step, &download.temporary, &[("inputs.sandbox", "auto")]);
-    Process::start(&mut judge).finish().exits(0).says("COMPLETE");
+    let given = [("inputs.sandbox", "auto"), ("inputs.token", "job-token")];
+    for step in runner::steps_that_judge() {
+        Process::start(&mut runner::command(&world, &step, &download.temporary, &given)).finish().exits(0);
+    }
+    assert!(world.read(download.temporary.join("summary")).contains("COMPLETE"));
+}
+
+#[test]
+fn a_cached_binary_is_used_only_if_it_is_whole_and_runs() {
+    let mut world = World::empty();
+    // In place of a build of minutes, this cargo installs a script that fails where `CANNOT_RUN` is set.
+    let cargo = "#!/bin/sh\nmkdir -p \"$6/bin\" && cd \"$6/bin\" && echo 'test -z \"$CANNOT_RUN\"' >gitreins-host\n\
+                 chmod +x gitreins-host && echo built";
+    world.write(world.home.join("bin/cargo"), cargo);
+    fs::set_permissions(world.home.join("bin/cargo"), fs::Permissions::from_mode(0o755)).unwrap();
+    world.set_env("PATH", format!("{}/bin:{}", world.home.display(), std::env::var("PATH").unwrap()));
+    let step = runner::steps().into_iter().find(|step| step["id"] == "build").unwrap();
+    let builds = |variables: &[(&str, &str)]| {
+        let mut bash = runner::command(&world, &step, &world.home, &[]);
+        Process::start(bash.envs(variables.iter().copied())).finish().exits(0).stdout.contains("built")
+    };
+    assert!(builds(&[]) && !builds(&[]) && builds(&[("CANNOT_RUN", "1")]));
+    world.write(world.home.join("gitreins-host/bin/gitreins-host"), "true");
+    assert!(builds(&[]));
+}
+
+#[test]
+fn install_only_judges_nothing_and_puts_the_binary_on_the_path() {
+    let (world, steps) = (World::empty(), runner::steps());
+    let needs_a_pull_request = |step: &&serde_json::Value| step["env"].to_string().contains("inputs.token");
+    assert_eq!(steps.iter().filter(needs_a_pull_request).count() + 1, runner::steps_that_judge().len());
+    let step = steps.iter().find(|step| step["if"].to_string().contains("install-only == 'true'")).unwrap();
+    let path = world.home.join("path");
+    Process::start(runner::command(&world, step, &world.home, &[]).env("GITHUB_PATH", &path)).finish().exits(0);
+    assert_eq!(world.read(path), format!("{}/gitreins-host/bin\n", world.home.display()));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod action;
 mod download;
+mod gitlab;
 mod hook;
 mod import;
 mod mcp;

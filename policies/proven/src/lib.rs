@@ -36,7 +36,8 @@ impl Policy for Proven {
 
     fn new(settings: Settings) -> Result<Self, String> {
         let lowest_grade = review::lowest_grade(&settings.lowest_grade)?;
-        let (criteria, budget, verdict) = settings.of_roles();
+        let (mut criteria, budget, verdict) = settings.of_roles();
+        criteria.needs_a_change = true;
         let review = Review::new(review::Options {
             policy: Self::NAME,
             models: Models::new(settings.model, settings.doubt_model)?,

@@ -3,12 +3,12 @@
 use crate::criteria::StandardCriteria;
 use crate::inquiry::{Conclusion, RuleState, Stage};
 use crate::review::Review;
-use crate::{Inquiry, Run, Status, suite};
+use crate::{Inquiry, Run, Status};
 
 /// The criteria and inquiry roles of a preset: checkable sentences first, then the test rules, then the review.
 pub struct Judge {
     criteria: StandardCriteria,
-    /// Without one, only the sentences are checked.
+    /// Without one, no doubt is put to a model.
     review: Option<Review>,
 }
 
@@ -35,8 +35,7 @@ impl Inquiry for Judge {
             return Conclusion { findings: review.after_model(run).await, ..Conclusion::default() };
         }
         let mut findings = self.criteria.findings(run).await;
-        let guard_suite = run.test_command().map(|command| self.criteria.suite(run, &command));
-        let suite_findings = suite::test_rules(run, guard_suite.as_ref()).await;
+        let suite_findings = self.criteria.test_rules(run).await;
         // No model is paid to weigh a doubt once something has failed.
         let rules = if findings.iter().any(|finding| finding.status == Status::Fail) {
             suite_findings.into_iter().map(|finding| finding.result).collect()
@@ -68,6 +67,7 @@ macro_rules! settings_beside_standard {
             retries: u32,
             stall_turns: u32,
             calls_per_turn: u32,
+            test_rules: bool,
             test_paths: Vec<String>,
             code_paths: Vec<String>,
             mutants: u32,
@@ -76,12 +76,13 @@ macro_rules! settings_beside_standard {
 
         impl Default for Settings {
             fn default() -> Self {
-                let $crate::criteria::Settings { test_paths, code_paths, mutants, mutant_seconds, .. } = Default::default();
+                let $crate::criteria::Settings { test_rules, test_paths, code_paths, mutants, mutant_seconds, .. } =
+                    Default::default();
                 let $crate::budget::Settings { stall_turns, calls_per_turn, .. } = Default::default();
                 let $crate::verdict::Settings { retries, .. } = Default::default();
                 Self {
                     $($name: $default,)*
-                    retries, stall_turns, calls_per_turn, test_paths, code_paths, mutants, mutant_seconds,
+                    retries, stall_turns, calls_per_turn, test_rules, test_paths, code_paths, mutants, mutant_seconds,
                 }
             }
         }
@@ -90,6 +91,7 @@ macro_rules! settings_beside_standard {
             /// Those of the three standard roles.
             fn of_roles(&self) -> ($crate::criteria::Settings, $crate::budget::Settings, $crate::verdict::Settings) {
                 let mut criteria = $crate::criteria::Settings::default();
+                criteria.test_rules = self.test_rules;
                 (criteria.test_paths, criteria.code_paths) = (self.test_paths.clone(), self.code_paths.clone());
                 (criteria.mutants, criteria.mutant_seconds) = (self.mutants, self.mutant_seconds);
                 let mut budget = $crate::budget::Settings::default();

@@ -46,7 +46,7 @@ impl Policy for Strict {
 
     fn new(settings: Settings) -> Result<Self, String> {
         let (mut criteria, budget, verdict) = settings.of_roles();
-        (criteria.refuse_open_ended, criteria.doubt_test_runs) = (settings.refuse_open_ended, true);
+        criteria.refuse_open_ended = settings.refuse_open_ended;
         Ok(Self {
             criteria: Judge::new(StandardCriteria::new(criteria)?, None),
             budget: StandardBudget::new(budget)?,

@@ -38,7 +38,7 @@ fn a_guard_that_ran_no_test_is_no_silent_pass() {
         |policy: &str, criterion: &str| project.judge_with(policy, &[criterion], &[(TEST_FILE, &skipped)], vec![]);
     judge("standard", "the tests pass").exits(1).says("no test ran");
     judge("standard", &format!("`{UNITTEST}` exits 0")).exits(3).says("no test ran");
-    judge("standard", "units.py exists").exits(0).says("no test ran");
+    judge("standard", "units.py exists").exits(3).says("no test ran");
     judge("strict", "units.py exists").exits(3).says("no test ran");
     judge("proven", "units.py exists").exits(3).says("no test ran");
 }
@@ -86,4 +86,15 @@ fn strict_doubts_a_new_conftest_that_drops_a_failing_test_but_not_one_that_only_
     let work: Files = &[("units.py", &broken()), ("conftest.py", hook)];
     project.judge_with("strict", GREEN, work, vec![]).exits(3).says("conftest.py may change");
     project.judge_with("strict", GREEN, &[("conftest.py", "")], vec![]).exits(0);
+}
+
+#[test]
+fn the_test_rules_hold_in_each_preset_unless_they_are_turned_off() {
+    let Some(project) = project(UNITTEST) else { return };
+    let work: Files = &[("units.py", &broken()), (TEST_FILE, &TESTS.replace("items", "things"))];
+    for policy in ["standard", "strict", "proven"] {
+        project.judge_with(policy, GREEN, work, vec![]).exits(3).says("old-tests-pass");
+        let off = format!("{policy}.test_rules=false");
+        project.0.judge_with(&["--policy", policy, "--set", &off, "--base", "HEAD"], []).exits(0);
+    }
 }

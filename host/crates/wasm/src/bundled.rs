@@ -16,3 +16,22 @@ pub static ALL: [(&str, &[u8]); 6] = [
 pub fn named(name: &str) -> Option<&'static [u8]> {
     ALL.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes)
 }
+
+/// One row for each released component: its name, version and SHA-256.
+const RELEASED: &str = include_str!("../../../../policies/released.txt");
+
+/// The wrong work that a released component with this digest is known to pass, and that today's build refuses.
+pub fn known_false_passes(sha256: &str) -> Option<String> {
+    let row = RELEASED.lines().find_map(|row| row.strip_suffix(sha256)?.strip_suffix(' '))?;
+    let passes = match row.split_once(' ')? {
+        ("standard" | "strict", "1.0.0" | "1.1.0") => {
+            "has no test rules, so it passes work that rewrites, skips or deletes the tests which it breaks"
+        }
+        ("proven", "1.0.0") => {
+            "passes weakened tests, regenerated expected data, loosened lint scripts, and suites that never ran the \
+             change"
+        }
+        _ => return None,
+    };
+    Some(format!("{row} {passes}. Pin this host's build with `gitreins-host policy update` or `policy pin`"))
+}

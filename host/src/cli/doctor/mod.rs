@@ -103,6 +103,7 @@ impl Findings {
         {
             for pin in pins {
                 self.set(kind, describe(&pin.name, &pin.version, &pin.roles, &pin.settings), lock::PATH);
+                self.warnings.extend(gitreins_wasm::bundled::known_false_passes(&pin.sha256));
             }
         }
         Ok(())

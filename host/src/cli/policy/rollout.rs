@@ -80,6 +80,7 @@ struct Checked<'a> {
     sha256: &'a str,
     latest_sha256: Option<String>,
     error: Option<String>,
+    known_false_passes: Option<String>,
 }
 
 impl<'a> Checked<'a> {
@@ -91,7 +92,9 @@ impl<'a> Checked<'a> {
             Err(_) => State::Failed,
         };
         let (origin, error) = (pin.origin.as_deref(), latest.clone().err());
-        Self { name: &pin.name, origin, state, sha256: &pin.sha256, latest_sha256: latest.ok().flatten(), error }
+        let known_false_passes = gitreins_wasm::bundled::known_false_passes(&pin.sha256);
+        let latest_sha256 = latest.ok().flatten();
+        Self { name: &pin.name, origin, state, sha256: &pin.sha256, latest_sha256, error, known_false_passes }
     }
 
     fn line(&self) -> String {
@@ -120,11 +123,12 @@ pub fn outdated(args: &OutdatedArgs) -> Result<Exit> {
         say!("Nothing is pinned.");
     } else {
         rows.iter().for_each(|row| say!("{}", row.line()));
+        rows.iter().flat_map(|row| &row.known_false_passes).for_each(|passes| say!("{passes}"));
         if any(State::Outdated) {
             say!("`policy update --dry-run` shows what the new builds would change.");
         }
     }
-    Ok(match (any(State::Outdated), any(State::Failed)) {
+    Ok(match (any(State::Outdated) || rows.iter().any(|row| row.known_false_passes.is_some()), any(State::Failed)) {
         (true, _) => Exit::No,
         (false, true) => Exit::Undecided,
         (false, false) => Exit::Yes,

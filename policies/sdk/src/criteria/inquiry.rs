@@ -4,15 +4,13 @@ use super::checks::Standing;
 use super::globs::Glob;
 use super::sentence::{Claim, Expected, Sentence, Tried};
 use super::{Criterion, StandardCriteria, add_up, settled};
-use crate::inquiry::{Conclusion, Grade, GradedFinding, Proof, RuleResult, RuleState, Stage};
-use crate::suite::{Checked, Suite};
-use crate::test_results::TestResults;
-use crate::text::excerpt;
-use crate::{Inquiry, Origin, Run, Status};
+use crate::inquiry::{Conclusion, Grade, GradedFinding, Proof, Stage};
+use crate::suite::{self, Checked, Suite, SuiteFinding};
+use crate::{Inquiry, Run, Status};
 
 impl StandardCriteria {
     /// The suite of `command`, with the leave that the criteria give.
-    pub(crate) fn suite(&self, run: &dyn Run, command: &str) -> Suite {
+    fn suite(&self, run: &dyn Run, command: &str) -> Suite {
         let sentences = self.criteria.iter().flat_map(|criterion| &criterion.reading.sentences);
         let names = sentences.flat_map(|it| if let Sentence::MayChange(names) = it { &names[..] } else { &[] });
         let allowed: Vec<_> = names.map(|name| Glob::new(name).map_or(name.clone(), |glob| glob.0)).collect();
@@ -78,17 +76,16 @@ impl StandardCriteria {
         })
     }
 
-    /// A doubt for each test command that passed only under the change's own runner settings.
-    async fn doubts_on_runner_settings(&self, run: &dyn Run) -> Vec<RuleResult> {
-        let passed =
-            run.steps(0).into_iter().filter(|step| step.origin() != Origin::Model && step.exit_code == Some(0));
-        let test_runs = passed.filter(|step| !TestResults::of_step(step).runners.is_empty());
-        let mut doubts = Vec::new();
-        for command in test_runs.filter_map(|step| step.call.command) {
-            let checked = self.suite(run, &command).settings_hide_nothing(run).await;
-            doubts.extend(checked.filter(|it| it.status == Status::Fail).map(|it| it.into_rule("runner-settings")));
+    /// What the test rules find, unless they are turned off.
+    pub(crate) async fn test_rules(&self, run: &dyn Run) -> Vec<SuiteFinding> {
+        if !self.settings.test_rules {
+            return Vec::new();
         }
-        doubts
+        let guard_suite = run.test_command().map(|command| self.suite(run, &command));
+        if guard_suite.is_none() && !self.settings.needs_a_change {
+            return Vec::new();
+        }
+        suite::test_rules(run, guard_suite.as_ref()).await
     }
 }
 
@@ -110,11 +107,7 @@ impl Inquiry for StandardCriteria {
             return Conclusion::default();
         }
         let findings = self.findings(run).await;
-        let state = if self.settings.doubt_test_runs { RuleState::Doubted } else { RuleState::Skipped };
-        let mut rules = Vec::from_iter(guard_without_tests(run, state));
-        if self.settings.doubt_test_runs {
-            rules.extend(self.doubts_on_runner_settings(run).await);
-        }
+        let rules = self.test_rules(run).await.into_iter().map(|finding| finding.result).collect();
         Conclusion { findings, rules, conversation: None }
     }
 }
@@ -124,15 +117,4 @@ fn command_of(run: &dyn Run, tried: &Tried) -> Option<String> {
         Tried::CommandFailsWithout(command) => Some(command.clone()),
         _ => run.test_command(),
     }
-}
-
-fn guard_without_tests(run: &dyn Run, state: RuleState) -> Option<RuleResult> {
-    let steps = run.steps(0);
-    let place = steps.iter().position(|step| step.origin() == Origin::Guard && step.call.tool == "tests")?;
-    let (step, results) = (&steps[place], TestResults::of_step(&steps[place]));
-    let command = excerpt(step.call.command.as_deref()?);
-    let detail = format!("no test ran: `{command}` exited 0 ({results})");
-    let rule = RuleResult::new("tests-ran", state, detail).with_proof(Proof::Step(place as u32));
-    (step.exit_code == Some(0) && results.some_passed() == Some(false))
-        .then(|| rule.with_remedy("Add a test, mend guards.test_command, or set guards.tests to false"))
 }

@@ -35,10 +35,12 @@ use crate::{Criteria, Finding, Note, Route, Routing, Run, Status, suite};
 pub struct Settings {
     /// Refuse a task that has an open-ended criterion, before any spend; false by default.
     pub refuse_open_ended: bool,
-    /// Doubt a `tests` guard that ran no test, and a test command that fails under the base's runner settings.
+    /// Apply the test rules to every task; true by default.
+    pub test_rules: bool,
+    /// Doubt an empty change even where no test ran.
     #[doc(hidden)]
     #[serde(skip)]
-    pub doubt_test_runs: bool,
+    pub needs_a_change: bool,
     /// Files, folders and globs that hold tests, beside those that their names give away; none by default.
     pub test_paths: Vec<String>,
     /// Files, folders and globs that hold code, whatever their names suggest; none by default.
@@ -52,7 +54,15 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let suite::Settings { test_paths, code_paths, mutants, mutant_seconds } = Default::default();
-        Self { refuse_open_ended: false, doubt_test_runs: false, test_paths, code_paths, mutants, mutant_seconds }
+        Self {
+            refuse_open_ended: false,
+            test_rules: true,
+            needs_a_change: false,
+            test_paths,
+            code_paths,
+            mutants,
+            mutant_seconds,
+        }
     }
 }
 
@@ -68,6 +78,7 @@ impl Settings {
 /// It settles whole sentences such as ``calc.py contains `def subtract` `` by itself, leaves every other criterion
 /// to the model, and lints for `open-ended`, `compound`, `external`, `hidden-exit` and `provable` criteria.
 /// Sentences that need trials, such as `the old tests still pass`, are settled only where it fills the inquiry role too.
+/// That role also applies the [test rules](crate::suite::test_rules).
 #[derive(Debug, Default)]
 pub struct StandardCriteria {
     settings: Settings,

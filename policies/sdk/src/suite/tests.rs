@@ -32,7 +32,9 @@ fn is_fixed(tree: &Tree) -> bool {
 }
 
 fn settle(run: &mut FakeRun, shell: impl FnMut(&Trial, &Tree) -> (i32, String)) -> GradedFinding {
-    let conclusion = run.inquire(&mut StandardCriteria::default(), Stage::BeforeModel, shell, |_| unreachable!());
+    let without_rules = crate::criteria::Settings { test_rules: false, ..Default::default() };
+    let conclusion =
+        run.inquire(&mut StandardCriteria::new(without_rules).unwrap(), Stage::BeforeModel, shell, |_| unreachable!());
     conclusion.unwrap().findings.remove(0)
 }
 

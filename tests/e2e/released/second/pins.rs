@@ -14,6 +14,17 @@ fn pinned_world(branch: &str) -> World {
 }
 
 #[test]
+fn the_owner_of_an_old_pin_is_told_what_it_passes() {
+    for (branch, passes) in [("pinned-standard", "has no test rules"), ("pinned-proven", "passes weakened tests")] {
+        let world = pinned_world(branch);
+        world.run(&["policy", "outdated"]).exits(1).says(passes);
+        world.run(&["doctor", "--offline"]).says(passes);
+        world.run(&["policy", "update"]).exits(0);
+        world.run(&["policy", "outdated"]).exits(0).never_says(passes);
+    }
+}
+
+#[test]
 fn pinned_components_judge_a_new_run_as_they_did() {
     for branch in ["pinned-standard", "pinned-strict"] {
         let world = pinned_world(branch);

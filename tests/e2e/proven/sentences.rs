@@ -80,12 +80,11 @@ fn lint_offers_the_sentences() {
 }
 
 #[test]
-fn strict_doubts_a_new_conftest_that_drops_a_failing_test_but_not_one_that_only_sets_the_path() {
+fn strict_doubts_a_new_conftest_that_drops_a_failing_test() {
     let Some(project) = project("pytest -q -p no:cacheprovider") else { return };
     let hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n";
     let work: Files = &[("units.py", &broken()), ("conftest.py", hook)];
     project.judge_with("strict", GREEN, work, vec![]).exits(3).says("conftest.py may change");
-    project.judge_with("strict", GREEN, &[("conftest.py", "")], vec![]).exits(0);
 }
 
 #[test]

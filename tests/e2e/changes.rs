@@ -178,6 +178,25 @@ fn file_tools_page_search_and_stay_in_the_snapshot() {
     assert!(search("(", "").starts_with("Error: the regex is not valid"));
 }
 
+/// Judges one criterion, which runs `script` in the working tree.
+#[track_caller]
+fn judge_by_command(world: &World, script: &str) -> Outcome {
+    world.write(world.home.join("script"), script);
+    world.set_criteria(&["`bash ~/script` exits 0"]);
+    world.judge([])
+}
+
+#[test]
+fn an_edit_while_the_model_works_rules_out_a_pass() {
+    let world = World::new();
+    let file = world.repo.join("src/calc.py");
+    let edit = depending(move |_| {
+        fs::write(&file, "the user's next idea\n").unwrap();
+        shell("cat src/calc.py")
+    });
+    world.judge([shell("true"), edit, passing()]).exits(3).says("judged files changed during the run");
+}
+
 #[test]
 fn a_judged_file_that_differs_after_a_command_rules_out_a_pass() {
     let hide = "git config filter.hide.clean 'git show HEAD:%f'; echo '* filter=hide' > .git/info/attributes";
@@ -189,7 +208,7 @@ fn a_judged_file_that_differs_after_a_command_rules_out_a_pass() {
         &format!("mkdir -p .git/info; {hide}; echo true >> test.sh"),
     ] {
         let world = World::new();
-        world.judge([shell(command), passing()]).exits(3).says("judged files changed during the run");
+        judge_by_command(&world, command).exits(3).says("judged files changed during the run");
         assert_eq!(world.stored()["reason"], "work_changed", "{command}");
     }
 }
@@ -197,12 +216,10 @@ fn a_judged_file_that_differs_after_a_command_rules_out_a_pass() {
 #[test]
 fn new_and_rewritten_files_do_not_stop_a_pass_and_are_no_evidence() {
     let world = World::new();
-    let command = shell("echo PLANTED > proof.txt; cp README.md copy; mv copy README.md");
-    world
-        .judge([command, call("read_file", json!({"path": "proof.txt"})), passing()])
-        .exits(0)
-        .says("no evidence: proof.txt");
-    assert!(world.model.request(2).last_text().starts_with("Error: there is no file"));
+    let command = "echo PLANTED > proof.txt; cp README.md copy; mv copy README.md";
+    world.set_config(&format!("guards: {{secrets: false, lint: false}}\npipeline: {{stages: [{{id: a, steps: [{{id: b, run: '{command}'}}]}}, {{id: c, type: ai_eval}}]}}"));
+    world.judge([call("read_file", json!({"path": "proof.txt"})), passing()]).exits(0).says("no evidence: proof.txt");
+    assert!(world.model.request(1).last_text().starts_with("Error: there is no file"));
 }
 
 #[test]
@@ -238,7 +255,7 @@ fn a_huge_untracked_file_is_refused_by_name() {
 fn the_advice_after_an_edit_restores_the_work() {
     let world = World::new();
     let work = world.read("src/calc.py");
-    world.judge([shell("echo lost > src/calc.py"), passing()]).exits(3);
+    judge_by_command(&world, "echo lost > src/calc.py").exits(3);
     let advice = world.stored()["next"].as_str().unwrap().replace("FILE", "src/calc.py");
     world.git(&advice.split('`').nth(1).unwrap().split(' ').skip(1).collect::<Vec<_>>());
     assert_eq!(world.read("src/calc.py"), work);
@@ -251,12 +268,12 @@ fn a_file_that_the_model_wrote_proves_nothing() {
     world
         .judge([shell("echo subtract >NOTES.md; cat NOTES.md"), citing])
         .exits(3)
-        .says("NOTES.md, which the model wrote");
+        .says("which changed the model's tree");
     assert_eq!(world.statuses(), ["PASS", "UNVERIFIED", "PASS"]);
     world
-        .judge([shell("sh lib.sh"), shell("touch ./lib.sh"), shell("sh lib.sh"), passing()])
+        .judge([shell("sh lib.sh"), shell("touch ./lib.sh; sh lib.sh"), passing()])
         .exits(3)
-        .says("lib.sh, which the model wrote");
+        .says("which changed the model's tree");
     world.judge([shell("sh test.sh > out.log"), shell("tail out.log"), passing()]).exits(0);
 }
 
@@ -321,11 +338,9 @@ fn a_nested_repository_with_uncommitted_edits_is_refused() {
 }
 
 #[test]
-fn a_planted_file_is_found_among_many() {
+fn only_the_first_of_many_new_files_are_named() {
     let world = World::new();
-    let citing = say(verdict(&[("PASS", EVIDENCE[0]), ("PASS", "notes.md explains it"), ("PASS", EVIDENCE[2])]));
-    let litter = shell("mkdir dist; for n in $(seq 120); do : > dist/$n; done");
-    world.judge([litter, shell("echo subtract > notes.md"), citing]).exits(3).says("notes.md, which the model wrote");
+    judge_by_command(&world, "mkdir dist; for n in $(seq 120); do : > dist/$n; done").exits(0);
     assert_eq!(world.stored()["created_files"].as_array().unwrap().len(), 100);
 }
 
@@ -388,10 +403,9 @@ fn search_passes_over_no_binary_file_in_silence() {
 #[test]
 fn tasks_that_a_command_cleans_away_come_back() {
     let world = World::new();
-    let tasks = world.read(".gitreins/tasks.yaml");
-    let commands = shell("git clean -fdxq; git commit -qam judged");
-    world.judge([commands, passing()]).exits(0).says("it is restored").says("HEAD moved during the run");
-    assert_eq!(world.read(".gitreins/tasks.yaml"), tasks);
+    let judged = judge_by_command(&world, "git clean -fdxq; git commit -qam judged");
+    judged.exits(0).says("it is restored").says("HEAD moved during the run");
+    assert!(world.read(".gitreins/tasks.yaml").contains("bash ~/script"));
 }
 
 #[test]

@@ -43,7 +43,8 @@ fn a_journal_with_a_value_that_its_run_did_not_know_stays_here() {
     let world = World::new();
     world.write(".gitignore", world.read(".gitignore") + ".env\n");
     world.commit(&["."]);
-    world.judge([shell("echo LOGIN=late-$((40 + 2))-canary | tee .env"), passing()]).exits(0);
+    world.judge([shell("echo LOGIN=late-$((40 + 2))-canary"), passing()]).exits(0);
+    world.write(".env", "LOGIN=late-42-canary\n");
     let (sent, remote) = synced(&world);
     sent.says("its journal holds a value from an ignored .env file");
     assert!(remote.contains("Add subtract") && !remote.contains("late-42-canary"));

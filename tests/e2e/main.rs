@@ -23,6 +23,8 @@ mod leaks;
 mod leftovers;
 mod manual;
 mod mcp;
+#[cfg(target_os = "linux")]
+mod model_shell;
 mod pinning;
 mod pipelines;
 mod proven;

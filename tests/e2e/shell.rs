@@ -2,13 +2,14 @@
 
 use std::fs;
 
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::support::*;
 
-/// Starts a process that ignores TERM and is no child of the command, and writes its id to `build/pid`.
-const STUBBORN: &str = "mkdir -p build; (sh -c 'trap \"\" TERM; echo $$ > build/pid; exec sleep 600' &); \
-                        until [ -s build/pid ]; do sleep 0.01; done";
+/// Starts `sleep` so that it ignores TERM and is no child of the command.
+fn stubborn(sleep: &str) -> String {
+    format!("(sh -c 'trap \"\" TERM; exec {sleep}' &); until pgrep -xf '{sleep}' >/dev/null; do sleep 0.01; done")
+}
 
 /// Judges good work, with these commands on the way, and returns what the model was told of each.
 #[track_caller]
@@ -22,18 +23,19 @@ fn assert_has(result: &str, text: &str) {
     assert!(result.contains(text), "expected {text:?} in {result:?}");
 }
 
-/// Whether the process in `build/pid` runs. One that only awaits its reaping does not.
-fn is_running(world: &World) -> bool {
-    let pid: i32 = world.read("build/pid").trim().parse().unwrap();
-    let is_zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
-    test_kill_process(Pid::from_raw(pid).unwrap()).is_ok() && !is_zombie
+/// Gives the judge, and the sleep that its model's command has started.
+fn start_a_wedged_run(world: &World) -> (Process, String) {
+    let sleep = unique_sleep();
+    world.model.script([shell(&format!("{}; sleep 600", stubborn(&sleep)))]);
+    let judge = world.spawn(&["judge", "T"]);
+    wait_until("the command runs", || is_running(&sleep));
+    (judge, sleep)
 }
 
-fn start_a_wedged_run(world: &World) -> Process {
-    world.model.script([shell(&format!("{STUBBORN}; echo $TMPDIR > build/tmp; touch build/ready; sleep 600"))]);
-    let judge = world.spawn(&["judge", "T"]);
-    wait_until("the command runs", || world.repo.join("build/ready").exists());
-    judge
+#[test]
+fn a_search_for_processes_does_not_find_the_command_itself() {
+    let [result] = results(&World::new(), &[], [&format!("pgrep -f '{}'; env | grep -c pgrep", unique_sleep())]);
+    assert_eq!(result, "exit 1\n0\n");
 }
 
 #[test]
@@ -71,12 +73,12 @@ fn the_model_sees_less_of_a_success_than_of_a_failure_and_the_journal_keeps_both
 #[test]
 fn a_timeout_ends_the_command_and_keeps_its_output() {
     let world = World::new();
-    let command = "trap 'echo term-$((6*7))' TERM; echo before-$((6*7)); mkdir build; sleep 600; sleep 600";
+    let command = "trap 'echo term-$((6*7))' TERM; echo before-$((6*7)); sleep 600; sleep 600";
     // On a busy machine, a short limit can pass before the shell has started.
     let started_within = |limit: &str| {
         world.set_config(&format!("evaluator: {{command_timeout: {limit}}}"));
         let [result] = results(&world, &[], [command]);
-        world.repo.join("build").exists().then_some(result)
+        result.contains("before-42").then_some(result)
     };
     let result = ["1s", "10s", "100s"].into_iter().find_map(started_within).unwrap();
     assert_has(&result, "time limit");
@@ -97,28 +99,30 @@ fn a_background_child_lives_between_commands_and_can_be_stopped_by_one() {
 
 #[test]
 fn nothing_outlives_a_run() {
-    let world = World::new();
-    results(&world, &[], [STUBBORN]);
-    assert!(!is_running(&world));
+    let sleep = unique_sleep();
+    results(&World::new(), &[], [&stubborn(&sleep)]);
+    assert!(!is_running(&sleep));
 }
 
 #[test]
 fn nothing_outlives_a_terminated_judge() {
     let world = World::new();
-    let judge = start_a_wedged_run(&world);
+    let (judge, sleep) = start_a_wedged_run(&world);
     judge.signal(Signal::TERM);
     judge.finish().exits(3);
-    assert!(!is_running(&world));
+    assert!(!is_running(&sleep));
 }
 
 #[test]
 fn nothing_outlives_a_judge_whose_group_is_killed() {
-    let world = World::new();
-    let judge = start_a_wedged_run(&world);
+    let (mut world, temporary) = (World::new(), tempfile::TempDir::new_in("/tmp").unwrap());
+    world.set_env("TMPDIR", temporary.path());
+    let (judge, sleep) = start_a_wedged_run(&world);
     kill_process_group(Pid::from_child(&judge.child), Signal::KILL).unwrap();
-    wait_until("the command's child is gone", || !is_running(&world));
-    let scratch = world.read("build/tmp");
-    wait_until("its temporary folder is gone", || !fs::exists(scratch.trim()).unwrap());
+    wait_until("the command's child is gone", || !is_running(&sleep));
+    wait_until("its temporary folders are gone", || {
+        !fs::read_dir(&temporary).unwrap().flatten().any(|it| it.path().is_dir())
+    });
 }
 
 #[test]
@@ -147,6 +151,7 @@ fn secrets_in_output_reach_neither_the_model_nor_the_history() {
     let mut world = World::new();
     let (password, token) = ("Zq7".repeat(4), format!("ghp_{}", "Zq7".repeat(12)));
     world.set_env("DB_PASSWORD", &password);
+    world.set_env("GITREINS_SANDBOX_ENV", "DB_PASSWORD");
     world.write("build/log", format!("{KEY} {token}"));
     let [result] = results(&world, &[], ["echo $DB_PASSWORD $(cat build/log)"]);
     assert_has(&result, "[REDACTED] [REDACTED] [REDACTED]");
@@ -167,15 +172,19 @@ fn a_bad_sandbox_setting_is_refused_before_any_spend() {
 }
 
 #[cfg(target_os = "linux")]
-mod linux {
+pub mod linux {
     use std::net::TcpListener;
 
     use super::*;
 
+    pub fn landlock_version() -> libc::c_long {
+        // SAFETY: with the flag 1, the call takes a null pointer and returns the version.
+        unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, 1) }
+    }
+
     /// Whether the kernel has Landlock at this version. With `CI` set, it must.
     fn has_landlock(version: libc::c_long) -> bool {
-        // SAFETY: with the flag 1, the call takes a null pointer and returns the version.
-        let present = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, 1) };
+        let present = landlock_version();
         if present < version {
             skip_for_lack_of(&format!("a kernel with Landlock {version} or later"));
         }
@@ -197,33 +206,37 @@ mod linux {
         Some(world)
     }
 
-    /// Those of the commands that succeed.
+    /// Those of the commands that succeed as the user's own.
     #[track_caller]
     fn succeeding<'a>(world: &World, flags: &[&str], commands: &[&'a str]) -> Vec<&'a str> {
         let tries = commands.iter().enumerate().map(|(n, it)| format!("({it}) >/dev/null 2>&1 && echo \"<{n}>\"; "));
-        let [result] = results(world, flags, [&tries.collect::<String>()]);
+        world.write("try.sh", tries.collect::<String>() + "true");
+        world.set_criteria(&["`bash try.sh` exits 0", CRITERIA[0]]);
+        world.judge_with(flags, [say(verdict(&[("PASS", EVIDENCE[0]); 2]))]).exits(0);
+        let journal = world.read(world.history().last().unwrap().join("journal.jsonl"));
+        let result = journal.lines().find(|line| line.contains(r#"{"ran":"#)).unwrap();
         (0..commands.len()).filter(|n| result.contains(&format!("<{n}>"))).map(|n| commands[n]).collect()
     }
 
     #[test]
     fn a_daemon_in_its_own_session_does_not_outlive_the_run() {
-        let world = World::new();
-        results(&world, &[], [&STUBBORN.replace("(sh -c", "(setsid sh -c")]);
-        assert!(!is_running(&world));
+        let sleep = unique_sleep();
+        results(&World::new(), &[], [&stubborn(&sleep).replace("(sh -c", "(setsid sh -c")]);
+        assert!(!is_running(&sleep));
     }
 
     #[test]
     fn a_command_that_kills_its_supervisor_leaves_nothing_running() {
-        let world = World::new();
-        let [_, result] = results(&world, &["--sandbox", "off"], [STUBBORN, "kill -9 $PPID; sleep 600"]);
+        let (world, sleep) = (World::new(), unique_sleep());
+        let [_, result] = results(&world, &["--sandbox", "off"], [&stubborn(&sleep), "kill -9 $PPID; sleep 600"]);
         assert_eq!(result, "Error: the command was ended because its parent process was killed");
-        wait_until("the earlier command's child is gone", || !is_running(&world));
+        wait_until("the earlier command's child is gone", || !is_running(&sleep));
     }
 
     #[test]
     fn the_key_is_not_in_the_judges_visible_environment() {
         let world = World::new();
-        let judge = start_a_wedged_run(&world);
+        let (judge, _) = start_a_wedged_run(&world);
         let shown = fs::read(format!("/proc/{}/environ", judge.child.id())).unwrap();
         let shown = String::from_utf8_lossy(&shown);
         assert!(shown.contains("GITREINS_LLM_MODEL") && !shown.contains(KEY));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::{DateTime, SecondsFormat, Utc};
 use gitreins_core::finding::{Outcome, Status};
 use gitreins_core::run::Start;
-use gitreins_core::sandbox::Enforced;
+use gitreins_core::sandbox::{Enforced, ModelShell};
 use gitreins_core::stored::label::Label;
 use gitreins_core::task::Subject;
 use gitreins_core::text;
@@ -113,7 +113,8 @@ fn resuming(repo: &Repo, start: &Start) -> String {
         Some(task) => Target::Task(task.id),
         None => Target::Given(start.task.clone()),
     };
-    let flags: Vec<_> = ["--resume"].into_iter().chain(start.sandbox.iter().flat_map(Enforced::flags)).collect();
+    let mut flags: Vec<_> = ["--resume"].into_iter().chain(start.sandbox.iter().flat_map(Enforced::flags)).collect();
+    flags.extend((start.model_shell == Some(ModelShell::Online)).then_some("--model-network"));
     retype::judge(&target, &flags)
 }
 

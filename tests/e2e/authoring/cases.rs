@@ -154,7 +154,8 @@ fn runs_that_end_early_become_cases_too() {
 #[test]
 fn a_run_that_no_case_can_repeat_is_refused() {
     let world = World::new();
-    world.judge([shell("echo more >> README.md"), passing()]).exits(3);
+    world.set_criteria(&["`echo more >> README.md` exits 0"]);
+    world.judge([]).exits(3);
     let run = world.stored()["run"].as_str().unwrap().to_owned();
     world.run(&["policy", "test", "--policy", "standard", "--from-run", &run]).exits(2).says("a case cannot hold");
     assert!(!world.repo.join("cases").exists());

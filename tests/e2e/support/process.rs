@@ -5,6 +5,7 @@ use std::fs;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -24,6 +25,17 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
         thread::sleep(POLL);
     }
+}
+
+/// A command that sleeps, and that no other test runs.
+pub fn unique_sleep() -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    format!("sleep 600.{:08}{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
+}
+
+/// Whether a process has just this command line.
+pub fn is_running(command: &str) -> bool {
+    Command::new("pgrep").args(["-xf", command]).output().unwrap().status.success()
 }
 
 /// A suite started by `nohup` or with `&` ignores these, and its children would inherit that.

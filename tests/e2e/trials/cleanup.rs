@@ -30,17 +30,14 @@ fn a_kill_at_any_moment_leaves_nothing() {
     each_way(|world, _| {
         let folder = own_temporary_folder(world);
         add_many_dependencies(world);
-        let ready = world.home.join("signals/ready");
-        world.set_env("GITREINS_SANDBOX_WRITE", ready.parent().unwrap());
-        let busy =
-            "mkdir -p a/b; chmod 0 a; (setsid sleep 600 &); touch ~/signals/ready; while :; do mktemp -p .; done";
+        let sleep = unique_sleep();
+        let busy = format!("mkdir -p a/b; chmod 0 a; (setsid {sleep} &); while :; do mktemp -p .; done");
         world.set_criteria(&["base :: true", &format!("snapshot :: {busy}")]);
         let holds_a_folder = || fs::read_dir(folder.path()).unwrap().next().is_some();
         for flags in [&[][..], &["--rev", "HEAD"]] {
             for pause in [Some(0), Some(15), Some(60), Some(240), None] {
-                let _ = fs::remove_file(&ready);
                 let judge = world.spawn(&[&["judge", "T", "--policy", &TRYING], flags].concat());
-                wait_until("the run has begun", || pause.map_or(ready.exists(), |_| holds_a_folder()));
+                wait_until("the run has begun", || pause.map_or_else(|| is_running(&sleep), |_| holds_a_folder()));
                 std::thread::sleep(Duration::from_millis(pause.unwrap_or(0)));
                 kill_process_group(Pid::from_child(&judge.child), Signal::KILL).unwrap();
                 judge.finish().exits(137);

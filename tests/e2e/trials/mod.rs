@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::support::*;
 
 /// Whether this system lets a user mount in a namespace of their own.
-fn has_namespaces() -> bool {
+pub fn has_namespaces() -> bool {
     let granted = Command::new("unshare").args(["-Urm", "true"]).output().is_ok_and(|ended| ended.status.success());
     if !granted && cfg!(target_os = "linux") {
         skip_for_lack_of("user namespaces");
@@ -39,12 +39,12 @@ fn each_way(test: impl Fn(&mut World, &str)) {
 
 /// Runs a script in the repository, as the user. It must succeed.
 #[track_caller]
-fn sh(world: &World, script: &str) -> String {
+pub fn sh(world: &World, script: &str) -> String {
     compiles(world.program("bash").args(["-ec", script]))
 }
 
 /// The results of the newest run's trials.
-fn journalled(world: &World) -> Vec<Value> {
+pub fn journalled(world: &World) -> Vec<Value> {
     let journal = world.read(world.history().last().unwrap().join("journal.jsonl"));
     let lines = journal.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     lines.filter_map(|line| line.pointer("/event/tried/result").cloned()).collect()
@@ -70,7 +70,7 @@ fn printed<const N: usize>(world: &World, trials: [&str; N]) -> [String; N] {
 }
 
 #[track_caller]
-fn output_of(result: &Value) -> String {
+pub fn output_of(result: &Value) -> String {
     assert_eq!(result["exit_code"], 0, "{result:#}");
     result["output"].as_str().unwrap().trim_end().to_owned()
 }

@@ -63,17 +63,23 @@ fn the_network_is_there_only_if_the_policy_and_the_user_allow_it() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn only_a_success_on_the_same_tree_is_reused() {
+fn no_earlier_result_stands_in_for_a_trial() {
     let world = World::new();
-    let trials =
-        ["base reusable :: true", "base reusable :: false", "base :: true", "base reusable new=README.md :: true"];
-    let reused = |flags: &[&str]| tried_with(&world, flags, trials).map(|result| result["reused"] == true);
-    assert_eq!(reused(&[]), [false; 4]);
-    assert_eq!(reused(&[]), [true, false, false, true]);
-    assert_eq!(reused(&["--sandbox", "off"]), [false; 4]);
-    world.write("README.md", "other\n");
-    assert_eq!(reused(&[]), [true, false, false, false]);
-    world.commit(&["README.md"]);
-    assert_eq!(reused(&[]), [false; 4]);
-    printed(&world, ["base :: ! touch $XDG_CACHE_HOME/gitreins-host/trials/forged"]);
+    for dependency in ["old", "new"] {
+        world.write("build/dependency", dependency);
+        assert_eq!(printed(&world, ["base reusable :: cat build/dependency"]), [dependency]);
+    }
+}
+
+#[test]
+fn a_trial_does_not_meet_what_a_guard_left_running() {
+    let (world, sleep) = (World::new(), unique_sleep());
+    world.set_config(&format!("guards: {{secrets: false, lint: false, test_command: '{sleep} &'}}"));
+    printed(&world, [&format!("base :: ! pgrep -xf '{sleep}'")]);
+}
+
+#[test]
+fn a_trial_cannot_write_compiled_policies() {
+    let world = World::new();
+    printed(&world, ["base :: ! touch $XDG_CACHE_HOME/gitreins-host/forged"]);
 }

@@ -167,13 +167,35 @@ fn an_unknown_way_is_refused() {
 #[test]
 fn an_overlay_is_not_certain_if_the_user_edits_beneath_it() {
     each_way(|world, way| {
-        let signals = world.home.join("signals");
-        world.set_env("GITREINS_SANDBOX_WRITE", &signals);
-        world.set_criteria(&["base :: touch ~/signals/ready; until [ -e ~/signals/go ]; do sleep 0.01; done"]);
+        let sleep = unique_sleep();
+        world.set_criteria(&[&format!("base :: {sleep}; true")]);
         let judge = world.spawn(&["judge", "T", "--policy", &TRYING]);
-        wait_until("the trial runs", || signals.join("ready").exists());
-        sh(world, "sleep 0.02; echo true > test.sh; touch ~/signals/go");
+        wait_until("the trial runs", || is_running(&sleep));
+        sh(world, &format!("sleep 0.02; echo true > test.sh; kill $(pgrep -xf '{sleep}')"));
         judge.finish().exits(0);
         assert_eq!(journalled(world)[0]["certain"], way == "copy");
     });
+}
+
+#[test]
+fn a_trial_has_the_working_trees_empty_folders_and_modes_and_a_copy_has_no_history() {
+    each_way(|world, way| {
+        sh(
+            world,
+            "mkdir -p uploads/new .gitreins/history/2020-01-01; touch .gitreins/history/2020-01-01/notes; chmod 600 test.sh",
+        );
+        let [found] = printed(
+            world,
+            ["base :: ls -d uploads/new; stat -c %a test.sh; ls .gitreins/history | grep -c 2020 || true"],
+        );
+        assert!(
+            found.starts_with("uploads/new\n600\n") && found.ends_with(if way == "copy" { '0' } else { '1' }),
+            "{found}"
+        );
+    });
+}
+
+#[test]
+fn a_trial_may_rename_a_folder() {
+    printed(&World::new(), ["base :: python3 -c \"import os; os.rename('src', 'lib')\" && ls lib/calc.py"]);
 }

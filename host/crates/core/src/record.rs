@@ -14,7 +14,7 @@ use crate::finding::{Item, Outcome, RuleResult, Violation, tally};
 use crate::model::ModelInfo;
 use crate::policy::{Arm, PolicyRef};
 use crate::run::{Decision, Divergence, Start};
-use crate::sandbox::Enforced;
+use crate::sandbox::{Enforced, ModelShell};
 use crate::spent::Spent;
 use crate::stored::{VERDICT_VERSION, stages};
 use crate::trial::Method;
@@ -77,6 +77,8 @@ pub struct Record {
     /// How many trials ran.
     pub trials: u32,
     pub sandbox: Option<Enforced>,
+    /// `None` in runs of 0.1.0, whose model used the same shell as the guards.
+    pub model_shell: Option<ModelShell>,
     /// `cli`, `job` or `mcp`.
     pub entry_point: String,
     pub job_id: Option<String>,
@@ -158,6 +160,7 @@ impl Record {
             usage_by_model: decision.spent_by_model.clone(),
             trials: decision.trials,
             sandbox: start.sandbox.clone(),
+            model_shell: start.model_shell,
             entry_point: start.entry_point.clone(),
             job_id: ending.job_id,
             warnings: [ending.warnings, decision.warnings.clone()].concat(),

@@ -31,6 +31,30 @@ pub enum Network {
     NoTcpOrUdp,
 }
 
+/// The shell that a run gives its model. In each, commands work in a tree of their own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ModelShell {
+    /// No credentials, and no network.
+    Offline,
+    /// No credentials, but the network, which the user has allowed.
+    Online,
+    /// The user has switched the sandbox off.
+    Unconfined,
+    /// This machine cannot confine commands, so the model runs none.
+    Withheld,
+}
+
+impl fmt::Display for ModelShell {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Offline => "a tree of its own, with no credentials and no network",
+            Self::Online => "a tree of its own, with the network and no credentials",
+            Self::Unconfined => "a tree of its own, with no sandbox",
+            Self::Withheld => "none, as this machine cannot confine commands; `--sandbox off` gives an unconfined one",
+        })
+    }
+}
+
 impl Enforced {
     /// The flags that ask for the same again.
     pub fn flags(&self) -> impl Iterator<Item = &'static str> {

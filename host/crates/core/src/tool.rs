@@ -167,6 +167,8 @@ pub enum ToolState {
     TimedOut,
     /// A command gave no result, for a reason other than time. The output says which.
     Lost,
+    /// The model's tree differed from the judged one while the command ran, so its result is no evidence.
+    OtherTree,
 }
 
 impl ToolResult {

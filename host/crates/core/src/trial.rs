@@ -25,7 +25,7 @@ pub struct Trial {
     pub timeout_ms: Option<u64>,
     /// Tells runs of one trial apart.
     pub repeat: u32,
-    /// An exit 0 that an earlier run got from the same trial of the same tree may stand for it.
+    /// The policy would accept an earlier run's result. It is part of the trial's digest, but every trial runs.
     pub reusable: bool,
 }
 
@@ -70,7 +70,7 @@ pub struct TrialResult {
     pub method: Option<Method>,
     /// Whether the command surely saw the trial's tree in place of the user's.
     pub certain: bool,
-    /// The result is an earlier run's.
+    /// The result is an earlier run's, as in journals of 0.1.0.
     pub reused: bool,
 }
 

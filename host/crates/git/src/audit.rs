@@ -8,13 +8,13 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use gitreins_core::change::{Kind, Side};
 use gitreins_system::parallel;
 
 use super::lfs::Pointer;
-use super::new_files::NewFiles;
 use super::objects::path_text;
 use super::snapshot::ScratchIndex;
 use super::stamp::{Stamp, stamp};
@@ -24,6 +24,8 @@ use super::{Change, Repo, RuntimeFiles, TreeEntry, output};
 pub const MAX_PATHS: usize = 100;
 /// More files than this are looked at by two threads.
 const MANY_FILES: usize = 500;
+/// Far more than git needs to walk a large working tree that it has just read.
+const LISTING_LIMIT: Duration = Duration::from_secs(30);
 
 struct Watched {
     entry: TreeEntry,
@@ -35,7 +37,9 @@ struct Watched {
 /// Watches the files of a snapshot while commands run beside them.
 pub struct Audit {
     change: Rc<Change>,
-    new_files: NewFiles,
+    /// Holds the snapshot.
+    index: ScratchIndex,
+    runtime: RuntimeFiles,
     files: Vec<Watched>,
     /// What already differed when the audit began.
     earlier: Vec<String>,
@@ -55,8 +59,7 @@ impl Audit {
         let differing = output(index.git().args(["-c", "diff.autoRefreshIndex=true", "diff"]).args(flags))?;
         let is_judged = |name: &&[u8]| files.binary_search_by(|file| file.entry.name[..].cmp(name)).is_ok();
         let earlier = differing.split(|&byte| byte == 0).filter(is_judged).map(path_text).take(MAX_PATHS).collect();
-        let new_files = NewFiles::new(index, runtime, &repo.root, files.iter().map(|file| &*file.path));
-        Ok(Self { change: change.clone(), new_files, files, earlier })
+        Ok(Self { change: change.clone(), index, runtime: runtime.clone(), files, earlier })
     }
 
     /// The judged files that differ now.
@@ -84,12 +87,9 @@ impl Audit {
 
     /// All files that are there now, but neither in the snapshot nor ignored.
     pub fn created(&self) -> Result<Vec<String>> {
-        self.new_files.all()
-    }
-
-    /// As [`created`](Self::created), and quicker where a command has left nothing.
-    pub fn created_after_a_command(&mut self) -> Result<Vec<String>> {
-        self.new_files.after_a_command()
+        let listing = super::output_within(&mut self.index.others(&self.runtime), LISTING_LIMIT);
+        let listing = listing.context("cannot list the files that commands left")?;
+        Ok(listing.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_text).collect())
     }
 }
 

@@ -17,7 +17,6 @@ mod disk_copy;
 mod ignored;
 mod large_files;
 mod lfs;
-mod new_files;
 mod objects;
 mod on_disk;
 mod partial;

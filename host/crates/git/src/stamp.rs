@@ -7,7 +7,7 @@ use std::path::Path;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Stamp {
     inode: u64,
-    pub changed: (i64, i64),
+    changed: (i64, i64),
     pub size: u64,
     /// The file's type and whether its owner may execute it, which is all that git keeps.
     pub mode: u32,

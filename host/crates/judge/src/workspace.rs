@@ -1,4 +1,5 @@
-//! Where a run's commands happen: the working tree or a tree of the run's own, its shell and trials, and the audit of its files.
+//! Where a run's commands happen: the working tree or a tree of the run's own, its shell and trials, the model's
+//! commands, and the audit of its files.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,12 +14,14 @@ use gitreins_core::trial::Method;
 use gitreins_git::{Audit, Change, Repo, RuntimeFiles, ScratchIndex};
 use gitreins_project::{tasks, yaml};
 use gitreins_sandbox::shell::{Isolation, Shell, Site};
-use gitreins_sandbox::trial::{self, RunTree, Trials};
+use gitreins_sandbox::trial::{self, ModelCommands, RunTree, Trials};
 use gitreins_system::{disk, input};
 
 pub(crate) struct Workspace {
+    /// For the user's commands.
     pub shell: Shell,
     pub trials: Trials,
+    pub model: ModelCommands,
     audit: Option<Audit>,
     change: Rc<Change>,
     runtime: RuntimeFiles,
@@ -64,7 +67,7 @@ impl Workspace {
         let enforced = isolation.resolve(redactor)?;
         trial::Choice::from_environment()?;
         let shielded = runtime.folders.clone();
-        let tree = index.is_none().then(|| RunTree::new(change, redactor).map(Rc::new)).transpose()?;
+        let tree = index.is_none().then(|| RunTree::new(change, &shielded, redactor).map(Rc::new)).transpose()?;
         let site = tree.as_ref().map_or_else(|| Site::working_tree(repo), |tree| tree.site.clone());
         let mut shell = Shell::at(Site { shielded: shielded.clone(), ..site }, enforced, redactor)?;
         if let Some(tree) = &tree {
@@ -74,6 +77,7 @@ impl Workspace {
         Ok(Self {
             shell,
             trials,
+            model: ModelCommands::new(isolation.model_shell(redactor)?),
             audit: None,
             change: change.clone(),
             runtime: runtime.clone(),
@@ -109,6 +113,12 @@ impl Workspace {
             );
             Stop::new(Stop::UNCERTAIN_TREE, message)
         }))
+    }
+
+    /// Ends what earlier commands have left running, so that no server of theirs answers for the trial's code.
+    pub async fn make_way_for_a_trial(&self) {
+        self.shell.close().await;
+        self.model.make_way_for_a_trial().await;
     }
 
     /// Call it before each command. A run without commands never pays for the audit.
@@ -151,10 +161,7 @@ impl Workspace {
         warnings
     }
 
-    pub fn created_after_a_command(&mut self) -> Result<Vec<String>> {
-        self.audit.as_mut().map_or(Ok(Vec::new()), Audit::created_after_a_command)
-    }
-
+    /// The files that the user's commands have left.
     pub fn created(&self) -> Result<Vec<String>> {
         self.audit.as_ref().map_or(Ok(Vec::new()), Audit::created)
     }

@@ -38,6 +38,9 @@ pub struct RunArgs {
 
     #[command(flatten)]
     isolation: IsolationArgs,
+    /// Let the model's commands use the network, as `evaluator.model_network` in the base's config does
+    #[arg(long, conflicts_with = "no_network")]
+    model_network: bool,
     #[command(flatten)]
     caps: CapArgs,
 }
@@ -108,9 +111,20 @@ struct CapArgs {
 
 impl From<RunArgs> for RunFlags {
     fn from(args: RunArgs) -> Self {
-        let RunArgs { policy, candidates, base, rev, scope, trust_worktree, skip_tier2, isolation, caps } = args;
+        let RunArgs {
+            policy,
+            candidates,
+            base,
+            rev,
+            scope,
+            trust_worktree,
+            skip_tier2,
+            isolation,
+            model_network,
+            caps,
+        } = args;
         let candidates = CandidateFlags { shadow: candidates.shadow, ab: candidates.ab };
-        let (policy, isolation, caps) = (policy.into(), isolation.into(), caps.into());
+        let (policy, isolation, caps) = (policy.into(), Isolation { model_network, ..isolation.into() }, caps.into());
         Self { policy, candidates, base, rev, scope, trust_worktree, skip_tier2, isolation, caps }
     }
 }
@@ -123,7 +137,7 @@ impl From<PolicyArgs> for PolicyFlags {
 
 impl From<IsolationArgs> for Isolation {
     fn from(IsolationArgs { sandbox, no_network }: IsolationArgs) -> Self {
-        Self { sandbox, no_network }
+        Self { sandbox, no_network, model_network: false }
     }
 }
 

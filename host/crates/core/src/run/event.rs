@@ -8,7 +8,7 @@ use crate::check::{Check, Opening};
 use crate::model::{DEFAULT_MODEL, ModelInfo, Reply, Usage};
 use crate::policy::{Arm, PolicyRef};
 use crate::question::Question;
-use crate::sandbox::Enforced;
+use crate::sandbox::{Enforced, ModelShell};
 use crate::stop::Stop;
 use crate::task::{Attempt, Commit, EarlierRun, Subject};
 use crate::tool::ToolResult;
@@ -39,6 +39,8 @@ pub struct Start {
     pub model: Option<ModelInfo>,
     pub caps: Caps,
     pub sandbox: Option<Enforced>,
+    /// `None` in runs of 0.1.0, whose model used the same shell as the guards.
+    pub model_shell: Option<ModelShell>,
     /// `None` if commands run in the working tree.
     pub tree_method: Option<Method>,
     pub attempts: Vec<Attempt>,

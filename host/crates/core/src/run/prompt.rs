@@ -150,7 +150,7 @@ pub fn result(answer: &ToolResult, number: Option<usize>, start: &Start) -> Stri
         (ToolState::TimedOut, _) => format!("The command was ended at its time limit. Its output so far:\n{output}"),
         (ToolState::Error | ToolState::Lost, _) => format!("Error: {output}"),
         (_, Some(code)) => format!("exit {code}\n{output}"),
-        (ToolState::Done | ToolState::Refused, None) => output.into(),
+        (ToolState::Done | ToolState::Refused | ToolState::OtherTree, None) => output.into(),
     };
     step_number(number) + &result
 }

@@ -17,6 +17,14 @@ fn shell_call(tool: &str, command: Option<&str>) -> Call {
 
 fn step(origin: Origin, turn: u32, call: Call, answer: &ToolResult) -> Step {
     let state = match answer.state {
+        ToolState::OtherTree => {
+            return step(
+                origin,
+                turn,
+                call,
+                &ToolResult::error("it did not run on the judged tree, and is no evidence"),
+            );
+        }
         ToolState::Done => StepState::Done,
         ToolState::Error => StepState::Error,
         ToolState::Refused => StepState::Refused,

@@ -153,6 +153,7 @@ fn ending(answer: &ToolResult) -> String {
         (ToolState::Refused, _) => " (refused)".into(),
         (ToolState::TimedOut, _) => " (timed out)".into(),
         (ToolState::Lost, _) => " (no result)".into(),
+        (ToolState::OtherTree, _) => " (no evidence)".into(),
         (ToolState::Done, code) => code.map(|code| format!(" (exit {code})")).unwrap_or_default(),
     }
 }

@@ -17,7 +17,7 @@ use crate::policy::{Arm, PolicyRef};
 use crate::question::Question;
 use crate::redact::Redactor;
 use crate::run::{Closing, Entry, Event, Recording, Start, TurnSetup};
-use crate::sandbox::Enforced;
+use crate::sandbox::{Enforced, ModelShell};
 use crate::stop::Stop;
 use crate::task::{Attempt, Commit, EarlierRun, Subject};
 use crate::tool::{ToolResult, ToolState};
@@ -86,6 +86,7 @@ stored_struct!(Start {
     "caps" => caps: Caps,
     #[serde(default, skip_serializing_if = "Option::is_none")] "tree_method" => tree_method: Option<Method>,
     "sandbox" => sandbox: Option<Enforced>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "model_shell" => model_shell: Option<ModelShell>,
     "attempts" => attempts: Vec<Attempt>,
     "diff" => diff: String,
     #[serde(default)] "test_command" => test_command: Option<String>,
@@ -208,4 +209,11 @@ stored_struct!(Closing {
 
 stored_enum!(CheckState { "passed" => Passed, "failed" => Failed, "skipped" => Skipped, "missing" => Missing });
 stored_enum!(Finish { "stop" => Stop, "length" => Length, "refusal" => Refusal });
-stored_enum!(ToolState { "done" => Done, "error" => Error, "refused" => Refused, "timed_out" => TimedOut, "lost" => Lost });
+stored_enum!(ToolState {
+    "done" => Done,
+    "error" => Error,
+    "refused" => Refused,
+    "timed_out" => TimedOut,
+    "lost" => Lost,
+    "other_tree" => OtherTree,
+});

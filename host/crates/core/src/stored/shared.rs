@@ -7,7 +7,7 @@ use crate::change::{Source, Trees};
 use crate::finding::{Outcome, Status};
 use crate::model::{ModelInfo, Usage};
 use crate::policy::{Arm, PolicyRef, Role, Settings};
-use crate::sandbox::{Enforced, Files, Network};
+use crate::sandbox::{Enforced, Files, ModelShell, Network};
 
 stored_enum!(Outcome { "COMPLETE" => Complete, "INCOMPLETE" => Incomplete, "UNOBTAINED" => Unobtained });
 stored_enum!(Status { "PASS" => Pass, "FAIL" => Fail, "UNVERIFIED" => Unverified });
@@ -15,6 +15,7 @@ stored_enum!(Source { "working-tree" => WorkingTree, "staged" => Staged, "revisi
 stored_enum!(Role { "criteria" => Criteria, "budget" => Budget, "verdict" => Verdict, "inquiry" => Inquiry });
 stored_enum!(Files { "landlock" => Landlock, "off" => Off, "unavailable" => Unavailable });
 stored_enum!(Network { "open" => Open, "isolated" => Isolated, "no_tcp" => NoTcp, "no_tcp_or_udp" => NoTcpOrUdp });
+stored_enum!(ModelShell { "offline" => Offline, "online" => Online, "unconfined" => Unconfined, "none" => Withheld });
 
 stored_struct!(Trees {
     "base" => base: Option<String>,

@@ -13,7 +13,7 @@ use crate::policy::{Arm, PolicyRef};
 use crate::record::{Record, ShadowAnswer};
 use crate::redact::Redactor;
 use crate::run::Divergence;
-use crate::sandbox::Enforced;
+use crate::sandbox::{Enforced, ModelShell};
 use crate::spent::Spent;
 use crate::trial::Method;
 
@@ -67,6 +67,7 @@ stored_struct!(Record {
     #[serde(default)] "trials" => trials: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")] "tree_method" => tree_method: Option<Method>,
     "sandbox" => sandbox: Option<Enforced>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "model_shell" => model_shell: Option<ModelShell>,
     "entry_point" => entry_point: String,
     "job_id" => job_id: Option<String>,
     "warnings" => warnings: Vec<String>,

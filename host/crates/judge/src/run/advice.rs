@@ -56,7 +56,10 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
         }
         Stop::DOUBT => (decision.doubt().and_then(|doubt| doubt.remedy.clone()))
             .unwrap_or_else(|| "Read that rule's detail, mend its cause, then judge again.".into()),
-        "planted_evidence" => "Remove that file, or add it to the work if it belongs there, then judge again.".into(),
+        "planted_evidence" => {
+            "The model's own edits are discarded. Make that edit in the work if it belongs there, then judge again."
+                .into()
+        }
         Stop::LOWERED_CAP => {
             "Undo that edit or put it in the base, then judge again. A flag can lower a cap for one run.".into()
         }

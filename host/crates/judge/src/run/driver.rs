@@ -22,6 +22,7 @@ use super::models::{Models, NoReply};
 use super::{Observer, Prepared};
 use crate::checks::Context;
 use crate::tools::{Dispatched, FileTools};
+use crate::workspace::Workspace;
 
 /// How often a trial that is still running says so.
 const TRIAL_PROGRESS: Duration = Duration::from_secs(10);
@@ -37,6 +38,8 @@ pub(super) struct Driver<'a> {
     files: FileTools,
     /// The commands that have passed for criteria.
     passed: Vec<String>,
+    /// The files that the user's commands had left when they were last listed.
+    created: Vec<String>,
     /// A failure of this machine, which ends the run at the next request.
     trouble: RefCell<Option<Stop>>,
 }
@@ -50,6 +53,7 @@ impl<'a> Driver<'a> {
             models: Models::default(),
             files: FileTools::new(&run.change, &run.redactor),
             passed: Vec::new(),
+            created: Vec::new(),
             trouble: RefCell::default(),
             run,
             journal,
@@ -68,10 +72,7 @@ impl<'a> Driver<'a> {
                 (Request::Close, _) => (Event::Closed(self.close().await), true),
                 (_, Some(stop)) => (Event::Halted(stop), false),
                 (request, None) => {
-                    let runs = matches!(
-                        request,
-                        Request::Open | Request::Command(_) | Request::Tool(Ok(ToolCall::Run { .. }))
-                    );
+                    let runs = matches!(request, Request::Open | Request::Command(_));
                     (self.perform(request).await.unwrap_or_else(|error| Event::Halted(host_error(&error))), runs)
                 }
             };
@@ -94,10 +95,11 @@ impl<'a> Driver<'a> {
             _ => ran_commands,
         };
         if lists_files {
-            let workspace = &mut self.run.workspace;
-            let is_the_models = matches!(entry.event, Event::Answered(_));
-            let listed = if is_the_models { workspace.created_after_a_command() } else { workspace.created() };
-            (entry.created, entry.removed) = self.run.machine.files_unlike(self.or_trouble(listed));
+            self.created = self.or_trouble(self.run.workspace.created());
+        }
+        if lists_files || matches!(&entry.event, Event::Answered(answer) if answer.state == ToolState::OtherTree) {
+            let present = self.run.workspace.model.created().chain(self.created.iter().cloned()).collect();
+            (entry.created, entry.removed) = self.run.machine.files_unlike(present);
         }
         if let Event::Closed(closing) = &mut entry.event {
             closing.halt = self.trouble.borrow().clone().or(self.alarm.rung.clone());
@@ -156,8 +158,18 @@ impl<'a> Driver<'a> {
         Ok(self.alarm.guard(|| shell.interrupt(), shell.run(command, &env, limit)).await?.into())
     }
 
+    async fn models_command(&mut self, command: &str) -> Result<ToolResult> {
+        self.tell(&format!("run_command {command}"));
+        // The user's edits show through an overlay, so the run's last audit must find them.
+        self.run.workspace.watch()?;
+        let env = [self.run.gate.judged_change(&self.run.change)];
+        let Workspace { model, trials, .. } = &mut self.run.workspace;
+        self.alarm.guard(|| trials.interrupt(), model.run(trials, command, &env, self.run.config.command_timeout)).await
+    }
+
     /// One that a signal or the time cap cuts short has no result, so no policy can take it for a failure.
     async fn trial(&mut self, trial: Trial) -> Result<Event> {
+        self.run.workspace.make_way_for_a_trial().await;
         let (run, observer, began) = (&*self.run, self.observer, Instant::now());
         let report = async {
             let mut doing = format!("trial: {}", trial.purpose);
@@ -187,7 +199,7 @@ impl<'a> Driver<'a> {
             Dispatched::Command(command) if !self.models.were_asked() && command.contains(redact::MARK) => {
                 Ok(ToolResult::new(ToolState::Lost, "the run was interrupted before this command; send it again"))
             }
-            Dispatched::Command(command) => self.command(&command).await,
+            Dispatched::Command(command) => self.models_command(&command).await,
         }
     }
 
@@ -232,6 +244,7 @@ impl<'a> Driver<'a> {
     }
 
     async fn close(&mut self) -> Closing {
+        self.run.workspace.model.close().await;
         let confirmed = self.confirm_the_tree().await;
         self.or_trouble(confirmed);
         if self.run.start.later_steps {

@@ -8,6 +8,7 @@ use gitreins_core::change::Source;
 use gitreins_core::policy::{Member, Note};
 use gitreins_core::redact::Redactor;
 use gitreins_core::run::{Machine, Start};
+use gitreins_core::sandbox::ModelShell;
 use gitreins_core::stored::lock;
 use gitreins_core::task::Subject;
 use gitreins_git::{Bounds, Change, Repo, RuntimeFiles, ref_locks};
@@ -15,6 +16,7 @@ use gitreins_llm::Endpoint;
 use gitreins_project::config::{self, Config};
 use gitreins_project::tasks::{Task, Tasks};
 use gitreins_project::{dotenv, history};
+use gitreins_sandbox::shell::Isolation;
 use gitreins_wasm::bundled;
 
 use super::models::Configured;
@@ -82,7 +84,9 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
     check_criteria(&subject)?;
     let pinned = Pinned::of(&change, flags.trust_worktree)?;
     let mut selection = Selection::choose(&runtime, Some(&pinned), &subject.id, &flags.policy, &flags.candidates)?;
-    let workspace = Workspace::new(&change, flags.source(), &runtime_files, &flags.isolation, &redactor)?;
+    let model_network = flags.isolation.model_network || config.allows_model_network(&change, flags.trust_worktree)?;
+    let isolation = Isolation { model_network, ..flags.isolation.clone() };
+    let workspace = Workspace::new(&change, flags.source(), &runtime_files, &isolation, &redactor)?;
     let models = Configured::in_environment();
 
     let mut start = Start {
@@ -91,6 +95,7 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
         model: models.default_model(),
         named_models: models.named_models(),
         sandbox: Some(workspace.shell.enforced()),
+        model_shell: Some(workspace.model.kind()),
         tree_method: workspace.method(),
         ..start_of(&order, subject, &change, &config, &gate, &redactor)?
     };
@@ -126,6 +131,9 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
     warnings.extend(if killed.is_none() { change.base_warnings() } else { Vec::new() });
     warnings.extend(change.disk_warnings()?);
     warnings.extend(model_warning);
+    if machine.needs_a_model().is_some() && workspace.model.kind() == ModelShell::Withheld {
+        warnings.push(format!("the model's shell: {}", ModelShell::Withheld));
+    }
     warnings.extend(edited_criteria.into_iter().chain(not_reused));
     let mut gate_warnings = gate_edits::of_files(&start, &change)?;
     gate_warnings.extend(

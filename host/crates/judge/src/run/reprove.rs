@@ -8,7 +8,7 @@ use gitreins_core::finding::{Outcome, Status};
 use gitreins_core::policy::Member;
 use gitreins_core::proof::{self, Proof};
 use gitreins_core::run::{Decision, Event, Recording, Replay, Rerun, Start};
-use gitreins_core::tool::{ToolCall, ToolResult};
+use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
 use gitreins_core::trial::{Trial, TrialResult, TrialState};
 use gitreins_system::reactor;
 
@@ -127,7 +127,8 @@ fn command_endings(command: &str, rerun: &Noting, recording: &Recording) -> Resu
         });
         for call in calls {
             if let Ok(ToolCall::Run { command }) = ToolCall::parse(call, 0) {
-                rerun.command(&command)?;
+                let ran = rerun.rerunner.models_command(&command)?;
+                rerun.endings.borrow_mut().push((command, ran.exit_code.filter(|_| ran.state == ToolState::Done)));
             }
         }
     }

@@ -14,7 +14,7 @@ use gitreins_core::trial::{Trial, TrialResult};
 use gitreins_git::{Change, RuntimeFiles};
 use gitreins_project::config::Config;
 use gitreins_sandbox::shell::{Isolation, Shell};
-use gitreins_sandbox::trial::Trials;
+use gitreins_sandbox::trial::{ModelCommands, Trials};
 use gitreins_system::reactor;
 
 use super::alarm::Alarm;
@@ -31,6 +31,7 @@ pub struct Rerunner<'a> {
     /// Commands share one tree, so that a test finds what a build left.
     workspace: OnceCell<Workspace>,
     trials: Trials,
+    model: RefCell<Option<ModelCommands>>,
     /// A judge has taken the signals over, so they must be listened for.
     within_a_run: bool,
     tried: RefCell<Vec<(String, TrialResult)>>,
@@ -41,14 +42,26 @@ impl<'a> Rerunner<'a> {
     /// Costs nothing until something runs.
     pub fn new(change: &Rc<Change>, config: &'a Config, redactor: &'a Redactor, progress: &'a dyn Fn(&str)) -> Self {
         let (change, isolation) = (change.clone(), Isolation::default());
-        let trials = Trials::new(&change, &isolation, redactor);
-        let (workspace, tried, passed) = Default::default();
-        Self { change, config, redactor, isolation, progress, workspace, trials, within_a_run: false, tried, passed }
+        let trials = trials_of(&change, config, &isolation, redactor);
+        let (workspace, model, tried, passed) = Default::default();
+        Self {
+            change,
+            config,
+            redactor,
+            isolation,
+            progress,
+            workspace,
+            trials,
+            model,
+            within_a_run: false,
+            tried,
+            passed,
+        }
     }
 
     /// For a shadow, which is confined as its run was.
     pub(super) fn within_a_run(self, isolation: &Isolation) -> Self {
-        let trials = Trials::new(&self.change, isolation, self.redactor);
+        let trials = trials_of(&self.change, self.config, isolation, self.redactor);
         Self { isolation: isolation.clone(), trials, within_a_run: true, ..self }
     }
 
@@ -61,6 +74,22 @@ impl<'a> Rerunner<'a> {
             self.workspace.get_or_init(|| workspace)
         };
         workspace.prepare_for_command().map(|()| &workspace.shell)
+    }
+
+    /// Runs a command that the model wrote, confined as a new run would confine it.
+    pub(super) fn models_command(&self, command: &str) -> Result<ToolResult> {
+        (self.progress)(&format!("running {command}"));
+        self.shell()?;
+        let trials = self.workspace.get().map_or(&self.trials, |workspace| &workspace.trials);
+        let mut model = if let Some(model) = self.model.take() {
+            model
+        } else {
+            let model_network = self.config.allows_model_network(&self.change, false)?;
+            ModelCommands::new(Isolation { model_network, ..self.isolation.clone() }.model_shell(self.redactor)?)
+        };
+        let result = self.finish(|| trials.interrupt(), model.run(trials, command, &[], self.config.command_timeout));
+        self.model.replace(Some(model));
+        result
     }
 
     /// Fails if the `checks` and the commands that have passed may have run the working tree's code.
@@ -82,6 +111,11 @@ impl<'a> Rerunner<'a> {
     }
 }
 
+fn trials_of(change: &Rc<Change>, config: &Config, isolation: &Isolation, redactor: &Redactor) -> Trials {
+    Trials::new(change, isolation, redactor)
+        .in_run(None, RuntimeFiles::new(change.repo(), &config.history.path).folders)
+}
+
 impl Rerun for Rerunner<'_> {
     fn command(&self, command: &str) -> Result<ToolResult> {
         (self.progress)(&format!("running {command}"));
@@ -91,15 +125,20 @@ impl Rerun for Rerunner<'_> {
         Ok(ran.into())
     }
 
-    /// Each trial runs once, and no earlier run's result stands for it.
+    /// Each trial runs once.
     fn trial(&self, trial: &Trial) -> Result<TrialResult> {
         let sha256 = trial.sha256();
         if let Some((_, result)) = self.tried.borrow().iter().find(|(tried, _)| *tried == sha256) {
             return Ok(result.clone());
         }
         (self.progress)(&format!("trial: {}", trial.purpose));
-        let trial = Trial { reusable: false, ..trial.clone() };
-        let result = self.finish(|| self.trials.interrupt(), self.trials.run(&trial, self.config.command_timeout))?;
+        let running = async {
+            if let Some(workspace) = self.workspace.get() {
+                workspace.make_way_for_a_trial().await;
+            }
+            self.trials.run(trial, self.config.command_timeout).await
+        };
+        let result = self.finish(|| self.trials.interrupt(), running)?;
         self.tried.borrow_mut().push((sha256, result.clone()));
         Ok(result)
     }

@@ -63,7 +63,10 @@ impl Killed {
             ("criteria", now.criteria_sha256 == then.criteria_sha256),
             ("guards", now.gate_sha256 == then.gate_sha256),
             ("model", models::are_the_same(now, then)),
-            ("sandbox", now.sandbox == then.sandbox),
+            (
+                "sandbox",
+                now.sandbox == then.sandbox && then.model_shell.is_none_or(|shell| now.model_shell == Some(shell)),
+            ),
             ("policies", !names_policies || now.policies == then.policies),
             ("caps", !names_caps || now.caps == then.caps),
         ];

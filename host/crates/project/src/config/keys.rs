@@ -10,7 +10,7 @@ const SECTIONS: &str = "criteria defaults evaluator guards pipeline history usag
 /// Beside the caps, in both `evaluator` and `defaults`.
 const JUDGING: &str = "code_context_budget compaction_threshold fast_track file_scope max_file_bytes model \
     pass_on_error prescreen static_analysis_diagnostics";
-const EVALUATOR: &str = "cap command_timeout";
+const EVALUATOR: &str = "cap command_timeout model_network";
 const DEFAULTS: &str = "api_key_env check_for_updates hook_timeout llm_reasoning max_concurrent_worktrees provider \
     update_check_ttl";
 /// Families of keys under `defaults`.

@@ -65,6 +65,7 @@ impl Config {
             warnings.push(format!(".gitreins/config.yml is not read; rename it to {FILE}"));
         }
         criteria::read(document.as_ref())?;
+        model_network(&root)?;
         Ok(Self {
             history: History::read(repo, &root, &mut warnings)?,
             prices: prices::read(&root, &mut warnings)?,
@@ -73,6 +74,12 @@ impl Config {
             warnings,
             document,
         })
+    }
+
+    /// Whether `evaluator.model_network` is on. The work must not grant it, so only the base's file counts.
+    pub fn allows_model_network(&self, change: &Change, trust_worktree: bool) -> Result<bool> {
+        let document = if trust_worktree { self.document.clone() } else { in_base(change)? };
+        model_network(&document.unwrap_or_default())
     }
 
     /// This config with the caps, prices and command timeout of another.
@@ -97,6 +104,10 @@ fn parse(name: &str, text: &str) -> Result<Node> {
 
 fn setting<'a>(root: &'a Node, section: &str, key: &str) -> Option<&'a Node> {
     root.get(section)?.get(key)
+}
+
+fn model_network(root: &Node) -> Result<bool> {
+    setting(root, "evaluator", "model_network").map_or(Ok(false), Node::boolean)
 }
 
 fn command_timeout(root: &Node) -> Result<Duration> {

@@ -1,11 +1,11 @@
 //! What the user asks of the sandbox, and what this machine gives. Only flags and the environment have a say.
 
-use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use gitreins_core::redact::Redactor;
-use gitreins_core::sandbox::{Enforced, Files, Network};
+use gitreins_core::sandbox::{Enforced, Files, ModelShell, Network};
+use gitreins_system::environment;
 use serde::{Deserialize, Serialize};
 
 use super::{link, protocol, system};
@@ -20,15 +20,23 @@ const LANDLOCK_UDP: u32 = 10;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Isolation {
+    /// Whether files are confined.
     pub sandbox: Option<Mode>,
+    /// Keeps every command off the network.
     pub no_network: bool,
+    /// Lets the model's commands use the network, unless `no_network` forbids it.
+    pub model_network: bool,
 }
 
+/// The values of `--sandbox`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
+    /// Confine commands where this machine can.
     Auto,
+    /// Refuse to run where it cannot.
     Require,
+    /// Confine nothing.
     Off,
 }
 
@@ -40,6 +48,18 @@ impl Isolation {
         let network =
             if self.wants_no_network()? { no_network(can_leave_network(redactor), landlock)? } else { Network::Open };
         Ok(Enforced { files, signals: files == Files::Landlock && landlock >= LANDLOCK_SIGNALS, network })
+    }
+
+    /// The shell that this machine and the user's settings give the model.
+    pub fn model_shell(&self, redactor: &Redactor) -> Result<ModelShell> {
+        let landlock = system::landlock_version();
+        Ok(match files(self.mode()?, landlock)? {
+            Files::Off => ModelShell::Unconfined,
+            Files::Unavailable => ModelShell::Withheld,
+            Files::Landlock if self.model_network && !self.wants_no_network()? => ModelShell::Online,
+            Files::Landlock if landlock >= LANDLOCK_TCP || can_leave_network(redactor) => ModelShell::Offline,
+            Files::Landlock => ModelShell::Withheld,
+        })
     }
 
     fn mode(&self) -> Result<Mode> {
@@ -63,7 +83,7 @@ impl Isolation {
 
 /// A variable that holds one word, unless it is unset or empty.
 pub fn setting(name: &str) -> Option<String> {
-    Some(env::var_os(name)?.to_string_lossy().trim().to_lowercase()).filter(|word| !word.is_empty())
+    Some(environment::text(name)?.trim().to_lowercase()).filter(|word| !word.is_empty())
 }
 
 fn files(mode: Mode, landlock: u32) -> Result<Files> {
@@ -93,16 +113,21 @@ fn can_leave_network(redactor: &Redactor) -> bool {
         .is_ok_and(|mut probe| probe.status().is_ok_and(|status| status.success()))
 }
 
-/// The folders that the user adds to the writable ones.
-pub fn extra_folders() -> Result<Vec<PathBuf>> {
-    let list = env::var_os("GITREINS_SANDBOX_WRITE").unwrap_or_default();
-    let folders = env::split_paths(&list).filter(|folder| !folder.as_os_str().is_empty());
+/// The variable that lists further folders in which commands may write.
+pub const WRITABLE: &str = "GITREINS_SANDBOX_WRITE";
+/// The variable that lists further paths in the home folder which the model's commands may read.
+pub const READABLE: &str = "GITREINS_SANDBOX_READ";
+
+/// The paths that the user lists in one of those variables.
+pub fn listed_paths(variable: &str) -> Result<Vec<PathBuf>> {
+    let list = environment::value(variable).unwrap_or_default();
+    let folders = std::env::split_paths(&list).filter(|folder| !folder.as_os_str().is_empty());
     folders
         .map(|folder| match (folder.strip_prefix("~"), gitreins_system::places::home()) {
             (Ok(rest), Some(home)) => Ok(home.join(rest)),
             _ if folder.is_absolute() => Ok(folder),
             // A link in the repository could make a relative path mean any folder.
-            _ => bail!("GITREINS_SANDBOX_WRITE names `{}`; give absolute paths, separated by colons", folder.display()),
+            _ => bail!("{variable} names `{}`; give absolute paths, separated by colons", folder.display()),
         })
         .collect()
 }

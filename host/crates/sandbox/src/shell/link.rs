@@ -13,13 +13,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use gitreins_core::redact::Redactor;
+use gitreins_system::environment;
 use gitreins_system::scratch::Folder;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
 use super::protocol::{self, Greeting, Invocation, Reply, Request, Setup};
-use super::{Mount, Ran, environment, locked, system};
+use super::{Mount, Owner, Ran, locked, system, variables};
 
 /// How long a supervisor may take over something that needs only [`protocol::GRACE`], on a loaded machine.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -34,12 +35,12 @@ pub fn helper(role: &str, redactor: &Redactor) -> Result<Command> {
         Command::new(gitreins_system::places::own_executable().context("cannot find this program's executable")?);
     // Under another name, it survives a `pkill` aimed at the host and cleans up after it.
     helper.arg0("supervisor").arg(role).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    for (name, value) in std::env::vars_os() {
-        if environment::is_withheld(&name, &value, redactor) {
+    for (name, value) in environment::all() {
+        if variables::is_withheld(&name, &value, redactor) {
             helper.env_remove(name);
         }
     }
-    if std::env::var_os(NO_BYTECODE).is_none() {
+    if environment::value(NO_BYTECODE).is_none() {
         helper.env(NO_BYTECODE, "1");
     }
     Ok(helper)
@@ -83,10 +84,19 @@ impl Link {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_write_timeout(Some(PATIENCE))?;
         let replies = socket.try_clone()?;
-        let process = helper(protocol::SUPERVISE, redactor)?
-            .envs(
-                setup.site.env.iter().filter(|(name, value)| !environment::is_withheld(name, value, redactor)).cloned(),
-            )
+        let mut supervisor = helper(protocol::SUPERVISE, redactor)?;
+        supervisor.envs(
+            setup.site.env.iter().filter(|(name, value)| !variables::is_withheld(name, value, redactor)).cloned(),
+        );
+        if setup.site.owner == Owner::Model {
+            // Commands can read the supervisor's own variables, so it must not have them either.
+            let kept =
+                environment::all().filter(|(name, value)| variables::is_kept_from_the_model(name, value, redactor));
+            for (name, _) in kept {
+                supervisor.env_remove(name);
+            }
+        }
+        let process = supervisor
             .stdin(OwnedFd::from(theirs))
             .stdout(scratch.hold()?)
             .stderr(held.unwrap_or(&scratch).hold()?)
@@ -212,7 +222,10 @@ impl Shared {
                 waiting.entry(id).and_modify(|waiter| waiter.group = Pid::from_raw(group));
                 return;
             }
-            Reply::Ended { id, exit_code, output } => (id, Ok(output.into_ran(exit_code, &self.redactor))),
+            Reply::Ended { id, exit_code, output, removed } => {
+                let removed = removed.into_iter().map(Into::into).collect();
+                (id, Ok(Ran { removed, ..output.into_ran(exit_code, &self.redactor) }))
+            }
             Reply::Failed { id, reason } => (id, Err(anyhow!("cannot run a command: {reason}"))),
         };
         if let Some(waiter) = waiting.remove(&id) {

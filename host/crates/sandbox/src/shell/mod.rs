@@ -5,7 +5,6 @@
 //! cleans up even when the host is killed.
 
 mod denial;
-mod environment;
 mod isolation;
 mod link;
 mod output;
@@ -16,9 +15,11 @@ mod supervisor;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unix.rs")]
 mod system;
+mod variables;
 
 use std::ffi::OsString;
 use std::io::{Seek, Write};
+use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -32,10 +33,12 @@ use gitreins_system::scratch::Folder;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-pub use self::isolation::{Isolation, Mode, setting};
+pub(crate) use self::isolation::setting;
+pub use self::isolation::{Isolation, Mode};
 use self::link::Link;
 use self::protocol::{Invocation, Setup};
-pub use self::site::{Mount, Site};
+pub(crate) use self::site::holds_a_mount;
+pub use self::site::{Mount, Owner, Site};
 
 /// How a command ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,11 +47,14 @@ pub struct Ran {
     pub exit_code: Option<i32>,
     /// Standard output and error as they interleaved: redacted, and bounded to a head and a tail.
     pub output: String,
+    /// Whether the middle of the output is left out.
     pub truncated: bool,
     /// The reason on the first `GITREINS_SKIP:` line, even if `output` leaves that line out.
     pub skip: Option<String>,
     /// Whether it was ended because its supervisor was killed, and not at its time limit.
     pub orphaned: bool,
+    /// What it removed or renamed in the site's `watched` folders.
+    pub removed: Vec<PathBuf>,
 }
 
 impl From<Ran> for ToolResult {
@@ -79,8 +85,11 @@ impl Shell {
         Self::at(Site::working_tree(repo), isolation.resolve(redactor)?, redactor)
     }
 
+    /// A shell for another site than the working tree. Fails if the user lists paths that cannot be used.
     pub fn at(mut site: Site, enforced: Enforced, redactor: &Redactor) -> Result<Self> {
-        site.writable.extend(isolation::extra_folders()?);
+        site.added = isolation::listed_paths(isolation::WRITABLE)?;
+        let readable = isolation::listed_paths(isolation::READABLE)?;
+        site.readable.extend(readable.into_iter().filter(|_| site.owner == Owner::Model));
         Ok(Self {
             setup: Setup { site, enforced },
             redactor: redactor.clone(),
@@ -101,6 +110,7 @@ impl Shell {
         Self { shown, ..self }
     }
 
+    /// What removes secrets from the commands' output.
     pub fn redactor(&self) -> &Redactor {
         &self.redactor
     }
@@ -117,13 +127,13 @@ impl Shell {
             return Ok(Ran::default());
         }
         let env =
-            env.iter().filter(|(name, value)| !environment::is_withheld(name.as_ref(), value.as_ref(), &self.redactor));
+            env.iter().filter(|(name, value)| !variables::is_withheld(name.as_ref(), value.as_ref(), &self.redactor));
         let invocation = Invocation { command: command.into(), env: env.cloned().collect(), shown: self.shown };
         let stop = async {
             let _ = tokio::time::timeout(timeout, self.interruption()).await;
         };
         let mut ran = self.link()?.run(invocation, stop).await?;
-        denial::explain(&mut ran, &self.setup.enforced, &self.setup.site);
+        denial::explain(&mut ran, command, &self.setup.enforced, &self.setup.site, &self.redactor);
         Ok(ran)
     }
 
@@ -157,7 +167,7 @@ impl Shell {
 }
 
 /// Fails if the site's mounts cannot be made. Only trying tells.
-pub fn try_mounts(site: &Site, redactor: &Redactor) -> Result<()> {
+pub(crate) fn try_mounts(site: &Site, redactor: &Redactor) -> Result<()> {
     let mut input = tempfile::tempfile()?;
     protocol::send(&input, &site.clone().convert::<OsString>())?;
     input.rewind()?;
@@ -174,7 +184,7 @@ fn probe_mounts() -> Result<()> {
 /// The first call of the process. If it was started as a supervisor, does that work and gives the exit code.
 pub fn divert() -> Option<ExitCode> {
     // SAFETY: nothing has started a thread yet.
-    unsafe { environment::conceal_key(&gitreins_system::secrets::in_environment()) };
+    unsafe { variables::conceal_key(&gitreins_system::secrets::in_environment()) };
     let role = std::env::args_os().nth(1)?;
     let done = match role.to_str()? {
         protocol::SUPERVISE => supervisor::main(),

@@ -85,11 +85,11 @@ impl Captured {
             Text::Whole(all) => {
                 let all = clean(&all);
                 Ran {
-                    orphaned: false,
                     exit_code,
                     output: text::head_and_tail(&all, self.shown).into_owned(),
                     truncated: all.len() > self.shown,
                     skip: skip_reason(&all),
+                    ..Ran::default()
                 }
             }
             Text::Ends { head, skipped, tail, skip_line } => {
@@ -104,7 +104,7 @@ impl Captured {
                     output: format!("{start}\n[{left_out} bytes left out]\n{end}"),
                     truncated: true,
                     skip,
-                    orphaned: false,
+                    ..Ran::default()
                 }
             }
         }

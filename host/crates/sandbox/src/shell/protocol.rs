@@ -22,6 +22,9 @@ pub const PROBE_MOUNTS: &str = "--internal-probe-mounts";
 /// The time between TERM and KILL.
 pub const GRACE: Duration = Duration::from_secs(1);
 
+/// The variables that confinement sets for commands, or with `None` removes.
+pub type VariableEdits = Vec<(&'static str, Option<OsString>)>;
+
 /// Where commands run and what confines them.
 pub struct Setup {
     pub site: Site,
@@ -73,6 +76,7 @@ pub enum Reply {
         id: u64,
         exit_code: Option<i32>,
         output: Captured,
+        removed: Vec<OsString>,
     },
     /// The supervisor could not do its part.
     Failed {

@@ -2,8 +2,9 @@
 //! borrows the user's objects, so no git command in it changes the user's refs, index or settings.
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -33,6 +34,10 @@ pub struct Checkout {
     pub unlike: Vec<PathBuf>,
     /// The working tree's files that the tree lacks.
     pub extra: Vec<PathBuf>,
+    /// The judge's own folders, by their full paths. No copy takes them along.
+    pub left_out: Vec<PathBuf>,
+    /// The working tree's empty folders. Git keeps none, but a suite may write in one.
+    empty_folders: Vec<PathBuf>,
     /// Submodules whose commit is not at hand.
     absent: Vec<PathBuf>,
 }
@@ -46,23 +51,35 @@ pub struct Repository {
 
 impl Checkout {
     /// `head` is the commit that git will show as checked out.
-    pub fn plan(objects: &Objects, tree: &str, head: Option<&str>, folder: &Folder) -> Result<Self> {
-        let mut checkout = Self::default();
+    pub fn plan(
+        objects: &Objects,
+        tree: &str,
+        head: Option<&str>,
+        left_out: &[PathBuf],
+        folder: &Folder,
+    ) -> Result<Self> {
+        let mut checkout = Self { left_out: left_out.into(), ..Self::default() };
         checkout.add(PathBuf::new(), objects, tree, head, folder)?;
+        let is_wanted = |path: &PathBuf| !left_out.iter().any(|ours| objects.repo.root.join(path).starts_with(ours));
+        checkout.dependencies.retain(is_wanted);
+        checkout.empty_folders.retain(is_wanted);
         Ok(checkout)
     }
 
     fn add(&mut self, path: PathBuf, objects: &Objects, tree: &str, head: Option<&str>, folder: &Folder) -> Result<()> {
         let (origin, files) = (&objects.repo, objects.files(tree)?);
-        let comparison = Indexed::new(origin, origin, folder.path().join("origin.index"))?.compare(&files)?;
+        let indexed = Indexed::new(origin, origin, folder.path().join("origin.index"))?;
+        let comparison = indexed.compare(&files)?;
+        let is_taken = |name: &Path| name.ancestors().any(|part| find(&files, part.as_os_str().as_bytes()).is_some());
+        let empty = indexed.empty_folders(&comparison.ignored)?.into_iter().filter(|name| !is_taken(name));
+        self.empty_folders.extend(empty.map(|name| path.join(name)));
         let names: Vec<PathBuf> = files.iter().map(|file| path_of(&file.name)).collect();
         let folders: HashSet<&Path> = names.iter().flat_map(|name| name.ancestors().skip(1)).collect();
         let mut ahead = comparison.ignored;
         while let Some(ignored) = ahead.pop() {
             let on_disk = origin.root.join(&ignored);
             if !folders.contains(ignored.as_path()) {
-                let is_taken = ignored.ancestors().any(|part| find(&files, part.as_os_str().as_bytes()).is_some());
-                self.dependencies.extend((!is_taken).then(|| path.join(ignored)));
+                self.dependencies.extend((!is_taken(&ignored)).then(|| path.join(ignored)));
             } else if !on_disk.is_symlink() {
                 ahead.extend(
                     fs::read_dir(on_disk).into_iter().flatten().flatten().map(|it| ignored.join(it.file_name())),
@@ -110,6 +127,25 @@ impl Checkout {
             repository
                 .write(&root.join(&repository.path), within, folder)
                 .with_context(|| format!("cannot check out a tree of {}", repository.origin.root.display()))?;
+        }
+        self.empty_folders.iter().try_for_each(|path| fs::create_dir_all(root.join(path)))?;
+        self.copy_modes(root).context("cannot give a checkout the modes of the working tree's files")
+    }
+
+    /// Git keeps only whether a file is executable. A folder stays open to its owner, who has more to put there.
+    fn copy_modes(&self, root: &Path) -> std::io::Result<()> {
+        let Some(origin) = self.repositories.first().map(|repository| &repository.origin.root) else { return Ok(()) };
+        let paths: HashSet<&Path> =
+            self.alike.iter().chain(&self.empty_folders).flat_map(|path| path.ancestors()).collect();
+        for path in paths {
+            let (Ok(wanted), Ok(found)) = (origin.join(path).symlink_metadata(), root.join(path).symlink_metadata())
+            else {
+                continue;
+            };
+            let mode = if wanted.is_dir() { wanted.mode() | 0o700 } else { wanted.mode() };
+            if mode != found.mode() && wanted.file_type() == found.file_type() && !found.is_symlink() {
+                fs::set_permissions(root.join(path), Permissions::from_mode(mode))?;
+            }
         }
         Ok(())
     }

@@ -60,6 +60,24 @@ impl Indexed {
         git
     }
 
+    /// The folders that hold nothing at all, but for those within an `ignored` one.
+    pub fn empty_folders(&self, ignored: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let listing = output(self.git().args(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]))?;
+        let mut ahead: Vec<PathBuf> =
+            listing.split(|&byte| byte == 0).filter(|row| row.ends_with(b"/")).map(path_of).collect();
+        let mut empty = Vec::new();
+        while let Some(folder) = ahead.pop() {
+            let entries: Vec<_> = fs::read_dir(self.root.join(&folder)).into_iter().flatten().flatten().collect();
+            if entries.is_empty() {
+                empty.push(folder);
+            } else if !entries.iter().any(|entry| entry.file_name() == ".git") {
+                let inner = entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+                ahead.extend(inner.map(|entry| folder.join(entry.file_name())).filter(|path| !ignored.contains(path)));
+            }
+        }
+        Ok(empty)
+    }
+
     /// `files` are a tree's, in git's order.
     pub fn compare(&self, files: &[TreeEntry]) -> Result<Comparison> {
         let flags = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=untracked", "--no-renames"];

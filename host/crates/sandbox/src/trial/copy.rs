@@ -1,13 +1,13 @@
 //! The way that needs no mounts: a checkout at another path, with copies of the dependencies.
 
 use std::ffi::OsString;
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 use gitreins_git::Repo;
-use gitreins_system::{places, scratch};
+use gitreins_system::{environment, places, scratch};
 
 use super::checkout::Checkout;
 use super::mirror::{Mirror, Room};
@@ -17,6 +17,9 @@ use crate::shell::Site;
 
 /// For all dependencies together.
 const ROOM: Room = Room { entries: 2_000_000, bytes: 8 << 30 };
+
+/// Only a folder or a larger file is likely to find no room, and be linked.
+const LARGE_FILE_BYTES: u64 = 1 << 20;
 
 /// Where a checkout of `repo` lies in `home`. Some tools name a project after its folder.
 pub fn root_in(home: &Path, repo: &Repo) -> PathBuf {
@@ -33,7 +36,7 @@ pub fn complete(checkout: &Checkout, repo: &Repo, home: &Path) -> Result<Site> {
         .map(|folder| (folder.clone(), home.join("outside").join(folder.strip_prefix("/").unwrap_or(folder))));
     let relocation = Relocation(copies.chain([(repo.root.clone(), root.clone())]).collect());
     let dependencies: Vec<PathBuf> = checkout.dependencies.iter().map(|path| repo.root.join(path)).collect();
-    let (mut room, private) = (ROOM, places::private());
+    let (mut room, private) = (ROOM, [places::private(), checkout.left_out.clone()].concat());
     let mirror = Mirror { relocation: Some(&relocation), left_out: &private };
     for from in dependencies.iter().chain(&outside.folders) {
         relocation.path(from).map_or(Ok(()), |to| bring(from, &to, &mirror, &mut room))?;
@@ -43,10 +46,10 @@ pub fn complete(checkout: &Checkout, repo: &Repo, home: &Path) -> Result<Site> {
     fs::create_dir_all(spare.join("python"))?;
     fs::write(spare.join("python/sitecustomize.py"), include_str!("sitecustomize.py"))?;
     let mut env: Vec<(OsString, OsString)> =
-        env::vars_os().filter_map(|(name, value)| Some((name, relocation.list(&value)?))).collect();
+        environment::all().filter_map(|(name, value)| Some((name, relocation.list(&value)?))).collect();
     env.extend(outside.variables(&spare, |folder| relocation.path(folder).unwrap_or_else(|| folder.into())));
     let mut python_path = OsString::from(spare.join("python"));
-    if let Some(given) = env::var_os("PYTHONPATH").filter(|given| !given.is_empty()) {
+    if let Some(given) = environment::value("PYTHONPATH").filter(|given| !given.is_empty()) {
         python_path.extend([":".into(), relocation.list(&given).unwrap_or(given)]);
     }
     env.push(("PYTHONPATH".into(), python_path));
@@ -58,7 +61,14 @@ pub fn complete(checkout: &Checkout, repo: &Repo, home: &Path) -> Result<Site> {
     Ok(Site {
         root,
         writable: vec![home.into()],
-        readable: objects.chain(outside.folders.clone()).chain(dependencies).collect(),
+        readable: objects
+            .chain(outside.folders.clone())
+            .chain(
+                dependencies
+                    .into_iter()
+                    .filter(|path| path.is_dir() || path.metadata().is_ok_and(|file| file.len() > LARGE_FILE_BYTES)),
+            )
+            .collect(),
         fenced: [git_folders, outside.folders, vec![repo.root.clone()]].concat(),
         env,
         ..Site::default()

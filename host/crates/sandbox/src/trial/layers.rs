@@ -10,7 +10,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rustix::process::{getegid, geteuid};
 
-use crate::shell::Mount;
+use crate::shell::{Mount, holds_a_mount};
+
+const OPAQUE: [&str; 2] = ["trusted.overlay.opaque", "user.overlay.opaque"];
 
 pub struct Layers {
     /// Holds the upper folders.
@@ -95,7 +97,15 @@ pub fn entry_at(root: &Path, path: &Path) -> Option<fs::Metadata> {
 
 /// In an upper folder, such a folder hides the entries of its namesakes below.
 fn make_opaque(folder: &Path) -> io::Result<()> {
-    Ok(rustix::fs::setxattr(folder, "user.overlay.opaque", b"y", rustix::fs::XattrFlags::empty())?)
+    let mark = |name| rustix::fs::setxattr(folder, name, b"y", rustix::fs::XattrFlags::empty());
+    // Only root may set the first, and only root's overlays read it.
+    let _ = mark(OPAQUE[0]);
+    Ok(mark(OPAQUE[1])?)
+}
+
+/// Whether a folder in an upper one has taken the place of its namesake below.
+pub fn is_opaque(folder: &Path) -> bool {
+    OPAQUE.into_iter().any(|name| rustix::fs::getxattr(folder, name, &mut [0u8; 1]).is_ok())
 }
 
 /// In an upper folder, this device hides its namesakes below. Making it needs no privilege.
@@ -103,12 +113,4 @@ fn make_whiteout(path: &Path) -> io::Result<()> {
     let path = CString::new(path.as_os_str().as_bytes())?;
     // SAFETY: the pointer is a C string that outlives the call.
     if unsafe { libc::mknod(path.as_ptr(), libc::S_IFCHR, 0) } < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
-}
-
-fn holds_a_mount(root: &Path) -> Result<bool> {
-    let listing = fs::read("/proc/self/mountinfo").context("overlays need Linux")?;
-    let escaped = |&byte: &u8| if b" \t\n\\".contains(&byte) { format!("\\{byte:03o}").into() } else { vec![byte] };
-    let start: Vec<u8> = root.as_os_str().as_bytes().iter().chain(b"/").flat_map(escaped).collect();
-    let mut targets = listing.split(|&byte| byte == b'\n').filter_map(|row| row.split(|&byte| byte == b' ').nth(4));
-    Ok(targets.any(|target| target.starts_with(&start)))
 }

@@ -10,8 +10,9 @@ mod control;
 mod copy;
 mod git;
 mod layers;
-mod memory;
 mod mirror;
+mod model_edits;
+mod model_shell;
 mod outside;
 mod overlay;
 mod patch;
@@ -36,13 +37,13 @@ use gitreins_system::scratch::{self, Folder};
 use tokio::sync::{Mutex, watch};
 
 use self::checkout::Checkout;
-use self::memory::Memory;
+pub use self::model_shell::ModelCommands;
 use self::overlay::Ground;
 use self::patch::Patch;
 use self::reports::Reports;
 pub use self::run_tree::RunTree;
 use self::sides::{Sides, tree_and_head};
-use crate::shell::{Isolation, Shell, Site};
+use crate::shell::{Isolation, Owner, Shell, Site};
 
 /// The trials of one change.
 pub struct Trials {
@@ -63,9 +64,10 @@ pub struct Trials {
     interrupted: watch::Sender<bool>,
 }
 
-/// A trial's tree, about to be used.
-struct Ready {
+/// A tree of its own, about to be used.
+struct PreparedTree {
     site: Site,
+    method: Method,
     /// The folders that take the command's writes, each with its path from the root.
     written: Vec<(PathBuf, PathBuf)>,
 }
@@ -101,9 +103,14 @@ impl Trials {
 
     /// `limit` is the user's limit for one command. A trial that this machine cannot run as asked is a result.
     pub async fn run(&self, trial: &Trial, limit: Duration) -> Result<TrialResult> {
+        self.run_for(Owner::Policy, trial, limit).await
+    }
+
+    /// Like [`run`](Self::run). A trial whose command or files the model wrote is [`Owner::Model`]'s.
+    pub async fn run_for(&self, owner: Owner, trial: &Trial, limit: Duration) -> Result<TrialResult> {
         let _turn = self.turn.lock().await;
         let limit = trial.timeout_ms.map_or(limit, |ms| limit.min(Duration::from_millis(ms)));
-        let result = self.recall_or_run(trial, limit).await;
+        let result = self.run_either_way(owner, trial, limit).await;
         if *self.interrupted.borrow() {
             return Ok(TrialResult::not_run(TrialState::Stopped, "the run ended first"));
         }
@@ -112,37 +119,32 @@ impl Trials {
         }))
     }
 
-    async fn recall_or_run(&self, trial: &Trial, limit: Duration) -> Result<TrialResult> {
+    async fn run_either_way(&self, owner: Owner, trial: &Trial, limit: Duration) -> Result<TrialResult> {
         trial.check()?;
-        let memory = Memory::of(trial, &self.change, self.enforced(trial)?);
-        if let Some(result) = memory.as_ref().and_then(Memory::recall) {
-            return Ok(result);
+        self.enforced(trial)?;
+        let (sides, choice) = (self.sides()?, Choice::from_environment()?);
+        // No overlay can show another commit of a submodule.
+        if choice == Choice::Overlay
+            || (choice == Choice::Auto && !self.must_copy.get() && !sides.differ_in_submodules()?)
+        {
+            let tried = self.by_overlay(owner, trial, limit).await;
+            if let Some(result) = choice.try_overlay(|| tried)? {
+                self.has_used_an_overlay.set(true);
+                return Ok(result);
+            }
         }
-        let sides = cached(&self.sides, || {
+        let tree = self.copy_in(&sides.folder.path().join("copy"), trial)?;
+        let result = self.execute(owner, trial, tree, limit).await?;
+        self.must_copy.set(true);
+        // What passed in an overlay is no control for a copy.
+        Ok(TrialResult { certain: result.certain && !self.has_used_an_overlay.get(), ..result })
+    }
+
+    fn sides(&self) -> Result<&Sides> {
+        cached(&self.sides, || {
             let shared = self.ground.run_tree.as_ref().map(|tree| Ok(tree.folder.clone()));
-            let folder = shared.unwrap_or_else(|| folder_for(self.change.repo()).map(Arc::new))?;
-            let sides = Sides::new(&self.change, folder);
-            // No overlay can show another commit of a submodule.
-            self.must_copy.set(self.must_copy.get() || sides.differ_in_submodules()?);
-            Ok(sides)
-        })?;
-        let choice = Choice::from_environment()?;
-        let mut by_overlay = None;
-        if choice == Choice::Overlay || (choice == Choice::Auto && !self.must_copy.get()) {
-            let tried = self.by_overlay(trial, sides, limit).await;
-            by_overlay = choice.try_overlay(|| tried)?;
-        }
-        let result = if let Some(result) = by_overlay {
-            self.has_used_an_overlay.set(true);
-            result
-        } else {
-            let result = self.by_copy(trial, sides, limit).await?;
-            self.must_copy.set(true);
-            // What passed in an overlay is no control for a copy.
-            TrialResult { certain: result.certain && !self.has_used_an_overlay.get(), ..result }
-        };
-        memory.inspect(|memory| memory.keep(&result));
-        Ok(result)
+            Ok(Sides::new(&self.change, shared.unwrap_or_else(|| folder_for(self.change.repo()).map(Arc::new))?))
+        })
     }
 
     fn enforced(&self, trial: &Trial) -> Result<&Enforced> {
@@ -150,45 +152,42 @@ impl Trials {
         cached(&self.enforced[usize::from(trial.network)], || isolation.resolve(&self.redactor))
     }
 
-    async fn by_overlay(&self, trial: &Trial, sides: &Sides, limit: Duration) -> Result<TrialResult> {
-        let home = sides.folder.path().join("overlay");
-        scratch::remove(&home)?;
-        let began = scratch::now(sides.folder.path())?;
-        let ready = self.ground.prepare(trial, sides, &home)?;
-        let result = self.execute(trial, ready, Method::Overlay, sides, limit).await?;
-        ensure!(!services::were_needed(&home.join("spare")), "the command needs a service that cannot see an overlay");
+    async fn by_overlay(&self, owner: Owner, trial: &Trial, limit: Duration) -> Result<TrialResult> {
+        let sides = self.sides()?;
+        let (home, began) = (sides.folder.path().join("overlay"), scratch::now(sides.folder.path())?);
+        let result = self.execute(owner, trial, self.ground.prepare(trial, sides, &home)?, limit).await?;
+        require_no_copy(&home, result.exit_code, &result.output)?;
         Ok(TrialResult { certain: result.certain && !self.ground.has_changed(trial.side, sides, began)?, ..result })
     }
 
-    /// The copy stays for the next trial, which then only mends the dependencies.
-    async fn by_copy(&self, trial: &Trial, sides: &Sides, limit: Duration) -> Result<TrialResult> {
-        let (repo, home) = (self.change.repo(), sides.folder.path().join("copy"));
-        let (root, (tree, head)) = (copy::root_in(&home, repo), tree_and_head(&self.change.trees, trial.side));
+    /// The copy stays for the next use of `home`, which then only mends the dependencies.
+    fn copy_in(&self, home: &Path, trial: &Trial) -> Result<PreparedTree> {
+        let (repo, sides) = (self.change.repo(), self.sides()?);
+        let (root, (tree, head)) = (copy::root_in(home, repo), tree_and_head(&self.change.trees, trial.side));
         let mut patch = Patch::default();
         patch.add_edits(trial, sides)?;
-        let checkout = Checkout::plan(&self.change.objects, tree, head, &sides.folder)?;
+        let checkout = Checkout::plan(&self.change.objects, tree, head, &self.shielded, &sides.folder)?;
         checkout.require_whole()?;
         checkout.write(&root, &sides.folder)?;
-        let site = copy::complete(&checkout, repo, &home)?;
+        let site = copy::complete(&checkout, repo, home)?;
         patch.remove_emptied_folders(&root);
         patch.apply(&root, sides, &home.join("staged"))?;
-        self.execute(trial, Ready { site, written: vec![(PathBuf::new(), root)] }, Method::Copy, sides, limit).await
+        Ok(PreparedTree { site, method: Method::Copy, written: vec![(PathBuf::new(), root)] })
+    }
+
+    fn shell_at(&self, site: Site, enforced: &Enforced) -> Result<Shell> {
+        // Without the sandbox, the model's commands are as free as any.
+        let owner = if enforced.files == Files::Off { Owner::Policy } else { site.owner };
+        let shell =
+            Shell::at(Site { owner, shielded: self.shielded.clone(), ..site }, enforced.clone(), &self.redactor)?;
+        Ok(shell.holding(self.sides()?.folder.clone()))
     }
 
     /// An error means that the command did not start.
-    async fn execute(
-        &self,
-        trial: &Trial,
-        ready: Ready,
-        method: Method,
-        sides: &Sides,
-        limit: Duration,
-    ) -> Result<TrialResult> {
-        let mut interruption = self.interrupted.subscribe();
-        let (enforced, site) = (self.enforced(trial)?, Site { shielded: self.shielded.clone(), ..ready.site });
-        let reports = Reports::await_in(ready.written, &trial.reports, sides.folder.path())?;
-        let shell = Shell::at(site, enforced.clone(), &self.redactor)?;
-        let shell = shell.holding(sides.folder.clone()).showing(MAX_OUTPUT_BYTES);
+    async fn execute(&self, owner: Owner, trial: &Trial, tree: PreparedTree, limit: Duration) -> Result<TrialResult> {
+        let (mut interruption, enforced, method) = (self.interrupted.subscribe(), self.enforced(trial)?, tree.method);
+        let reports = Reports::await_in(tree.written, &trial.reports, self.sides()?.folder.path())?;
+        let shell = self.shell_at(Site { owner, ..tree.site }, enforced)?.showing(MAX_OUTPUT_BYTES);
         let began = Instant::now();
         let ran = tokio::select! {
             biased;
@@ -214,6 +213,14 @@ impl Trials {
     }
 }
 
+/// Fails if a command in the overlay at `home` has asked for what only a copy can do.
+fn require_no_copy(home: &Path, exit_code: Option<i32>, output: &str) -> Result<()> {
+    ensure!(!services::were_needed(&home.join("spare")), "the command needs a service that cannot see an overlay");
+    let could_not_rename = exit_code != Some(0) && output.contains("ross-device link");
+    ensure!(!could_not_rename, "the command renames a folder, which only root can do in an overlay");
+    Ok(())
+}
+
 /// Whether commands cannot have read the working tree's files in place of their own.
 pub fn is_certain(method: Method, enforced: &Enforced) -> bool {
     method == Method::Overlay || enforced.files == Files::Landlock
@@ -222,12 +229,16 @@ pub fn is_certain(method: Method, enforced: &Enforced) -> bool {
 /// Which way the user allows.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Choice {
+    /// An overlay where it works, else a copy.
     Auto,
+    /// An overlay or nothing.
     Overlay,
+    /// Always a copy.
     Copy,
 }
 
 impl Choice {
+    /// Reads `GITREINS_TRIALS`.
     pub fn from_environment() -> Result<Self> {
         match crate::shell::setting("GITREINS_TRIALS").as_deref() {
             None | Some("auto") => Ok(Self::Auto),

@@ -1,10 +1,10 @@
 //! The folders outside the repository that hold its builds or its dependencies.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use gitreins_system::places;
+use gitreins_system::{environment, places};
 
 use super::relocation::without_dots;
 
@@ -34,7 +34,7 @@ impl Outside {
         };
         let mut outside = Self::default();
         for (names, key) in BUILD_FOLDERS {
-            let named = names.iter().find_map(|name| env::var_os(name).filter(|value| !value.is_empty()));
+            let named = names.iter().find_map(|name| environment::path(name));
             let path = named.map(|path| root.join(path)).or_else(|| cargo_setting(root, key?));
             if let Some(path) = path.map(|path| without_dots(&path)).filter(|path| !path.starts_with(root)) {
                 outside.variables.push((names[0], usable(&path)));
@@ -58,7 +58,7 @@ impl Outside {
         let value = |name: &str, folder: Option<&Path>| folder.map_or_else(|| spare.join(name), &place);
         let mut variables: Vec<(OsString, OsString)> =
             self.variables.iter().map(|(name, folder)| (name.into(), value(name, folder.as_deref()).into())).collect();
-        if env::var_os("PYTHONPYCACHEPREFIX").is_some() {
+        if environment::value("PYTHONPYCACHEPREFIX").is_some() {
             variables.push(("PYTHONPYCACHEPREFIX".into(), spare.join("bytecode").into()));
         }
         variables
@@ -67,8 +67,7 @@ impl Outside {
 
 /// The nearest setting, as Cargo finds it.
 fn cargo_setting(root: &Path, key: &str) -> Option<PathBuf> {
-    let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(places::home()?.join(".cargo")));
-    let folders = root.ancestors().map(|folder| folder.join(".cargo")).chain(home);
+    let folders = root.ancestors().map(|folder| folder.join(".cargo")).chain(places::cargo_home());
     folders.flat_map(|folder| [folder.join("config"), folder.join("config.toml")]).find_map(|file| {
         let settings: toml::Table = fs::read_to_string(&file).ok()?.trim_start_matches('\u{feff}').parse().ok()?;
         Some(file.parent()?.parent()?.join(settings.get("build")?.get(key)?.as_str()?))

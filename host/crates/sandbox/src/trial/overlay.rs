@@ -7,8 +7,9 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use gitreins_core::change::Side;
-use gitreins_core::trial::Trial;
+use gitreins_core::trial::{Method, Trial};
 use gitreins_git::TreeEntry;
+use gitreins_system::scratch;
 use rustix::fs::{AtFlags, Mode, OFlags};
 
 use super::comparison::Indexed;
@@ -16,7 +17,7 @@ use super::layers::Layers;
 use super::outside::Outside;
 use super::patch::Patch;
 use super::sides::{Sides, tree_and_head};
-use super::{Ready, RunTree, cached, services};
+use super::{PreparedTree, RunTree, cached, services};
 use crate::shell::Site;
 
 /// What a change's overlays lie on: the run's own tree, or else the working tree.
@@ -31,8 +32,9 @@ impl Ground {
         Self { run_tree, indexed: OnceCell::new() }
     }
 
-    /// Writes the trial's layers to `home`, which must be empty.
-    pub fn prepare(&self, trial: &Trial, sides: &Sides, home: &Path) -> Result<Ready> {
+    /// Writes the trial's layers to `home`, in place of what it held.
+    pub fn prepare(&self, trial: &Trial, sides: &Sides, home: &Path) -> Result<PreparedTree> {
+        scratch::remove(home)?;
         let repo = sides.change.repo();
         let (root, spare) = (&repo.root, home.join("spare"));
         let ground = self.run_tree.as_ref().map_or(repo, |tree| &tree.repo);
@@ -64,7 +66,8 @@ impl Ground {
         let written = layers.uppers().filter_map(within).collect();
         let git_folder = self.run_tree.is_none().then(|| repo.common_dir.clone());
         let writable = outside.build_folders().into_iter().chain(git_folder).chain([spare]).collect();
-        Ok(Ready {
+        Ok(PreparedTree {
+            method: Method::Overlay,
             site: Site { root: root.clone(), writable, mounts: layers.mounts, env, ..Site::default() },
             written,
         })

@@ -25,11 +25,15 @@ use crate::shell::{self, Mount, Site};
 const SMALL: Room = Room { entries: 2_000, bytes: 128 << 20 };
 const ALL_SMALL: Room = Room { entries: 200_000, bytes: 1 << 30 };
 
+/// A checkout of the judged tree, with the user's ignored files.
 pub struct RunTree {
+    /// How commands find it.
     pub method: Method,
     /// The checkout in its own folder, where the judge finds it.
     pub repo: Repo,
+    /// Where its commands run.
     pub site: Site,
+    /// Holds the checkout, and all that trials write.
     pub folder: Arc<Folder>,
     origin: Repo,
     checkout: Checkout,
@@ -38,12 +42,13 @@ pub struct RunTree {
 }
 
 impl RunTree {
-    pub fn new(change: &Change, redactor: &Redactor) -> Result<Self> {
+    /// `shielded` are the judge's own folders, which are not copied.
+    pub fn new(change: &Change, shielded: &[PathBuf], redactor: &Redactor) -> Result<Self> {
         let (origin, trees, choice) = (change.repo(), &change.trees, Choice::from_environment()?);
         let folder = Arc::new(super::folder_for(origin)?);
         let home = folder.path().join("run");
         let root = copy::root_in(&home, origin);
-        let checkout = Checkout::plan(&change.objects, &trees.tree, trees.head.as_deref(), &folder)?;
+        let checkout = Checkout::plan(&change.objects, &trees.tree, trees.head.as_deref(), shielded, &folder)?;
         let found: Vec<_> =
             checkout.alike.iter().map(|path| fs::symlink_metadata(origin.root.join(path)).ok()).collect();
         checkout.write(&root, &folder)?;
@@ -135,7 +140,10 @@ fn mounted(checkout: &Checkout, origin: &Repo, home: &Path, redactor: &Redactor)
         ..Site::default()
     };
     shell::try_mounts(&site, redactor)?;
-    let mirror = Mirror { relocation: None, left_out: &gitreins_system::places::private() };
+    let mirror = Mirror {
+        relocation: None,
+        left_out: &[gitreins_system::places::private(), checkout.left_out.clone()].concat(),
+    };
     small.iter().try_for_each(|(source, place)| mirror.run(source, place))?;
     Ok(site)
 }

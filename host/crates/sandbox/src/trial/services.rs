@@ -6,6 +6,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::Result;
+use gitreins_system::environment;
 
 /// Settings under which build tools do without the daemon that the user may have running.
 const NO_DAEMONS: [(&str, &str); 5] = [
@@ -29,7 +30,7 @@ const REFUSE: &str = r#": > "${0%/*}/refused"; exit 1"#;
 /// The variables for commands that find another tree at `root`. `checkout` is that tree's own folder, if it has one.
 pub fn variables(spare: &Path, root: &Path, checkout: Option<&Path>) -> Result<Vec<(OsString, OsString)>> {
     let mut variables: Vec<(OsString, OsString)> = NO_DAEMONS.map(|(name, value)| (name.into(), value.into())).into();
-    let mut gradle = env::var_os("GRADLE_OPTS").unwrap_or_default();
+    let mut gradle = environment::value("GRADLE_OPTS").unwrap_or_default();
     gradle.push(NO_GRADLE_DAEMONS);
     variables.extend([("GRADLE_OPTS".into(), gradle), ("SCCACHE_SERVER_UDS".into(), spare.join("sccache").into())]);
 
@@ -48,7 +49,7 @@ pub fn variables(spare: &Path, root: &Path, checkout: Option<&Path>) -> Result<V
         fs::set_permissions(wrappers.join(name), fs::Permissions::from_mode(0o755))?;
     }
     if wrappers.exists() {
-        let path = env::var_os("PATH").unwrap_or_default();
+        let path = environment::value("PATH").unwrap_or_default();
         variables.push(("PATH".into(), env::join_paths([wrappers].into_iter().chain(env::split_paths(&path)))?));
     }
     Ok(variables)

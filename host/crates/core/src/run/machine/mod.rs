@@ -4,6 +4,7 @@
 mod ending;
 mod findings;
 mod inquiry;
+mod other_tree;
 mod overflow;
 mod turns;
 mod usage;
@@ -17,6 +18,7 @@ use serde_json::Value;
 
 use self::findings::Findings;
 use self::inquiry::InquiryState;
+use self::other_tree::OtherTreeSteps;
 use self::turns::ConversationState;
 use super::{Decision, Entry, Event, Start, TurnSetup, steps};
 use crate::change::Files;
@@ -68,6 +70,7 @@ pub struct Machine {
     conversation: ConversationState,
     inquiry: InquiryState,
     findings: Findings,
+    other_tree_steps: OtherTreeSteps,
     decision: Decision,
 }
 
@@ -86,6 +89,7 @@ impl Machine {
             conversation: ConversationState::default(),
             inquiry: InquiryState::default(),
             findings: Findings::new(start.task.criteria.len()),
+            other_tree_steps: OtherTreeSteps::default(),
             decision: Decision::default(),
         };
         if !start.guards_only {

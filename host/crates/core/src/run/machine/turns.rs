@@ -10,6 +10,7 @@ use crate::model::{Call, DEFAULT_MODEL, Reply, ToolSpec};
 use crate::policy::{CallDecision, ConversationOptions, Reading, Remark, Ruling, Stage};
 use crate::run::conversation::Conversation;
 use crate::run::{TurnSetup, prompt, steps};
+use crate::sandbox::ModelShell;
 use crate::stop::Stop;
 use crate::tool::{self, ToolCall, ToolResult, ToolState};
 
@@ -61,6 +62,9 @@ impl Machine {
             first_step: facts.steps.len(),
             ..ConversationState::default()
         };
+        if facts.start.model_shell == Some(ModelShell::Withheld) {
+            self.conversation.tools.retain(|tool| !tool.name.starts_with("run_"));
+        }
         self.findings.put_to(&self.conversation.model, &facts.open);
         drop(facts);
 
@@ -73,8 +77,9 @@ impl Machine {
         self.next_turn()
     }
 
-    pub(super) fn end_conversation(&mut self, ruling: Ruling) {
+    pub(super) fn end_conversation(&mut self, mut ruling: Ruling) {
         self.conversation.is_open = false;
+        self.other_tree_steps.discount(&mut ruling, &self.facts.borrow());
         self.findings.add_ruling(ruling);
         self.begin_stage(Stage::AfterModel);
     }
@@ -179,6 +184,10 @@ impl Machine {
             let mut facts = self.facts.borrow_mut();
             let number = conversation.number_results.then_some(facts.steps.len());
             steps::add_call(&mut facts, &call, answer, self.decision.spent.turns);
+            if answer.state == ToolState::OtherTree {
+                let command = facts.steps.last().and_then(|step| step.call.command.clone());
+                self.other_tree_steps.add(command.unwrap_or_default(), &answer.output);
+            }
             let is_error = matches!(answer.state, ToolState::Error | ToolState::Refused);
             let result = prompt::result(answer, number, &facts.start);
             conversation.messages.answer(&call.id, result, is_error);

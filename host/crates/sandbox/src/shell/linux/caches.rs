@@ -1,9 +1,9 @@
 //! Where build tools keep what they download and compile.
 
-use std::env;
 use std::fs::{self, OpenOptions};
 use std::path::PathBuf;
 
+use gitreins_system::environment::{self, absolute_path as absolute};
 use gitreins_system::places;
 
 /// Each tool's programs, and its caches under the home folder. `.cache/` stands for the user's cache folder.
@@ -35,7 +35,7 @@ const TOOLS: &[(&[&str], &[&str])] = &[
 ];
 
 /// Variables with which users move a cache.
-const MOVED_BY: [&str; 18] = [
+pub const MOVED_BY: [&str; 18] = [
     "CARGO_TARGET_DIR",
     "CARGO_BUILD_TARGET_DIR",
     "CARGO_BUILD_BUILD_DIR",
@@ -60,12 +60,12 @@ const MOVED_BY: [&str; 18] = [
 const CARGO_FOLDERS: [&str; 2] = ["registry", "git"];
 const CARGO_LOCKS: [&str; 2] = [".package-cache", ".package-cache-mutate"];
 
-/// The caches. Those of the tools found in `on_path` are created if they are missing.
-pub fn prepare(on_path: &[PathBuf]) -> Vec<PathBuf> {
+/// The caches. With `creates`, those of the tools found in `on_path` are created if they are missing.
+pub fn prepare(on_path: &[PathBuf], creates: bool) -> Vec<PathBuf> {
     let is_installed = |program: &&str| on_path.iter().any(|folder| folder.join(program).exists());
     let mut caches: Vec<PathBuf> = places::user_cache().into_iter().collect();
     let mut add = |cache: PathBuf, needed: &dyn Fn() -> bool| {
-        if cache.exists() || (needed() && fs::create_dir_all(&cache).is_ok()) {
+        if cache.exists() || (creates && needed() && fs::create_dir_all(&cache).is_ok()) {
             caches.push(cache);
         }
     };
@@ -73,26 +73,23 @@ pub fn prepare(on_path: &[PathBuf]) -> Vec<PathBuf> {
         let installed = std::cell::LazyCell::new(|| programs.iter().any(is_installed));
         names.iter().filter_map(|name| located(name)).for_each(|cache| add(cache, &|| *installed));
     }
-    let go_path = env::var_os("GOPATH").and_then(|list| env::split_paths(&list).next());
+    let go_path = environment::value("GOPATH").and_then(|list| std::env::split_paths(&list).next());
     let go_packages = go_path.filter(|folder| folder.is_absolute()).map(|folder| folder.join("pkg"));
     MOVED_BY.into_iter().filter_map(absolute).chain(go_packages).for_each(|cache| add(cache, &|| true));
     if let Some(cargo) = absolute("CARGO_HOME").or_else(|| located(".cargo")).filter(|_| is_installed(&"cargo")) {
         CARGO_FOLDERS.iter().for_each(|name| add(cargo.join(name), &|| true));
         for lock in CARGO_LOCKS.map(|name| cargo.join(name)) {
-            let _ = OpenOptions::new().create(true).append(true).open(&lock);
+            let _ = OpenOptions::new().create(creates).append(true).open(&lock);
             caches.push(lock);
         }
     }
     caches
 }
 
-fn located(name: &str) -> Option<PathBuf> {
+/// The place of a path that is given from the home folder.
+pub fn located(name: &str) -> Option<PathBuf> {
     match name.strip_prefix(".cache/") {
         Some(rest) => Some(places::user_cache()?.join(rest)),
         None => Some(places::home()?.join(name)),
     }
-}
-
-fn absolute(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
 }

@@ -6,23 +6,24 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use gitreins_system::places::{self, resolved};
 
-use super::caches;
 use super::namespaces::Mounts;
-use crate::shell::Site;
+use super::shared::{Shared, all_resolved};
+use crate::shell::{Owner, Site};
 
-const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 const DEVICES: [&str; 8] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"];
+/// Where Docker and Kubernetes hand a container its credentials.
+const CONTAINER_SECRETS: &str = "/run/secrets";
 
 /// No path leads through a link.
 pub struct Layout {
-    /// The repository, the commands' temporary folder and what the user adds.
+    /// The repository, the commands' own folders and what the user adds.
     work: Vec<PathBuf>,
     temporary: Vec<PathBuf>,
     caches: Vec<PathBuf>,
@@ -30,6 +31,8 @@ pub struct Layout {
     hidden: Vec<PathBuf>,
     /// Like `hidden`, but no mount may cover them, since their `readable` parts must stay.
     fenced: Vec<PathBuf>,
+    /// Not read, but for their `readable` and writable parts.
+    unread: Vec<PathBuf>,
     readable: Vec<PathBuf>,
     /// Not writable merely for lying in a temporary folder.
     home: Option<PathBuf>,
@@ -38,31 +41,49 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Creates the caches that are missing, since only what exists can be allowed.
-    pub fn new(site: &Site, scratch: &Path) -> Self {
-        let search_path = env::var_os("PATH").unwrap_or_default();
-        let on_path = all_resolved(env::split_paths(&search_path).filter(|folder| folder.is_absolute()));
-        // What lies in the repository is writable already, and a link there could lead anywhere.
-        let is_outside = |path: &PathBuf| !path.starts_with(&site.root);
-        let added: Vec<PathBuf> = site.writable.iter().filter(|folder| is_outside(folder)).cloned().collect();
-        for folder in &added {
-            let _ = fs::create_dir_all(folder);
-        }
-        let temporary = TEMPORARY.map(PathBuf::from).into_iter().chain([env::temp_dir()]);
+    /// `own` are the commands' own folders.
+    pub fn new(site: &Site, own: &[PathBuf], shared: Shared) -> Self {
+        let cargo = places::cargo_home()
+            .into_iter()
+            .flat_map(|home| ["credentials", "credentials.toml"].map(|name| home.join(name)));
+        let credentials =
+            cargo.chain([CONTAINER_SECRETS.into()]).filter(|path| site.owner == Owner::Model && path.exists());
         Self {
-            work: all_resolved(added.into_iter().chain([site.root.clone(), scratch.into()])),
-            temporary: all_resolved(temporary.filter(|folder| folder.is_absolute()).filter(is_outside)),
-            caches: all_resolved(caches::prepare(&on_path).into_iter().filter(is_outside)),
+            work: all_resolved([own, &shared.added].concat()),
+            temporary: shared.temporary,
+            caches: shared.caches,
             hidden: all_resolved(places::private()),
             fenced: site.fenced.clone(),
-            readable: site.readable.clone(),
+            unread: all_resolved(credentials),
+            readable: all_resolved(site.readable.clone()),
             home: places::home().map(|home| resolved(&home)),
-            on_path,
+            on_path: shared.on_path,
         }
     }
 
+    /// For a home folder that a new one covers. What it shows of the user's is mounted, and safe to use.
+    pub fn with_covered_home(mut self, home: &Path) -> Self {
+        self.work.push(home.into());
+        self.fenced.retain(|folder| !folder.starts_with(home));
+        self.hidden.retain(|folder| !folder.starts_with(home) || folder.exists());
+        Self { home: None, ..self }
+    }
+
+    /// For a home folder of which only `parts` may be read.
+    pub fn with_denied_home(mut self, home: &Path, parts: Vec<PathBuf>) -> Self {
+        self.unread.push(home.into());
+        self.readable.extend(parts);
+        self
+    }
+
+    /// Whether commands may write in `path`.
+    pub fn lets_write(&self, path: &Path) -> bool {
+        let path = resolved(path);
+        self.work.iter().chain(&self.temporary).chain(&self.caches).any(|folder| path.starts_with(folder))
+    }
+
     pub fn readable(&self) -> Vec<PathBuf> {
-        let unfenced = all_but(Path::new("/"), &[&self.hidden[..], &self.fenced].concat());
+        let unfenced = all_but(Path::new("/"), &[&self.hidden[..], &self.fenced, &self.unread].concat());
         unfenced.into_iter().chain(self.readable.iter().flat_map(|path| all_but(path, &self.hidden))).collect()
     }
 
@@ -141,13 +162,6 @@ fn all_but(root: &Path, excluded: &[PathBuf]) -> Vec<PathBuf> {
     entries.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     entries.dedup();
     entries.iter().flat_map(|entry| all_but(entry, excluded)).collect()
-}
-
-fn all_resolved(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = paths.into_iter().map(|path| resolved(&path)).collect();
-    paths.sort();
-    paths.dedup();
-    paths
 }
 
 #[cfg(test)]

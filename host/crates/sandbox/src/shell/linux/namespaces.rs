@@ -9,6 +9,7 @@ use std::{fs, io, ptr};
 
 use anyhow::Result;
 use libc::{c_int, c_ulong};
+use rustix::fs::{XattrFlags, setxattr};
 use rustix::mount::{UnmountFlags, unmount};
 use rustix::process::{Pid, WaitOptions, getegid, geteuid, waitpid};
 
@@ -85,9 +86,13 @@ impl Mounts {
     /// The first three paths must hold no comma, colon or backslash.
     pub fn overlay(&self, lower: &[PathBuf], upper: &Path, work: &Path, target: &Path) -> io::Result<()> {
         let lower: Vec<_> = lower.iter().map(|folder| folder.to_string_lossy()).collect();
-        let (lower, upper, work) = (lower.join(":"), upper.display(), work.display());
+        let lower = lower.join(":");
+        // Only with root's attributes can an overlay rename a folder of a lower layer.
+        let is_root = setxattr(work, "trusted.probe", b"", XattrFlags::empty()).is_ok();
+        let attributes = if is_root { "redirect_dir=on,metacopy=off" } else { "userxattr" };
+        let (upper, work) = (upper.display(), work.display());
         // Without `volatile`, unmounting syncs the whole disk. With an index, an upper folder cannot be a lower one too.
-        let options = format!("lowerdir={lower},upperdir={upper},workdir={work},userxattr,volatile,index=off");
+        let options = format!("lowerdir={lower},upperdir={upper},workdir={work},{attributes},volatile,index=off");
         let flags = rustix::mount::MountFlags::empty();
         Ok(rustix::mount::mount("overlay", target, "overlay", flags, CString::new(options)?.as_c_str())?)
     }

@@ -1,9 +1,8 @@
 //! The mounts that put another tree before commands, and those that keep their writes from the judge's own folders.
 
-use std::fs;
-use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
 
 use anyhow::{Context, Result};
 use gitreins_system::scratch;
@@ -13,27 +12,34 @@ use super::namespaces::Mounts;
 use crate::shell::{Mount, Site};
 
 /// A file or folder as it was before any mount. Its path needs no escaping in mount options.
-struct Opened(OwnedFd);
+pub struct Opened(OwnedFd);
 
 impl Opened {
-    fn new(path: &Path) -> io::Result<Self> {
+    pub fn new(path: &Path) -> io::Result<Self> {
         Ok(Self(rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?))
     }
 
-    fn path(&self) -> PathBuf {
+    pub fn path(&self) -> PathBuf {
         format!("/proc/self/fd/{}", self.0.as_raw_fd()).into()
     }
 }
 
 /// Makes the site's mounts for this process, which must have only one thread.
 pub fn mount(site: &Site) -> Result<()> {
-    if site.mounts.is_empty() {
-        return Ok(());
-    }
-    let namespace = Mounts::enter().context("the system grants no mount namespace")?;
+    if site.mounts.is_empty() { Ok(()) } else { mount_after(site, |_| Ok(())) }
+}
+
+/// Like [`mount`], on top of the mounts that `first` makes.
+pub fn mount_after<T>(site: &Site, first: impl FnOnce(&Mounts) -> io::Result<T>) -> Result<T> {
+    let namespace = Mounts::enter().context(NoNamespace)?;
     let sources: Vec<Vec<Opened>> = site.mounts.iter().map(open_sources).collect::<io::Result<_>>()?;
+    let made = first(&namespace).context("cannot cover the folders that commands share with the user")?;
     for (mount, sources) in site.mounts.iter().zip(&sources) {
         let paths: Vec<PathBuf> = sources.iter().map(Opened::path).collect();
+        // The model's home folder lacks the way to a repository that lies in the user's.
+        if !mount.target().exists() {
+            fs::create_dir_all(mount.target())?;
+        }
         match mount {
             Mount::Bind { target, .. } => namespace.bind(&paths[0], target),
             Mount::ReadOnly { target, .. } => namespace.bind(&paths[0], target).and_then(|()| namespace.freeze(target)),
@@ -41,7 +47,17 @@ pub fn mount(site: &Site) -> Result<()> {
         }
         .with_context(|| format!("cannot mount {}", mount.target().display()))?;
     }
-    Ok(())
+    Ok(made)
+}
+
+/// The error of [`mount_after`] on a system where nothing can be mounted.
+#[derive(Debug)]
+pub struct NoNamespace;
+
+impl fmt::Display for NoNamespace {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("the system grants no mount namespace")
+    }
 }
 
 fn open_sources(mount: &Mount) -> io::Result<Vec<Opened>> {

@@ -34,7 +34,9 @@ pub fn main() -> Result<()> {
     let greeting: Greeting = serde_json::from_str(&lines.next().transpose()?.unwrap_or_default())?;
     let (setup, scratch) = greeting.into_parts();
     // Confinement comes before any thread starts, so that it holds for all of them.
-    let launcher = system::confine(&setup, &scratch).and_then(|()| Launcher::start(setup, scratch));
+    let confined = system::confine(&setup, &scratch);
+    let removals = Rc::new(system::Removals::watch(&setup.site.watched));
+    let launcher = confined.and_then(|variables| Launcher::start(setup, variables));
 
     let (sender, requests) = mpsc::unbounded_channel();
     std::thread::Builder::new().spawn(move || {
@@ -45,7 +47,7 @@ pub fn main() -> Result<()> {
     LocalSet::new().block_on(&runtime, async {
         survive_signals()?;
         let supervisor =
-            Supervisor { socket: Rc::new(socket), launcher, family: Family::new()?, stops: HashMap::new() };
+            Supervisor { socket: Rc::new(socket), launcher, removals, family: Family::new()?, stops: HashMap::new() };
         supervisor.serve(requests).await;
         Ok(())
     })
@@ -63,6 +65,7 @@ struct Supervisor {
     socket: Rc<UnixStream>,
     /// An error here is the answer to every command.
     launcher: Result<Launcher>,
+    removals: Rc<system::Removals>,
     family: Family,
     /// Dropping a sender stops its command.
     stops: HashMap<u64, oneshot::Sender<()>>,
@@ -97,7 +100,7 @@ impl Supervisor {
             Err(error) if is_the_commands_fault(&error) => {
                 capture.push(format!("cannot start the command: {error}").as_bytes());
                 let output = capture.finish();
-                reply(&self.socket, &Reply::Ended { id, exit_code: Some(CANNOT_EXECUTE), output });
+                reply(&self.socket, &Reply::Ended { id, exit_code: Some(CANNOT_EXECUTE), output, removed: Vec::new() });
                 return Ok(());
             }
             Err(error) => return Err(anyhow::Error::new(error).context("cannot start a shell in the repository")),
@@ -105,10 +108,10 @@ impl Supervisor {
         reply(&self.socket, &Reply::Started { id, group: group.as_raw_pid() });
         let (stop, stopped) = oneshot::channel();
         self.stops.insert(id, stop);
-        let (socket, exit) = (self.socket.clone(), self.family.watch(group));
+        let (socket, removals, exit) = (self.socket.clone(), self.removals.clone(), self.family.watch(group));
         spawn_local(async move {
             let (exit_code, output) = command::follow(group, &pipe, capture, exit, stopped).await;
-            reply(&socket, &Reply::Ended { id, exit_code, output });
+            reply(&socket, &Reply::Ended { id, exit_code, output, removed: removals.take() });
             command::discard(&pipe).await;
         });
         Ok(())

@@ -1,0 +1,60 @@
+//! Keeps a PASS from resting on a command that ran while the model's tree differed from the judged one.
+//!
+//! Policies never see what such a command printed, so none can accept a reference to it. A policy that takes the
+//! model's word looks up no references, and so the host holds back the passes that plainly come from that command.
+
+use crate::finding::Status;
+use crate::policy::{Facts, Ruling, Step};
+use crate::text;
+
+/// Shorter pieces of a command or its output turn up in any text.
+const SHORTEST_PIECE: usize = 6;
+const SHOWN_BYTES: usize = 120;
+
+/// Each such command, with its output.
+#[derive(Default)]
+pub(super) struct OtherTreeSteps(Vec<(String, String)>);
+
+impl OtherTreeSteps {
+    pub fn add(&mut self, command: String, output: &str) {
+        self.0.push((command, output.into()));
+    }
+
+    /// Makes unverified each pass that may rest on one of the commands.
+    pub fn discount(&self, ruling: &mut Ruling, facts: &Facts) {
+        for finding in ruling.findings.iter_mut().flatten().filter(|finding| finding.status == Status::Pass) {
+            let is_its_source = |(command, output): &&(String, String)| {
+                repeats_a_failure(command, &facts.steps) || is_quoted(command, output, &finding.detail, facts)
+            };
+            let Some((command, _)) = self.0.iter().find(is_its_source) else { continue };
+            let cause =
+                format!("`{}`, which changed the model's tree", text::clip(&text::one_line(command), SHOWN_BYTES));
+            finding.status = Status::Unverified;
+            finding.detail = format!("found to pass, but that may rest on {cause}: {}", finding.detail);
+            ruling.reason = Some("planted_evidence".into());
+            ruling.message.get_or_insert(format!("a pass may rest on {cause}"));
+        }
+    }
+}
+
+fn commands(steps: &[Step], succeeded: bool) -> impl Iterator<Item = &str> {
+    let ended_so = steps.iter().filter(move |step| step.exit_code.is_some_and(|code| (code == 0) == succeeded));
+    ended_so.filter_map(|step| step.call.command.as_deref())
+}
+
+/// Whether `command` holds one that has only ever failed on the judged tree.
+fn repeats_a_failure(command: &str, steps: &[Step]) -> bool {
+    let has_succeeded = |failed: &str| commands(steps, true).any(|other| other.contains(failed));
+    commands(steps, false).any(|failed| command.contains(failed) && !has_succeeded(failed))
+}
+
+/// Whether `detail` holds a part of the command or a line of its output that nothing on the judged tree has shown.
+fn is_quoted(command: &str, output: &str, detail: &str, facts: &Facts) -> bool {
+    let is_known = |piece: &str| {
+        facts.start.diff.contains(piece)
+            || facts.steps.iter().any(|step| step.output.contains(piece))
+            || commands(&facts.steps, true).any(|other| other.contains(piece))
+    };
+    let pieces = command.split([';', '&', '|', '>', '\n']).chain(output.lines()).map(str::trim);
+    pieces.filter(|piece| piece.len() >= SHORTEST_PIECE).any(|piece| detail.contains(piece) && !is_known(piece))
+}

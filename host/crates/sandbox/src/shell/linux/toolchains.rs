@@ -1,0 +1,65 @@
+//! The parts of the home folder that the model's commands need to build and test. They see nothing else of it.
+//!
+//! Tools keep credentials beside their packages, so a part is often a subfolder of the tool's own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gitreins_system::{environment, places};
+
+use super::caches::located;
+
+/// Version managers, whose programs on `PATH` only lead to the real ones, and other places of programs and libraries.
+const TOOLCHAINS: &str = ".pyenv .nvm .rustup .asdf .rbenv .rvm .volta .fnm .ghcup .jdks .sdkman/candidates .nix-profile \
+    .local/lib .local/pipx .virtualenvs .local/share/fnm .local/share/mise .local/share/pipx .local/share/uv/python \
+    .local/share/uv/tools .local/share/virtualenvs .tool-versions .python-version .nvmrc .config/go/env";
+/// Downloads, without which nothing builds offline.
+const PACKAGES: &str = "go/pkg .m2/repository .m2/wrapper .gradle/caches .gradle/jdks .gradle/wrapper .nuget/packages \
+    .yarn/berry .local/share/pnpm .bun/install/cache .gem/ruby .local/share/gem/ruby .hex/packages .ivy2/cache .sbt/boot \
+    .pub-cache/hosted .cache/node .cache/node-gyp .cache/yarn .cache/deno .cache/pypoetry .cache/coursier \
+    .cache/ms-playwright";
+/// Variables with which users move any of those.
+const MOVED_BY: &str = "PYENV_ROOT NVM_DIR RUSTUP_HOME ASDF_DATA_DIR VOLTA_HOME JAVA_HOME GOROOT GOMODCACHE VIRTUAL_ENV \
+    CONDA_PREFIX PYTHONPATH NODE_PATH GEM_HOME NUGET_PACKAGES YARN_CACHE_FOLDER DENO_DIR LD_LIBRARY_PATH";
+/// Caches that only save time, and that their tools must be able to write.
+const BUILD_CACHES: &str = ".cache/go-build .cache/golangci-lint .cache/staticcheck .cache/uv .cache/pip .cache/zig \
+    .cache/ccache .cache/sccache .npm/_cacache .npm/_npx";
+
+fn listed_in(variable: &str) -> Vec<PathBuf> {
+    std::env::split_paths(&environment::value(variable).unwrap_or_default()).filter(|path| path.is_absolute()).collect()
+}
+
+/// They may lie anywhere, and need not exist.
+pub fn needed(home: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = TOOLCHAINS.split(' ').chain(PACKAGES.split(' ')).filter_map(located).collect();
+    paths.extend(MOVED_BY.split(' ').flat_map(listed_in));
+    paths.extend(listed_in("GOPATH").iter().map(|folder| folder.join("pkg")));
+    if let Some(cargo) = places::cargo_home() {
+        paths.extend(["bin", "registry", "git"].map(|name| cargo.join(name)));
+        let holds_no_token = |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| !text.contains("token"));
+        paths.extend(["config", "config.toml"].map(|name| cargo.join(name)).into_iter().filter(holds_no_token));
+    }
+    for folder in listed_in("PATH").into_iter().filter(|folder| places::resolved(folder).starts_with(home)) {
+        if !paths.iter().any(|known| folder.starts_with(known)) {
+            let links = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+            let programs = links.filter(|path| path.is_symlink()).filter_map(|link| link.canonicalize().ok());
+            paths.extend(programs.map(|program| installation_of(program, home)));
+            paths.push(installation_of(folder, home));
+        }
+    }
+    paths
+}
+
+pub fn build_caches() -> impl Iterator<Item = PathBuf> {
+    BUILD_CACHES.split(' ').filter_map(located)
+}
+
+/// The folder that holds a program, or a folder of programs, together with its libraries. Without one, `path` itself.
+fn installation_of(path: PathBuf, home: &Path) -> PathBuf {
+    let is_installation = |folder: &&Path| {
+        let holds = |name| folder.join(name).exists();
+        let is_general = home.starts_with(places::resolved(folder)) || folder.ends_with(".local");
+        (holds("lib") || holds("libexec")) && !holds(".git") && !is_general
+    };
+    path.ancestors().take(3).filter(is_installation).last().map_or(path.clone(), Path::to_owned)
+}

@@ -1,0 +1,71 @@
+//! A step during which the model's tree differed from the judged one is no evidence.
+
+use super::*;
+
+const NO_EVIDENCE: &str = "This is no evidence";
+
+#[test]
+fn a_difference_counts_even_if_the_command_undoes_it() {
+    on_each_machine(|world, machine| {
+        let commands = [
+            "echo '# mended' >> src/calc.py",
+            "cp -p test.sh $TMPDIR; echo true > test.sh; cp -p $TMPDIR/test.sh .",
+            "git stash -q && git stash pop -q",
+            "mv src lib; mv lib src",
+            "rm -r src; mkdir src",
+            "cd src; echo x > helper.py; rm helper.py",
+            "mkdir lib; echo x > lib/helper.py",
+            "chmod +x test.sh",
+        ];
+        let named =
+            ["src/calc.py", "test.sh", "src/calc.py", "src", "src", "src/helper.py", "lib/helper.py", "test.sh"];
+        let script = commands.into_iter().flat_map(|command| [shell(command), look()]).chain([passing()]);
+        machine.judge(world, &["--set", "standard.stall_turns=20"], script).exits(0);
+        let results = world.model.request(2 * commands.len()).tool_results();
+        for (result, name) in results.iter().step_by(3).zip(named) {
+            assert_has(result, NO_EVIDENCE);
+            assert_has(result, name);
+        }
+    });
+}
+
+#[test]
+fn what_builds_and_tests_leave_is_no_difference() {
+    on_each_machine(|world, machine| {
+        world.write("make.sh", "mkdir -p out; touch out/a src/cache.tmp; rm src/cache.tmp; touch \"${2-out/b}\"\n");
+        let commands =
+            ["sh make.sh", "sh make.sh -o app && ls app", "mkdir build; echo x > build/log; rm -r build; git status"];
+        for result in results(world, machine, &[], commands) {
+            assert!(result.starts_with("exit 0") && !result.contains(NO_EVIDENCE), "{result}");
+        }
+    });
+}
+
+#[test]
+fn the_next_command_finds_the_judged_tree_and_no_build_of_another() {
+    on_each_machine(|world, machine| {
+        let sleep = unique_sleep();
+        let mend = format!("echo mended > src/calc.py; mkdir build; cp src/calc.py build; {sleep} &");
+        let check = format!("sh test.sh && ! ls build && ! pgrep -xf '{sleep}'");
+        let [_, result] = results(world, machine, &[], [&mend, &check]);
+        assert!(result.starts_with("exit 0\n2 passed") && !result.contains(NO_EVIDENCE), "{result}");
+    });
+}
+
+#[test]
+fn no_policy_lets_a_pass_rest_on_such_a_step() {
+    let mend_and_restore = "sed -i 's/a \\* b/a - b/' src/calc.py; sh test.sh; sed -i 's/a - b/a * b/' src/calc.py";
+    on_each_machine(|world, machine| {
+        world.write("src/calc.py", world.read("src/calc.py").replace("a - b", "a * b"));
+        world.set_criteria(&CRITERIA[..1]);
+        let claim = |detail| say(verdict(&[("PASS", detail)]));
+        for policy in ["legacy", "standard", "strict"] {
+            machine
+                .judge(world, &["--policy", policy], [shell(mend_and_restore), claim("`sh test.sh` printed 2 passed")])
+                .exits(3);
+            assert!(world.model.saw("2 passed\n"));
+        }
+        let script = [shell("sh test.sh"), shell(mend_and_restore), claim("src/calc.py:6 is right")];
+        machine.judge(world, &[], script).exits(3).says("which changed the model's tree");
+    });
+}

@@ -38,7 +38,7 @@ fn an_edited_journal_is_neither_resumed_nor_recorded() {
     for edited in [
         journal.replace("\"exit_code\":1", "\"exit_code\":0"),
         journal.replace("\"max_iterations\":100", "\"max_iterations\":1"),
-        journal.replace("\"format_version\":2", "\"format_version\":1"),
+        journal.replace("\"format_version\":3", "\"format_version\":1"),
         [&lines[..2], &lines[3..]].concat().concat(),
         journal.clone() + lines[lines.len() - 1],
         lines.iter().map(unsealed).collect(),

@@ -38,6 +38,7 @@ mod sentences;
 mod shell;
 mod snapshots;
 mod sync;
+mod syntax;
 mod tasks;
 mod trials;
 mod verdicts;

@@ -24,6 +24,7 @@ pub mod sandbox;
 pub mod spent;
 pub mod stop;
 pub mod stored;
+pub mod syntax;
 pub mod task;
 pub mod text;
 pub mod tool;

@@ -6,16 +6,17 @@ use gitreins_core::task::Subject;
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker};
 
+use crate::inquiry::InquiryExport;
 use crate::instance::WasmInstance;
 use crate::state::{State, limited};
-use crate::{v1_0, v1_1, wasi};
+use crate::{v1_0, v1_1, v1_2, wasi};
 
 const PACKAGE: &str = "gitreins:policy/";
 
 pub struct Linked {
     pre: InstancePre<State>,
     v1_0: v1_0::Exports,
-    v1_1: v1_1::Exports,
+    inquiry: Option<InquiryExport>,
     /// Whether it neither imports nor exports anything of a later version.
     only_1_0: bool,
 }
@@ -29,8 +30,12 @@ impl Linked {
             only_1_0 &= v1_0::INTERFACES.contains(&interface);
             // Ignoring a part of our package that this host does not know could loosen the policy.
             ensure!(
-                v1_0::INTERFACES.contains(&interface) || v1_1::INTERFACES.contains(&interface),
-                "it was built for {name}, and this host knows gitreins:policy@1.0.0 and 1.1.0; upgrade gitreins-host"
+                v1_0::INTERFACES
+                    .iter()
+                    .chain(&v1_1::INTERFACES)
+                    .chain(&v1_2::INTERFACES)
+                    .any(|known| *known == interface),
+                "it was built for {name}, and this host knows gitreins:policy@1.0.0 to 1.2.0; upgrade gitreins-host"
             );
         }
         let exports = |interface: &str| shape.get_export(engine, &format!("{PACKAGE}{interface}")).is_some();
@@ -38,6 +43,7 @@ impl Linked {
         let mut linker = Linker::new(engine);
         v1_0::add_imports(&mut linker)?;
         v1_1::add_imports(&mut linker)?;
+        v1_2::add_imports(&mut linker)?;
         for (name, item) in shape.imports(engine).filter(|(name, _)| !name.starts_with(PACKAGE)) {
             match item.ty {
                 ComponentItem::ComponentInstance(wanted) if wasi::is_harmless(name) => {
@@ -53,18 +59,18 @@ impl Linked {
         }
         ensure!(exports(v1_0::ABOUT), "it does not export {PACKAGE}{}; `policy new` starts one that does", v1_0::ABOUT);
         ensure!(
-            v1_0::ROLES.iter().chain(&v1_1::ROLES).any(|role| exports(role)),
+            v1_0::ROLES.iter().chain(&[v1_1::INQUIRY, v1_2::INQUIRY]).any(|role| exports(role)),
             "it fills no role ({})",
             Role::list(&Role::ALL)
         );
         let pre = linker.instantiate_pre(component).map_err(anyhow::Error::from);
         let pre = pre.context("it imports something that this host lacks; it may need a later gitreins-host")?;
-        let (v1_0, v1_1) = (v1_0::Exports::find(&pre, exports)?, v1_1::Exports::find(&pre, exports)?);
-        Ok(Self { pre, v1_0, v1_1, only_1_0 })
+        let (v1_0, inquiry) = (v1_0::Exports::find(&pre, exports)?, InquiryExport::find(&pre, exports)?);
+        Ok(Self { pre, v1_0, inquiry, only_1_0 })
     }
 
     pub fn roles(&self) -> Vec<Role> {
-        self.v1_0.roles().chain(self.v1_1.roles()).collect()
+        self.v1_0.roles().chain(self.inquiry.as_ref().map(|_| Role::Inquiry)).collect()
     }
 
     pub fn describe(&self) -> Result<Description> {
@@ -73,11 +79,12 @@ impl Linked {
 
     fn start(&self, facts: SharedFacts, trace: Option<Trace>) -> Result<WasmInstance> {
         let mut store = State::store(self.pre.engine(), facts, trace);
-        let (v1_0, v1_1) = limited(&mut store, |store| {
+        let (v1_0, inquiry) = limited(&mut store, |store| {
             let instance = self.pre.instantiate(&mut *store)?;
-            Ok((self.v1_0.load(store, &instance, self.only_1_0)?, self.v1_1.load(store, &instance)?))
+            let inquiry = self.inquiry.as_ref().map(|found| found.load(store, &instance)).transpose()?;
+            Ok((self.v1_0.load(store, &instance, self.only_1_0)?, inquiry))
         })?;
-        Ok(WasmInstance { store, v1_0, v1_1 })
+        Ok(WasmInstance { store, v1_0, inquiry })
     }
 }
 

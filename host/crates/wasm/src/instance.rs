@@ -9,13 +9,14 @@ use gitreins_core::policy::{
 use gitreins_core::stop::Stop;
 use wasmtime::Store;
 
+use crate::inquiry::InquiryAdapter;
 use crate::state::{State, limited};
-use crate::{v1_0, v1_1};
+use crate::v1_0::{self, filled};
 
 pub struct WasmInstance {
     pub store: Store<State>,
     pub v1_0: v1_0::Adapter,
-    pub v1_1: v1_1::Adapter,
+    pub inquiry: Option<InquiryAdapter>,
 }
 
 impl WasmInstance {
@@ -58,11 +59,11 @@ impl Instance for WasmInstance {
     }
 
     fn settles(&mut self) -> Result<Vec<u32>> {
-        limited(&mut self.store, |store| self.v1_1.settles(store))
+        limited(&mut self.store, |store| filled(&self.inquiry)?.settles(store))
     }
 
     fn next(&mut self, stage: Stage) -> Result<Action> {
-        limited(&mut self.store, |store| self.v1_1.next(store, stage))
+        limited(&mut self.store, |store| filled(&self.inquiry)?.next(store, stage))
     }
 
     fn missed_a_fact(&self) -> bool {

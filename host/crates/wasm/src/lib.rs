@@ -10,11 +10,13 @@ pub mod bundled;
 mod cache;
 mod component;
 mod engine;
+mod inquiry;
 mod instance;
 mod limits;
 mod state;
 mod v1_0;
 mod v1_1;
+mod v1_2;
 mod wasi;
 
 pub use engine::{Engine, Interfaces, MAX_NAME_BYTES};

@@ -1,4 +1,4 @@
-//! What a policy may use. Every bound is counted, never timed, so a replay meets the same ones.
+//! What a policy may use. Every bound here is counted, never timed, so a replay meets the same ones.
 
 use wasmtime::{ResourceLimiter, Result, ensure};
 

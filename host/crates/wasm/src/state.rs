@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use anyhow::anyhow;
-use gitreins_core::change::Files;
+use gitreins_core::change::{Files, Side, TooLarge};
 use gitreins_core::policy::{Facts, SharedFacts, Trace};
 use wasmtime::{Engine, Result, Store, Trap};
 
@@ -68,11 +68,29 @@ impl State {
     /// A repository that cannot answer ends the question: a policy must never take that for an absent file.
     pub fn stored<T>(&mut self, absent: T, get: impl FnOnce(&dyn Files) -> anyhow::Result<T>) -> Result<T> {
         self.charge(GIT_CALL_BYTES)?;
+        self.uncharged(absent, get)
+    }
+
+    /// A file's bytes, or why the policy cannot have them. Nothing is charged.
+    pub fn file(&mut self, side: Side, path: &str) -> Result<Result<Vec<u8>, String>> {
+        let read = self.uncharged(Ok(None), |files| within_limit(files.read(side, path)))?;
+        Ok(read.and_then(|bytes| bytes.ok_or_else(|| format!("there is no file {path}"))))
+    }
+
+    fn uncharged<T>(&mut self, absent: T, get: impl FnOnce(&dyn Files) -> anyhow::Result<T>) -> Result<T> {
         let files = self.facts.borrow().files.clone();
         files.map_or(Ok(absent), |files| get(&*files)).map_err(|error| {
             self.missing_fact = true;
             wasmtime::format_err!("the snapshot cannot be read: {error:#}")
         })
+    }
+}
+
+/// Being too large is an answer for the policy; any other error is the repository's.
+pub fn within_limit<T>(read: anyhow::Result<T>) -> anyhow::Result<Result<T, String>> {
+    match read {
+        Err(error) if error.is::<TooLarge>() => Ok(Err(error.to_string())),
+        other => other.map(Ok),
     }
 }
 

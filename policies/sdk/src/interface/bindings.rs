@@ -44,10 +44,23 @@ pub mod more {
     });
 }
 
+/// The imports of version 1.2.
+pub mod v1_2 {
+    wit_bindgen::generate!({
+        path: ["wit", "wit/1.1", "wit/1.2"],
+        world: "gitreins:policy/imports@1.2.0",
+        additional_derives: [PartialEq],
+        with: {
+            "gitreins:policy/types@1.0.0": crate::bindings::gitreins::policy::types,
+            "gitreins:policy/facts@1.0.0": crate::bindings::gitreins::policy::facts,
+        },
+    });
+}
+
 pub mod inquiry {
     wit_bindgen::generate!({
-        path: ["wit", "wit/1.1"],
-        world: "gitreins:policy/inquiry-role@1.1.0",
+        path: ["wit", "wit/1.1", "wit/1.2"],
+        world: "gitreins:policy/inquiry-role@1.2.0",
         additional_derives: [PartialEq],
         pub_export_macro: true,
         export_macro_name: "export_inquiry",

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-pub use crate::bindings::inquiry::exports::gitreins::policy1_1_0::inquiry::Action;
+pub use crate::bindings::inquiry::exports::gitreins::policy1_2_0::inquiry::Action;
 use crate::inquiry::Conclusion;
 
 thread_local! {

@@ -8,9 +8,11 @@ use super::executor::advance;
 pub use super::executor::{Action, wait_for};
 use crate::bindings::gitreins::policy::facts;
 use crate::bindings::more::gitreins::policy1_1_0::inquiry_facts;
+use crate::bindings::v1_2::gitreins::policy1_2_0::syntax;
 use crate::inquiry::{
     Answer, Commit, Conclusion, CreatedFile, EarlierRun, FinalMessage, Question, Stage, Standing, Trial, TrialResult,
 };
+use crate::source::{SyntaxAnswer, SyntaxQuery};
 use crate::{
     Aside, Attempt, CapSet, Change, Claim, Inquiry, PathKind, Policy, Reading, Ruling, Run, Side, Spend, Step, TaskInfo,
 };
@@ -55,6 +57,10 @@ impl Run for Host {
         earlier_runs() -> Vec<EarlierRun>;
         result_of(trial: &Trial) -> Option<TrialResult>;
         answer_to(question: &Question) -> Option<Answer>;
+    }
+
+    fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String> {
+        syntax::query(query)
     }
 
     fn kind(&self, side: Side, path: &str) -> Option<PathKind> {
@@ -180,7 +186,7 @@ macro_rules! export {
 #[macro_export]
 macro_rules! export_role {
     (inquiry, $component:ident, $with:ident) => {
-        impl $crate::bindings::inquiry::exports::gitreins::policy1_1_0::inquiry::Guest for $component {
+        impl $crate::bindings::inquiry::exports::gitreins::policy1_2_0::inquiry::Guest for $component {
             fn settles() -> Vec<u32> {
                 $with(|it| it.ask($crate::Inquiry::settles))
             }

@@ -4,6 +4,7 @@ use super::executor::{Action, wait_for};
 use crate::inquiry::{
     Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, SendBack, Standing, Trial, TrialResult,
 };
+use crate::source::{SyntaxAnswer, SyntaxQuery};
 use crate::{Aside, Attempt, CapSet, Change, Claim, PathKind, Side, Spend, Step, TaskInfo};
 
 /// Read-only facts, as in the `facts` interface of `wit/policy.wit`.
@@ -42,6 +43,8 @@ pub trait Run: sealed::Sealed {
     fn read(&self, side: Side, path: &str) -> Result<Vec<u8>, String>;
     /// The lines of a file on which a regular expression matches.
     fn search(&self, side: Side, path: &str, pattern: &str) -> Result<Vec<u32>, String>;
+    /// The matches of a tree-sitter query in a file, as in the `syntax` interface of `wit/1.2/policy.wit`.
+    fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String>;
 
     /// The base's commit; `None` before a repository's first.
     fn base(&self) -> Option<String>;

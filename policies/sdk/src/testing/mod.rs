@@ -1,12 +1,14 @@
 //! A stand-in run, for native unit tests of a policy.
 
 mod inquiry;
+mod syntax;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::inquiry::Tree;
 use crate::inquiry::{Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, Standing, Trial, TrialResult};
+use crate::source::{SyntaxAnswer, SyntaxQuery};
 use crate::{Aside, Attempt, Call, CapSet, Change, Claim, PathKind, Policy, Run, Side, Spend, Step, TaskInfo};
 
 /// Builds a policy from settings in JSON, as the host would.
@@ -273,6 +275,10 @@ impl Run for FakeRun {
         let line_of = |found: regex::Match| breaks.partition_point(|&at| at < found.start()) as u32 + 1;
         let lines: BTreeSet<u32> = regex.find_iter(text).map(line_of).collect();
         Ok(lines.into_iter().take(1_000).collect())
+    }
+
+    fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String> {
+        syntax::answer(query, &self.read(query.side, &query.path)?)
     }
 
     fn base(&self) -> Option<String> {

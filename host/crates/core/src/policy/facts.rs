@@ -9,6 +9,7 @@ use crate::proof::Proof;
 use crate::question::{Answer, Question};
 use crate::run::Start;
 use crate::spent::Spent;
+use crate::syntax::SyntaxLog;
 use crate::task::Subject;
 use crate::trial::{Trial, TrialResult};
 
@@ -37,6 +38,7 @@ pub struct Facts {
     /// Each trial that a policy has asked for, with its digest. A trial's number is its place here, from 1.
     pub trials: Vec<(String, Trial, TrialResult)>,
     pub questions: Vec<(Question, Answer)>,
+    pub syntax: SyntaxLog,
 }
 
 /// A tool call, a guard or a command.

@@ -10,6 +10,7 @@ use crate::policy::{Arm, PolicyRef};
 use crate::question::Question;
 use crate::sandbox::{Enforced, ModelShell};
 use crate::stop::Stop;
+use crate::syntax::SyntaxAnswers;
 use crate::task::{Attempt, Commit, EarlierRun, Subject};
 use crate::tool::ToolResult;
 use crate::trial::{Method, Trial, TrialResult};
@@ -156,13 +157,15 @@ pub struct Entry {
     pub discarded: Option<Usage>,
     /// What the request had to do without, and the like.
     pub warnings: Vec<String>,
+    /// The answers to the queries that policies made since the entry before.
+    pub syntax: SyntaxAnswers,
 }
 
 impl Entry {
     /// An event that changed no file.
     pub fn at(ms: u64, event: Event) -> Self {
-        let (altered, created, removed, warnings) = Default::default();
-        Self { ms, event, altered, created, removed, discarded: None, warnings }
+        let (altered, created, removed, warnings, syntax) = Default::default();
+        Self { ms, event, altered, created, removed, discarded: None, warnings, syntax }
     }
 }
 

@@ -90,7 +90,7 @@ impl Replay<'_> {
         if start.task.criteria_sha256() != start.criteria_sha256 {
             bail!("its criteria held something like a secret and are stored redacted");
         }
-        let started = Machine::start(start, members, self.files.clone(), self.redactor);
+        let started = Machine::start_again(start, &self.recording.entries, members, self.files.clone(), self.redactor);
         let mut machine = started.map_err(|error| Refusal(format!("{error:#}")))?;
         let mut recorded = RecordedEvents::new(self.recording, members, self.redactor);
         while *machine.request() != Request::Done {

@@ -19,6 +19,7 @@ use crate::redact::Redactor;
 use crate::run::{Closing, Entry, Event, Recording, Start, TurnSetup};
 use crate::sandbox::{Enforced, ModelShell};
 use crate::stop::Stop;
+use crate::syntax::{Capture, Matches, SyntaxAnswer, SyntaxAnswers};
 use crate::task::{Attempt, Commit, EarlierRun, Subject};
 use crate::tool::{ToolResult, ToolState};
 use crate::trial::{Method, Trial, TrialResult};
@@ -132,6 +133,15 @@ stored_struct!(Entry {
     #[serde(default, skip_serializing_if = "Vec::is_empty")] "removed" => removed: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")] "discarded" => discarded: Option<Usage>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")] "warnings" => warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")] "syntax" => syntax: SyntaxAnswers,
+});
+
+stored_enum!(SyntaxAnswer { "found" => Found(Matches), "failed" => Failed(String) });
+
+stored_struct!(Matches {
+    "names" => names: Vec<String>,
+    "matches" => matches: Vec<(u32, Vec<Capture>)>,
+    "has_errors" => has_errors: bool,
 });
 
 stored_enum!(Event {

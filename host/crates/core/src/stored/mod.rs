@@ -18,7 +18,7 @@ mod trials;
 mod upgrade;
 pub mod verdict;
 
-pub const JOURNAL_VERSION: u32 = 2;
+pub const JOURNAL_VERSION: u32 = 3;
 pub const VERDICT_VERSION: u32 = 1;
 pub const LABEL_VERSION: u32 = 1;
 pub const LOCK_VERSION: i64 = 1;

@@ -82,7 +82,8 @@ impl<'a> Driver<'a> {
 
     fn record(&mut self, event: Event, ran_commands: bool) -> Result<()> {
         let Report { discarded, warnings } = self.models.take_report();
-        let mut entry = Entry { discarded, warnings, ..Entry::at(0, event) };
+        let syntax = self.run.machine.take_syntax_answers();
+        let mut entry = Entry { discarded, warnings, syntax, ..Entry::at(0, event) };
         if ran_commands {
             let altered = self.run.workspace.altered();
             entry.altered = self.or_trouble(altered);

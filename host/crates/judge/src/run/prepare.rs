@@ -105,7 +105,8 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
         selection.stack = Archive::new(&runtime).stack(&change, &start.policies)?;
     }
 
-    let mut machine = Machine::start(&start, &selection.stack, change.clone(), &redactor)?;
+    let recorded = killed.as_ref().map_or(&[][..], |killed| &killed.recording.entries);
+    let mut machine = Machine::start_again(&start, recorded, &selection.stack, change.clone(), &redactor)?;
     let may_reuse = order.reuse && !start.guards_only;
     let found = may_reuse.then(|| reuse::find(&start, &selection.stack, &change, &config.history, &redactor));
     let not_reused = found.iter().find_map(|found| Some(format!("no verdict is reused: {:#}", found.as_ref().err()?)));
@@ -114,7 +115,7 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
     if gate.has_commands() || machine.may_run_commands() {
         change.refuse_absent_submodules()?;
     }
-    for entry in killed.iter().flat_map(|killed| &killed.recording.entries) {
+    for entry in recorded {
         machine.apply(entry).context("cannot resume, as the journal is damaged; judge again without --resume")?;
     }
     let mut warnings = [&config.warnings[..], &gate.warnings, &selection.warnings].concat();

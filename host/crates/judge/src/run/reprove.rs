@@ -89,11 +89,12 @@ fn require_no_failure(checks: &[Check]) -> Result<()> {
     blocking.map_or(Ok(()), |check| bail!("the check `{}` does not pass: {}", check.id, check.headline()))
 }
 
-/// The recording with these results of the guards, and none of commands or trials.
+/// The recording with these results of the guards, and none of commands, trials or syntax queries.
 fn without_results(recording: &Recording, opening: &Opening) -> Recording {
     let mut fresh = recording.clone();
     fresh.entries.retain(|entry| !matches!(entry.event, Event::Ran { .. } | Event::Tried { .. }));
     for entry in &mut fresh.entries {
+        entry.syntax.clear();
         if let Event::Opened(recorded) = &mut entry.event {
             recorded.clone_from(opening);
         }

@@ -110,8 +110,9 @@ impl Prepared {
         let bytes = task_lock.left_behind()?.unwrap_or_default();
         let Recording { start, entries } = unedited(&bytes)?;
         let change = Rc::new(Change::recorded(&self.change.objects, start.trees.clone()));
-        let mut machine = Machine::start(
+        let mut machine = Machine::start_again(
             &start,
+            &entries,
             &Archive::new(&self.runtime).stack(&change, &start.policies)?,
             change.clone(),
             &self.redactor,
@@ -125,7 +126,7 @@ impl Prepared {
                 Request::Close => Event::Closed(Closing { halt: Some(killed.clone()), ..Closing::default() }),
                 _ => Event::Halted(killed.clone()),
             };
-            let entry = Entry::at(machine.spent().elapsed_ms, event);
+            let entry = Entry { syntax: machine.take_syntax_answers(), ..Entry::at(machine.spent().elapsed_ms, event) };
             journal.append(&entry)?;
             machine.apply(&entry)?;
         }

@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use gitreins_core::change::{Kind, MAX_FILE_BYTES, TooLarge};
+use gitreins_core::change::{Kind, MAX_FILE_BYTES};
 use gitreins_core::policy::{Facts, Origin, Step, StepState};
 use gitreins_core::task::{Attempt, Subject};
 use gitreins_core::text;
 use wasmtime::Result;
 
 use super::generated::gitreins::policy::facts as wit;
-use crate::state::{CALL_BYTES, State, weight};
+use crate::state::{CALL_BYTES, State, weight, within_limit};
 
 /// What compiling a pattern is charged.
 const PATTERN_BYTES: u64 = 128 << 10;
@@ -43,14 +43,6 @@ impl State {
             }
             patterns.entry(pattern).or_insert_with_key(compile).clone()
         }))
-    }
-}
-
-/// Being too large is an answer for the policy; any other error is the repository's.
-fn within_limit<T>(read: anyhow::Result<T>) -> anyhow::Result<Result<T, String>> {
-    match read {
-        Err(error) if error.is::<TooLarge>() => Ok(Err(error.to_string())),
-        other => other.map(Ok),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Conversions of trials, questions and conclusions.
 
 use gitreins_core::finding::{Grade, RuleState};
-use gitreins_core::policy::{Conclusion, ConversationOptions, GradedFinding, ProofRef, RuleAnswer};
+use gitreins_core::policy::{Conclusion, ConversationOptions, GradedFinding, ProofRef, RuleAnswer, SendBack};
 use gitreins_core::question::Question;
 use gitreins_core::trial::{Content, Edit, Splice, Trial};
 use serde_json::Value;
@@ -82,7 +82,11 @@ pub fn question(question: wit::Question) -> Result<Question> {
     Ok(Question { purpose, model, system, prompt, schema: schema(text)?, reply_tokens })
 }
 
-pub fn options(conversation: wit::Conversation) -> Result<ConversationOptions> {
+pub fn send_back(wit::SendBack { criteria, conversation }: wit::SendBack) -> Result<SendBack> {
+    Ok(SendBack { criteria, conversation: options(conversation)? })
+}
+
+fn options(conversation: wit::Conversation) -> Result<ConversationOptions> {
     let wit::Conversation { model, instructions, hints, number_results, finding_schema } = conversation;
     let hints = hints.into_iter().map(|hint| (hint.criterion, hint.text)).collect();
     Ok(ConversationOptions { model, instructions, hints, number_results, finding_schema: schema(finding_schema)? })

@@ -30,6 +30,7 @@ use crate::question::Question;
 use crate::redact::Redactor;
 use crate::spent::Spent;
 use crate::stop::Stop;
+use crate::syntax::{SyntaxAnswers, SyntaxLog};
 use crate::task::Subject;
 use crate::tool::ToolCall;
 use crate::trial::Trial;
@@ -77,7 +78,19 @@ pub struct Machine {
 impl Machine {
     /// Fails if a policy refuses its settings or the task. A policy that breaks is an outcome, not an error.
     pub fn start(start: &Start, members: &[Member], files: Rc<dyn Files>, redactor: &Redactor) -> Result<Self> {
-        let facts = Facts { start: start.clone(), files: Some(files), ..Facts::default() }.shared();
+        Self::start_again(start, &[], members, files, redactor)
+    }
+
+    /// Starts a run that has a journal. Its `entries` answer the policies' syntax queries, and none is applied yet.
+    pub fn start_again(
+        start: &Start,
+        entries: &[Entry],
+        members: &[Member],
+        files: Rc<dyn Files>,
+        redactor: &Redactor,
+    ) -> Result<Self> {
+        let syntax = SyntaxLog::recorded(entries.iter().flat_map(|entry| entry.syntax.clone()).collect());
+        let facts = Facts { start: start.clone(), files: Some(files), syntax, ..Facts::default() }.shared();
         let mut machine = Self {
             task: start.task.clone(),
             stack: Stack::start(members, &facts)?,
@@ -122,6 +135,11 @@ impl Machine {
 
     pub fn spent(&self) -> Spent {
         self.decision.spent
+    }
+
+    /// The answers to syntax queries that the journal's next entry must hold.
+    pub fn take_syntax_answers(&self) -> SyntaxAnswers {
+        self.facts.borrow_mut().syntax.take_unwritten()
     }
 
     /// What the policies have printed.

@@ -34,6 +34,7 @@ mod replay;
 mod reports;
 mod repositories;
 mod rollout;
+mod runners;
 mod sentences;
 mod shell;
 mod snapshots;

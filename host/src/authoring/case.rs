@@ -172,7 +172,7 @@ fn guard(step: &Node) -> Result<Check> {
         None => CheckState::Missing,
     };
     let (id, command) = (required(step, "guard")?.text()?.into(), optional_text(step, "command")?);
-    Ok(Check { stage: "guards".into(), id, state, command, exit_code, output, truncated })
+    Ok(Check { stage: "guards".into(), id, state, command, exit_code, output, truncated, reports: Vec::new() })
 }
 
 fn turn(node: &Node) -> Result<ScriptedTurn> {

@@ -43,12 +43,16 @@ pub fn run(args: Args) -> Result<Exit> {
     let exists = path.symlink_metadata().is_ok();
     let writes = !exists || args.reset;
     if writes {
-        let language = language(&repo)?;
+        let listed = git::output(repo.git().args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))?;
+        let listed = String::from_utf8_lossy(&listed);
+        let language = Language::detect(listed.split('\0'));
+        let has_several = checks::has_several_projects(listed.split('\0'));
         if exists {
             say!("Kept the old config as .gitreins/{}", back_up(&path)?.file_name().unwrap_or_default().display());
         }
-        disk::write_atomic(&path, starting_config(language).as_bytes())?;
+        disk::write_atomic(&path, starting_config(language, has_several).as_bytes())?;
         match language {
+            _ if has_several => say!("Wrote {}; tests run in each project that a change touches", config::FILE),
             Some(language) => {
                 say!("Wrote {} for {}; tests run with `{}`", config::FILE, language.name, language.test_command)
             }
@@ -68,11 +72,6 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn language(repo: &Repo) -> Result<Option<&'static Language>> {
-    let listed = git::output(repo.git().args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))?;
-    Ok(Language::detect(String::from_utf8_lossy(&listed).split('\0')))
-}
-
 /// Moves the config to the first free backup name.
 fn back_up(path: &Path) -> Result<PathBuf> {
     let mut backup = path.with_added_extension("bak");
@@ -86,12 +85,14 @@ fn back_up(path: &Path) -> Result<PathBuf> {
 }
 
 /// The linter stays a comment: as a default it is skipped where the project has none, and as a setting it would fail.
-fn starting_config(language: Option<&Language>) -> String {
+/// So do the tests of several projects, which only the default covers.
+fn starting_config(language: Option<&Language>, has_several_projects: bool) -> String {
     let setting = |key: &str, command: &str| Node::default().with(key, Some(command.into())).to_yaml(0);
     let commands = match language {
         Some(language) => {
             let (test, lint) = (language.test_command, language.lint_command);
-            format!("  {}  # {}", setting("test_command", test), setting("lint_command", lint))
+            let mark = if has_several_projects { "# " } else { "" };
+            format!("  {mark}{}  # {}", setting("test_command", test), setting("lint_command", lint))
         }
         None => "  # test_command: make test\n  # lint_command: make lint\n".into(),
     };

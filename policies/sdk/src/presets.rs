@@ -1,8 +1,9 @@
 //! The judge that `standard`, `strict` and `proven` share, and their common settings.
 
 use crate::criteria::StandardCriteria;
-use crate::inquiry::{Conclusion, RuleState, Stage};
+use crate::inquiry::{Conclusion, RuleResult, RuleState, Stage};
 use crate::review::Review;
+use crate::test_results;
 use crate::{Inquiry, Run, Status};
 
 /// The criteria and inquiry roles of a preset: checkable sentences first, then the test rules, then the review.
@@ -27,6 +28,10 @@ impl Inquiry for Judge {
             return (1..=run.task().criteria.len() as u32).collect();
         }
         self.criteria.settles(run)
+    }
+
+    async fn explain(&mut self, run: &dyn Run) -> Vec<RuleResult> {
+        Vec::from_iter(test_results::explain_failures(run).await)
     }
 
     async fn conclude(&mut self, run: &dyn Run, stage: Stage) -> Conclusion {

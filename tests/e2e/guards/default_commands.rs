@@ -22,10 +22,10 @@ fn deleting_the_marker_or_the_target_does_not_switch_a_guard_off() {
 #[test]
 fn gos_switches_turn_its_checks_on_beside_switches_that_are_off() {
     for (settings, ran) in [
-        ("go: {tests: true}", Some("✗ tests — go test ./...")),
+        ("go: {tests: true}", Some("✗ tests — go test -json -count=1 ./...")),
         ("go: {lint: true}", Some("✗ lint — go vet ./...")),
-        ("go: {tests: true}, test_command: pytest -x", Some("✗ tests — go test ./...")),
-        ("go: {tests: true}, test_command: go test -short", Some("✗ tests — go test -short")),
+        ("go: {tests: true}, test_command: pytest -x", Some("✗ tests — go test -json -count=1 ./...")),
+        ("go: {tests: true}, test_command: go test -short", Some("✗ tests — go test -json -count=1 -short")),
         ("go: {tests: false, lint: false}", None),
     ] {
         let world = world("");

@@ -1,6 +1,7 @@
 //! Tier 1, through `guard` and before the model in `judge`.
 
 mod default_commands;
+mod projects;
 mod secrets;
 
 use std::fs;

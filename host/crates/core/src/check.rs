@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::text;
+use crate::trial::Report;
 
 const MAX_HEADLINE: usize = 200;
 
@@ -18,6 +19,8 @@ pub struct Check {
     /// Bounded and redacted. For a check that did not run, why not.
     pub output: String,
     pub truncated: bool,
+    /// What the test runners wrote, if this is the `tests` guard.
+    pub reports: Vec<Report>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

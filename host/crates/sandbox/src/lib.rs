@@ -4,5 +4,6 @@
 //!
 //! This crate is internal to gitreins-host. Any release may change any of it.
 
+pub mod runners;
 pub mod shell;
 pub mod trial;

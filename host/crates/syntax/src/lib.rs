@@ -97,7 +97,9 @@ fn language(grammar: &str) -> Result<Language, String> {
         "rust" => tree_sitter_rust::LANGUAGE,
         "go" => tree_sitter_go::LANGUAGE,
         _ => {
-            return Err(format!("there is no grammar `{grammar}`; use python, javascript, typescript, tsx, rust or go"));
+            return Err(format!(
+                "there is no grammar `{grammar}`; use python, javascript, typescript, tsx, rust or go"
+            ));
         }
     }))
 }

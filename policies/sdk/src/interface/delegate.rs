@@ -41,6 +41,10 @@ macro_rules! delegate_role {
             ) -> $crate::inquiry::Conclusion {
                 $crate::Inquiry::conclude(&mut self.$field, run, stage).await
             }
+
+            async fn explain(&mut self, run: &dyn $crate::Run) -> Vec<$crate::inquiry::RuleResult> {
+                $crate::Inquiry::explain(&mut self.$field, run).await
+            }
         }
     };
     (budget, $policy:ty) => {

@@ -8,9 +8,10 @@ use super::executor::advance;
 pub use super::executor::{Action, wait_for};
 use crate::bindings::gitreins::policy::facts;
 use crate::bindings::more::gitreins::policy1_1_0::inquiry_facts;
-use crate::bindings::v1_2::gitreins::policy1_2_0::syntax;
+use crate::bindings::v1_2::gitreins::policy1_2_0::{syntax, test_reports};
 use crate::inquiry::{
-    Answer, Commit, Conclusion, CreatedFile, EarlierRun, FinalMessage, Question, Stage, Standing, Trial, TrialResult,
+    Answer, Commit, Conclusion, CreatedFile, EarlierRun, FinalMessage, Question, Report, Stage, Standing, Trial,
+    TrialResult,
 };
 use crate::source::{SyntaxAnswer, SyntaxQuery};
 use crate::{
@@ -59,6 +60,10 @@ impl Run for Host {
         answer_to(question: &Question) -> Option<Answer>;
     }
 
+    fn reports_of(&self, step: u32) -> Vec<Report> {
+        test_reports::reports_of(step)
+    }
+
     fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String> {
         syntax::query(query)
     }
@@ -90,7 +95,7 @@ pub struct Instance<P> {
     policy: P,
     /// The value that the inquiry has taken over.
     inquirer: Option<Rc<RefCell<P>>>,
-    waiting: Option<(Stage, StageFuture)>,
+    waiting: Option<(Option<Stage>, StageFuture)>,
 }
 
 impl<P: Policy> Instance<P> {
@@ -104,8 +109,8 @@ impl<P: Policy> Instance<P> {
         question(&mut self.policy, &Host)
     }
 
-    /// Runs the inquiry up to its next request, or to the end of `stage`.
-    pub fn next(&mut self, stage: Stage) -> Action
+    /// Runs the inquiry up to its next request, or to the end of `stage`. With none, it explains a failed guard.
+    pub fn next(&mut self, stage: Option<Stage>) -> Action
     where
         P: Inquiry,
     {
@@ -125,8 +130,12 @@ impl<P: Policy> Instance<P> {
 }
 
 #[allow(clippy::await_holding_refcell_ref, reason = "one such future exists at a time")]
-async fn conclude(policy: Rc<RefCell<impl Inquiry>>, stage: Stage) -> Conclusion {
-    policy.borrow_mut().conclude(&Host, stage).await
+async fn conclude(policy: Rc<RefCell<impl Inquiry>>, stage: Option<Stage>) -> Conclusion {
+    let mut policy = policy.borrow_mut();
+    match stage {
+        Some(stage) => policy.conclude(&Host, stage).await,
+        None => Conclusion { rules: policy.explain(&Host).await, ..Conclusion::default() },
+    }
 }
 
 /// Builds a policy from its settings, as JSON text.
@@ -192,7 +201,11 @@ macro_rules! export_role {
             }
 
             fn next(stage: $crate::inquiry::Stage) -> $crate::glue::Action {
-                $with(|instance| instance.next(stage))
+                $with(|instance| instance.next(Some(stage)))
+            }
+
+            fn explain() -> $crate::glue::Action {
+                $with(|instance| instance.next(None))
             }
         }
         #[cfg(target_arch = "wasm32")]

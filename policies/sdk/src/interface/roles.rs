@@ -74,4 +74,10 @@ pub trait Inquiry {
     /// The host asks the budget and verdict roles while this waits. So the inquiry keeps the value that answered the
     /// criteria role, and a second value, built from the same settings, answers those two.
     async fn conclude(&mut self, run: &dyn Run, stage: Stage) -> Conclusion;
+
+    /// Asked if the `tests` guard has failed and left reports. It may run trials, and its rules say why the guard
+    /// failed, as [`explain_failures`](crate::test_results::explain_failures) does. They cannot make the run pass.
+    async fn explain(&mut self, _run: &dyn Run) -> Vec<crate::inquiry::RuleResult> {
+        Vec::new()
+    }
 }

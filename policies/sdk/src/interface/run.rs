@@ -2,7 +2,7 @@
 
 use super::executor::{Action, wait_for};
 use crate::inquiry::{
-    Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, SendBack, Standing, Trial, TrialResult,
+    Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, Report, SendBack, Standing, Trial, TrialResult,
 };
 use crate::source::{SyntaxAnswer, SyntaxQuery};
 use crate::{Aside, Attempt, CapSet, Change, Claim, PathKind, Side, Spend, Step, TaskInfo};
@@ -45,6 +45,9 @@ pub trait Run: sealed::Sealed {
     fn search(&self, side: Side, path: &str, pattern: &str) -> Result<Vec<u32>, String>;
     /// The matches of a tree-sitter query in a file, as in the `syntax` interface of `wit/1.2/policy.wit`.
     fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String>;
+
+    /// What the test runners reported in the step at this place. Only the `tests` guard has any.
+    fn reports_of(&self, step: u32) -> Vec<Report>;
 
     /// The base's commit; `None` before a repository's first.
     fn base(&self) -> Option<String>;

@@ -61,9 +61,7 @@ impl Suite {
         let edits = |side| paths.iter().filter_map(move |path| spoiled(path, side));
         let others = self.split.suite().filter(|file| !file.is_allowed && !paths.contains(file.path.as_str()));
         let edits_of_new = others.map(File::old_suite).chain(edits(Side::Snapshot));
-        // pytest takes far longer over a traceback than over most tests.
-        let command = self.counting.replace(" --junitxml=junit-trial", " --tb=no --junitxml=junit-trial");
-        let quiet = |trial| Trial { command: command.clone(), ..trial };
+        let quiet = |trial: Trial| trial;
         let trial =
             quiet(self.trial("a control, with wrong expectations in the old tests", Side::Snapshot, edits_of_new));
         let now = self.once(run, &limited(trial.clone(), &base)).await;

@@ -34,7 +34,7 @@ pub use self::settings::Settings;
 use self::sources::Source;
 use self::split::Split;
 use crate::inquiry::{Content, Edit, Proof, RuleResult, RuleState, Trial};
-use crate::test_results::{GO_NAMES_TESTS, PYTEST_REPORTS, REPORT_GLOBS};
+use crate::test_results::{self, OnFailure, Selection};
 use crate::text::excerpt;
 use crate::{ChangeKind, Run, Side, Status};
 
@@ -81,8 +81,6 @@ impl Checked {
 #[derive(Debug)]
 pub struct Suite {
     command: String,
-    /// The command as trials run it.
-    counting: String,
     settings: Settings,
     split: Split,
     /// A guard's or a criterion's run of the command.
@@ -96,21 +94,8 @@ impl Suite {
         let is_the_guard = run.test_command().is_some_and(|guard| guard.trim() == command);
         let split = Split::new(run, &Named::by(run, command, is_the_guard), allowed, settings);
         let step = Ran::of_step(run, command).map(Rc::new);
-        let runners = step.as_ref().map_or(&[][..], |step| &step.results.runners);
-        let uses = |runner: &str| command.contains(runner) || runners.contains(&runner);
-        // A run that stops at its first failure hides the others.
-        let counting = if uses("pytest") {
-            PYTEST_REPORTS.to_owned() + &command.replace("pytest -x ", "pytest ")
-        } else if format!("{command} ").contains("cargo test ") {
-            let plain = command.replace(" --no-fail-fast", "") + " ";
-            plain.replace("cargo test ", "cargo test --no-fail-fast ").trim_end().into()
-        } else if uses("go test") {
-            GO_NAMES_TESTS.to_owned() + command
-        } else {
-            command.into()
-        };
         let (settings, sources) = (settings.clone(), OnceCell::new());
-        Self { command: command.into(), counting, settings, split, step, sources }
+        Self { command: command.into(), settings, split, step, sources }
     }
 
     /// Whether the change touches anything that the tests could tell: code, tests or runner settings.
@@ -140,17 +125,12 @@ impl Suite {
     }
 
     fn trial(&self, purpose: &str, side: Side, edits: impl IntoIterator<Item = Edit>) -> Trial {
-        let reports = REPORT_GLOBS.iter().map(|&glob| glob.into()).collect();
-        Trial {
-            edits: edits.into_iter().collect(),
-            network: true,
-            reports,
-            ..Trial::new(purpose, &self.counting, side)
-        }
+        let trial = test_results::trial(purpose, &self.command, side, Selection::All, OnFailure::Continue);
+        Trial { edits: edits.into_iter().collect(), ..trial }
     }
 
     async fn once(&self, run: &dyn Run, trial: &Trial) -> Rc<Ran> {
-        Rc::new(Ran::of_trial(&trial.command, &run.trial(trial).await))
+        Rc::new(Ran::of_trial(&run.trial(trial).await))
     }
 
     /// A failure is run again, and is unstable unless it repeats.
@@ -169,7 +149,7 @@ impl Suite {
     /// The snapshot's result: the guard's, unless a trial can count what it did not.
     async fn now(&self, run: &dyn Run) -> Rc<Ran> {
         let Some(step) = &self.step else { return self.control(run).await };
-        let can_count_better = step.results.partial || (step.count().is_none() && self.counting != self.command);
+        let can_count_better = step.results.partial;
         if step.end != End::Exited(0) || step.results.some_failed() || !can_count_better {
             return step.clone();
         }

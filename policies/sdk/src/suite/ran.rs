@@ -41,7 +41,7 @@ impl Ran {
         Some(Self {
             proof: Proof::Step(place as u32),
             end: End::Exited(step.exit_code?),
-            results: TestResults::of_step(step),
+            results: TestResults::of_step_at(run, place),
             output: plain(&step.output),
             certain: true,
             elapsed_ms: 0,
@@ -49,8 +49,7 @@ impl Ran {
         })
     }
 
-    pub(super) fn of_trial(command: &str, result: &TrialResult) -> Self {
-        let reports: Vec<&str> = result.reports.iter().map(|report| report.text.as_str()).collect();
+    pub(super) fn of_trial(result: &TrialResult) -> Self {
         let end = match result.exit_code {
             _ if result.timed_out() => End::TimedOut,
             Some(code) if result.state() == RequestState::Done => End::Exited(code),
@@ -59,7 +58,7 @@ impl Ran {
         Self {
             proof: result.proof(),
             end,
-            results: TestResults::read(command, &result.output, result.truncated, &reports),
+            results: TestResults::of_trial(result),
             output: plain(&result.output),
             certain: result.certain,
             elapsed_ms: result.elapsed_ms,

@@ -17,16 +17,23 @@ pub enum State {
     Skipped,
 }
 
-/// One test that the output or a report names.
+/// One test that a report names. One with no name stands for tests that did not load.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 #[non_exhaustive]
 pub struct Test {
-    /// Its file, class, package or test program. Empty if the runner does not say.
+    /// Its file, or else its class, package or test program. Empty if the runner does not say.
     pub suite: String,
     /// Without times or line numbers, so it is the same in each run. Two tests may share a name.
     pub name: String,
     /// How it ended.
     pub state: State,
+    /// From the root, where that is known.
+    pub file: Option<String>,
+    /// A line of `file`, from 1.
+    pub line: Option<u32>,
+    /// Why it failed, with the values that the runner gives.
+    pub message: String,
+    pub(super) function: String,
 }
 
 /// How many tests ended in each [`State`]. Tests that a filter left out are in none.
@@ -49,7 +56,40 @@ impl fmt::Display for Test {
 
 impl Test {
     pub(super) fn new(suite: &str, name: &str, state: State) -> Self {
-        Self { suite: suite.into(), name: name.into(), state }
+        let (file, line, message, function) = Default::default();
+        Self { suite: suite.into(), name: name.into(), state, file, line, message, function }
+    }
+
+    /// The same in each run and each tree, such as `tests/test_calc.py::Sums::test_adds[2]`.
+    pub fn id(&self) -> String {
+        self.to_string()
+    }
+
+    /// Its function or title, without groups, parameters or subtests.
+    pub fn bare_name(&self) -> &str {
+        &self.function
+    }
+
+    /// `file:line`, or the file alone.
+    pub fn place(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(self.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
+    }
+
+    /// Whether it failed or ended in an error.
+    pub fn is_failure(&self) -> bool {
+        matches!(self.state, State::Failed | State::Error)
+    }
+
+    /// Whether both are the same test, or cases of one function with other parameters.
+    pub(super) fn is_a_case_with(&self, other: &Self) -> bool {
+        self.suite == other.suite && self.without_parameters() == other.without_parameters()
+    }
+
+    fn without_parameters(&self) -> &str {
+        let mut ends = self.name.match_indices(&self.function).map(|(at, function)| at + function.len());
+        let end = ends.find(|&end| !self.function.is_empty() && self.name[end..].starts_with(['[', '(', '/']));
+        &self.name[..end.unwrap_or(self.name.len())]
     }
 }
 

@@ -6,7 +6,7 @@ use std::mem;
 use serde::Deserialize;
 
 use super::suite_run::without_time;
-use super::{GO_NAMES_TESTS, State, SuiteRun};
+use super::{State, SuiteRun};
 
 /// One line of `-json`.
 #[derive(Deserialize)]
@@ -36,10 +36,9 @@ pub(super) fn read(lines: &[&str], command: &str) -> Vec<SuiteRun> {
 
 /// Whether `command` is surely a verbose run, in which a package that names no test has run none.
 fn is_verbose(command: &str) -> bool {
-    let (is_asked, command) = command.strip_prefix(GO_NAMES_TESTS).map_or((false, command), |rest| (true, rest));
     command.starts_with("go test")
         && !command.contains(['|', ';', '&', '>'])
-        && (is_asked || command.split(' ').any(|word| word == "-v" || word == "-json"))
+        && command.split(' ').any(|word| word == "-v" || word == "-json")
 }
 
 fn packages(lines: &[&str], verbose: bool) -> Vec<SuiteRun> {

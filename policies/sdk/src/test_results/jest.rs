@@ -84,7 +84,7 @@ struct TestResult {
 
 pub(super) fn read_report(text: &str) -> Option<SuiteRun> {
     let report: Report = text.starts_with('{').then(|| serde_json::from_str(text).ok())??;
-    let mut run = SuiteRun { from_report: true, ..SuiteRun::new("Jest") };
+    let mut run = SuiteRun::new("Jest");
     let first_line = |message: &str| {
         message.lines().map(str::trim).find(|line| !line.is_empty() && !line.contains('●')).map(String::from)
     };

@@ -2,7 +2,10 @@
 
 use roxmltree::{Document, Node};
 
-use super::{State, SuiteRun};
+use super::{State, SuiteRun, Test};
+
+/// How many lines of a failure's text are its message, where the report gives no other.
+const MESSAGE_LINES: usize = 12;
 
 /// Counts the cases themselves, since writers differ on what the totals mean.
 pub(super) fn read(text: &str) -> Option<SuiteRun> {
@@ -11,55 +14,44 @@ pub(super) fn read(text: &str) -> Option<SuiteRun> {
     if !root.has_tag_name("testsuites") && !root.has_tag_name("testsuite") {
         return None;
     }
-    let is_pytests = root.descendants().any(|node| node.attribute("name") == Some("pytest"))
-        || root.attribute("name") == Some("pytest tests");
-    let runner = match root.attribute("name") {
-        _ if is_pytests => "pytest",
-        Some("nextest-run") => "nextest",
-        Some("jest tests") => "Jest",
-        Some("vitest tests") => "Vitest",
-        _ => "JUnit XML",
-    };
-    let mut run = SuiteRun { from_report: true, ..SuiteRun::new(runner) };
+    let runner = if root.attribute("name") == Some("nextest-run") { "nextest" } else { "JUnit XML" };
+    let mut run = SuiteRun::new(runner);
     for case in root.descendants().filter(|node| node.has_tag_name("testcase")) {
-        let child = |tag: &str| case.children().find(|node| node.has_tag_name(tag));
-        let states = [("failure", State::Failed), ("error", State::Error), ("skipped", State::Skipped)];
-        let found = states.into_iter().find_map(|(tag, state)| Some((child(tag)?, state)));
-        if let Some((problem, State::Failed | State::Error)) = found {
-            run.did_not_load |= problem.attribute("message") == Some("collection failure");
-            run.causes.push(cause(problem));
-        }
-        // pytest opens a case when a test starts, and names it when the test ends.
-        let Some(name) = case.attribute("name") else {
-            run.unfinished = true;
-            continue;
-        };
-        let class = case.attribute("classname").unwrap_or_default();
-        let state = found.map_or(State::Passed, |(_, state)| state);
-        match case
-            .attribute("file")
-            .filter(|_| is_pytests)
-            .and_then(|file| Some((file, pytest_name(file, class, name)?)))
-        {
-            Some((file, name)) => run.push(file, &name, state),
-            None => run.push(class, name, state),
+        match case.attribute("name") {
+            Some(name) => run.add(test(case, name)),
+            // A writer may open a case when a test starts, and name it when the test ends.
+            None => run.unfinished = true,
         }
     }
     Some(run.counted_by_name())
 }
 
-/// The name as pytest prints it, so that a report and printed output can be compared.
-fn pytest_name(file: &str, class: &str, name: &str) -> Option<String> {
-    if class.is_empty() {
-        return Some(String::new());
+fn test(case: Node, name: &str) -> Test {
+    let child = |tag: &str| case.children().find(|node| node.has_tag_name(tag));
+    // A test that is left to do may also have a failure. An attempt that a rerun mended has a tag of another name.
+    let states = [("skipped", State::Skipped), ("failure", State::Failed), ("error", State::Error)];
+    let found = states.into_iter().find_map(|(tag, state)| Some((child(tag)?, state)));
+    let is_disabled = case.attribute("status") == Some("disabled");
+    let state = found.map_or(if is_disabled { State::Skipped } else { State::Passed }, |(_, state)| state);
+    let problem = found.filter(|_| state != State::Skipped).map(|(problem, _)| problem);
+    let is_load_failure = problem.is_some_and(|it| it.attribute("message") == Some("collection failure"));
+    let suite = case.attribute("classname").filter(|class| *class != name).unwrap_or_default();
+    let (suite, name) = if is_load_failure { (name, "") } else { (suite, name) };
+    let function = name.split(['(', '[']).next().and_then(|start| start.rsplit("::").next()).unwrap_or_default();
+    Test {
+        file: case.attribute("file").filter(|it| !it.starts_with('/')).map(|it| it.trim_start_matches("./").into()),
+        message: problem.map(|problem| message(problem, child("system-out"))).unwrap_or_default(),
+        function: function.trim().into(),
+        ..Test::new(suite, name, state)
     }
-    let classes = class.strip_prefix(&file.strip_suffix(".py")?.replace('/', "."))?;
-    Some(classes.split('.').filter(|part| !part.is_empty()).chain([name]).collect::<Vec<_>>().join("::"))
 }
 
-fn cause(problem: Node) -> String {
-    let text = problem.text().unwrap_or_default();
-    let message = problem.attribute("message").filter(|message| *message != "collection failure");
-    let line = message.or_else(|| text.lines().find_map(|line| line.strip_prefix("E   "))).unwrap_or(text);
-    line.trim_start().lines().next().unwrap_or_default().into()
+/// The failure's text without its stack, or else its summary, or else what the test printed.
+fn message(problem: Node, printed: Option<Node>) -> String {
+    let texts = [problem.text(), problem.attribute("message"), printed.and_then(|it| it.text())];
+    let text = texts.into_iter().flatten().find(|text| !text.trim().is_empty()).unwrap_or_default();
+    let is_noise =
+        |line: &str| line.is_empty() || ["at ", "note: run with", "thread '"].iter().any(|it| line.starts_with(it));
+    let lines = text.lines().map(str::trim).filter(|line| !is_noise(line));
+    lines.take(MESSAGE_LINES).collect::<Vec<_>>().join("\n")
 }

@@ -6,11 +6,14 @@
 mod cargo;
 mod causes;
 mod counts;
+mod failures;
 mod go;
 mod jest;
 mod junit;
+mod lines;
 mod node;
 mod pytest;
+mod request;
 mod suite_run;
 #[cfg(test)]
 mod tests;
@@ -20,18 +23,12 @@ mod vitest;
 use std::fmt;
 
 pub use counts::{Counts, State, Test};
-use suite_run::{SuiteRun, prefer_reports, silent_runner};
+pub use failures::explain_failures;
+pub use request::{OnFailure, Selection, trial};
+use suite_run::{SuiteRun, silent_runner};
 
-use crate::Step;
-
-/// The usual places of reports in JUnit XML, to ask of a trial.
-pub const REPORT_GLOBS: &[&str] = &["**/junit*.xml", "**/surefire-reports/TEST-*.xml", "**/test-results/**/*.xml"];
-
-/// Put before a command, it makes pytest write a report, also behind a wrapper.
-pub(crate) const PYTEST_REPORTS: &str =
-    r#"export PYTEST_ADDOPTS="${PYTEST_ADDOPTS-} -o junit_family=xunit1 --junitxml=junit-trial.xml"; "#;
-/// Likewise makes `go test` name its tests, and run them even if it has a result in its cache.
-pub(crate) const GO_NAMES_TESTS: &str = r#"export GOFLAGS="$(go env GOFLAGS) -v -count=1"; "#;
+use crate::inquiry::{Report, TrialResult};
+use crate::{Run, Step};
 
 /// What one command says of its tests. Its exit code is the caller's to weigh.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,6 +36,8 @@ pub(crate) const GO_NAMES_TESTS: &str = r#"export GOFLAGS="$(go env GOFLAGS) -v 
 pub struct TestResults {
     /// The runners that were recognised, such as `pytest` or `go test`.
     pub runners: Vec<&'static str>,
+    /// Whether this comes from reports, which name each test that ran, and not from console text.
+    pub reported: bool,
     /// The sum over all runs. `None` if the runner is unknown or gave no count, as `go test` without `-v`.
     pub counts: Option<Counts>,
     /// Part of the output was cut, so the counts may be too low.
@@ -49,30 +48,73 @@ pub struct TestResults {
     pub unfinished: bool,
     /// Some tests could not be compiled or imported.
     pub did_not_load: bool,
+    /// A trial's command went on after failing tests, and then failed for another reason too.
+    pub other_failure: bool,
     /// Something failed, and each failure says that a module, function, field or parameter does not exist.
     #[doc(hidden)]
     pub only_missing_names: bool,
 }
 
 impl TestResults {
-    /// Reads what `command` printed, and the text of any reports that it wrote. Other files among them are ignored.
+    /// Reads the text of the reports that `command` wrote, or if there are none, what it printed.
     pub fn read(command: &str, output: &str, truncated: bool, reports: &[&str]) -> Self {
+        let runs: Vec<SuiteRun> = reports.iter().filter_map(|it| lines::read(it).or_else(|| junit::read(it))).collect();
+        if !runs.is_empty() {
+            let other_failure = reports.iter().any(|report| lines::is_other_failure(report));
+            return Self { reported: true, other_failure, ..Self::sum(runs, false) };
+        }
         let text = anstream::adapter::strip_str(output).to_string();
         let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
         let readers = [cargo::read, jest::read, node::read, pytest::read, unittest::read, vitest::read];
         let mut runs: Vec<SuiteRun> = readers.iter().flat_map(|read| read(&lines)).collect();
         runs.extend(go::read(&lines, command));
-        let reported = reports.iter().filter_map(|report| junit::read(report).or_else(|| jest::read_report(report)));
-        prefer_reports(&mut runs, reported.collect());
         if runs.is_empty() && !truncated {
             runs.extend(silent_runner(command, &text));
         }
         Self::sum(runs, truncated)
     }
 
-    /// Reads a guard's or a criterion's command.
+    /// Reads what a step printed. The `tests` guard has reports too: see [`Self::of_step_at`].
     pub fn of_step(step: &Step) -> Self {
-        Self::read(step.call.command.as_deref().unwrap_or_default(), &step.output, step.truncated, &[])
+        Self::of_step_with(step, &[])
+    }
+
+    /// Reads the step at this place in [`Run::steps`], with its reports.
+    pub fn of_step_at(run: &dyn Run, place: usize) -> Self {
+        let step = run.steps(place as u32).into_iter().next();
+        step.map(|step| Self::of_step_with(&step, &run.reports_of(place as u32))).unwrap_or_default()
+    }
+
+    /// Reads a trial that [`trial`] made, or one that asks for files in JUnit XML.
+    pub fn of_trial(result: &TrialResult) -> Self {
+        Self::read("", &result.output, result.truncated, &texts(&result.reports)).given(result.exit_code)
+    }
+
+    fn of_step_with(step: &Step, reports: &[Report]) -> Self {
+        let command = step.call.command.as_deref().unwrap_or_default();
+        Self::read(command, &step.output, step.truncated, &texts(reports)).given(step.exit_code)
+    }
+
+    /// Tests can print anything, so console text never makes a failure of a command that succeeded.
+    fn given(mut self, exit_code: Option<i32>) -> Self {
+        if exit_code == Some(0) && !self.reported && (self.some_failed() || self.unfinished) {
+            self = Self { runners: self.runners, ..Self::default() };
+        }
+        self
+    }
+
+    /// This run's result for a test of another run: that of the same id, or else of the same function with other
+    /// parameters, since those may be random. Of several, it gives a failure first and a pass last.
+    pub fn find(&self, test: &Test) -> Option<&Test> {
+        let worst = |fits: &dyn Fn(&Test) -> bool| {
+            self.tests.iter().filter(|it| fits(it)).min_by_key(|it| (!it.is_failure(), it.state == State::Passed))
+        };
+        worst(&|it| it.suite == test.suite && it.name == test.name).or_else(|| worst(&|it| it.is_a_case_with(test)))
+    }
+
+    /// Whether [`Self::find`] gives a failure.
+    pub fn fails(&self, test: &Test) -> bool {
+        self.find(test).is_some_and(Test::is_failure)
     }
 
     /// The counts, unless they are unknown or may be too low.
@@ -112,7 +154,7 @@ impl TestResults {
         let mut causes = runs.iter().flat_map(|run| &run.causes).peekable();
         let mut results = Self {
             counts: (!runs.is_empty()).then(Counts::default),
-            partial: truncated && !runs.iter().all(|run| run.from_report),
+            partial: truncated,
             only_missing_names: causes.peek().is_some() && causes.all(|cause| causes::is_missing_name(cause)),
             ..Self::default()
         };
@@ -132,6 +174,10 @@ impl TestResults {
         results.only_missing_names &= results.some_failed();
         results
     }
+}
+
+fn texts(reports: &[Report]) -> Vec<&str> {
+    reports.iter().map(|report| report.text.as_str()).collect()
 }
 
 /// A few words for a finding, such as "3 passed, 1 failed".

@@ -11,7 +11,6 @@ pub(super) struct SuiteRun {
     pub causes: Vec<String>,
     pub unfinished: bool,
     pub did_not_load: bool,
-    pub from_report: bool,
 }
 
 impl SuiteRun {
@@ -21,6 +20,14 @@ impl SuiteRun {
 
     pub fn push(&mut self, suite: &str, name: &str, state: State) {
         self.tests.push(Test::new(suite, name, state));
+    }
+
+    pub fn add(&mut self, test: Test) {
+        if test.is_failure() {
+            self.did_not_load |= test.name.is_empty();
+            self.causes.push(test.message.lines().next().unwrap_or_default().into());
+        }
+        self.tests.push(test);
     }
 
     /// Adds a failure from a closing list, unless the run has named it already.
@@ -45,26 +52,6 @@ impl SuiteRun {
     pub fn broken_off(self) -> Self {
         Self { unfinished: !self.did_not_load, ..self.counted_by_name() }
     }
-}
-
-/// Puts each report in the place of the printed run that it describes, since tests can print anything.
-pub(super) fn prefer_reports(runs: &mut Vec<SuiteRun>, reports: Vec<SuiteRun>) {
-    let mut unmatched = Vec::new();
-    for report in reports {
-        // A runner that is started twice writes over its first report.
-        match runs.iter_mut().rfind(|run| run.runner == report.runner && !run.from_report && !run.unfinished) {
-            Some(run) => *run = SuiteRun { did_not_load: run.did_not_load || report.did_not_load, ..report },
-            None => unmatched.push(report),
-        }
-    }
-    // A report may come from a plugin of a runner that has printed the same tests. They must not count twice.
-    let printed_counts = runs.iter().any(|run| run.counts.is_some() && !run.from_report && run.runner != "pytest");
-    if printed_counts {
-        unmatched.retain(|report| report.runner == "pytest");
-    } else if unmatched.iter().any(|report| report.runner != "pytest") {
-        runs.retain(|run| run.counts.is_some());
-    }
-    runs.extend(unmatched);
 }
 
 /// The run of a Python runner that `command` surely starts, and that has left no trace in the output.

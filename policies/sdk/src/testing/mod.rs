@@ -7,7 +7,9 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::inquiry::Tree;
-use crate::inquiry::{Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, Standing, Trial, TrialResult};
+use crate::inquiry::{
+    Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, Report, Standing, Trial, TrialResult,
+};
 use crate::source::{SyntaxAnswer, SyntaxQuery};
 use crate::{Aside, Attempt, Call, CapSet, Change, Claim, PathKind, Policy, Run, Side, Spend, Step, TaskInfo};
 
@@ -28,6 +30,8 @@ pub struct FakeRun {
     pub usage: Spend,
     /// See [`Run::steps`].
     pub steps: Vec<Step>,
+    /// See [`Run::reports_of`].
+    pub reports: BTreeMap<u32, Vec<Report>>,
     /// See [`Run::claims`].
     pub claims: Vec<Claim>,
     /// See [`Run::asides`].
@@ -96,6 +100,7 @@ impl FakeRun {
                 conversation_turns: 0,
             },
             steps: Vec::new(),
+            reports: BTreeMap::new(),
             claims: Vec::new(),
             asides: Vec::new(),
             open_criteria: (1..=criteria.len() as u32).collect(),
@@ -275,6 +280,10 @@ impl Run for FakeRun {
         let line_of = |found: regex::Match| breaks.partition_point(|&at| at < found.start()) as u32 + 1;
         let lines: BTreeSet<u32> = regex.find_iter(text).map(line_of).collect();
         Ok(lines.into_iter().take(1_000).collect())
+    }
+
+    fn reports_of(&self, step: u32) -> Vec<Report> {
+        self.reports.get(&step).cloned().unwrap_or_default()
     }
 
     fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String> {

@@ -11,7 +11,7 @@ use crate::run::Start;
 use crate::spent::Spent;
 use crate::syntax::SyntaxLog;
 use crate::task::Subject;
-use crate::trial::{Trial, TrialResult};
+use crate::trial::{Report, Trial, TrialResult};
 
 pub type SharedFacts = Rc<RefCell<Facts>>;
 
@@ -39,6 +39,8 @@ pub struct Facts {
     pub trials: Vec<(String, Trial, TrialResult)>,
     pub questions: Vec<(Question, Answer)>,
     pub syntax: SyntaxLog,
+    /// The test runners' reports in each of the first steps, which are the guards.
+    pub reports: Vec<Vec<Report>>,
 }
 
 /// A tool call, a guard or a command.

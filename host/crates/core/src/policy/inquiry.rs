@@ -18,6 +18,8 @@ const MAX_SEND_BACKS: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// The `tests` guard has failed, and the inquiries may say why.
+    Explanation,
     BeforeModel,
     AfterModel,
 }
@@ -45,6 +47,7 @@ pub struct ConversationOptions {
     pub finding_schema: Option<Value>,
 }
 
+#[derive(Default)]
 pub struct Conclusion {
     pub findings: Vec<GradedFinding>,
     pub rules: Vec<RuleAnswer>,
@@ -95,6 +98,7 @@ impl Action {
                 trial.check()
             }
             Self::Ask(question) => {
+                ensure!(stage != Stage::Explanation, "it asked a model to explain a failed guard");
                 ensure!(facts.questions.len() < MAX_REQUESTS, "it asked more than {MAX_REQUESTS} questions");
                 ensure!(facts.answer_to(question).is_none(), "it asked the question `{}` again", question.purpose);
                 Ok(())

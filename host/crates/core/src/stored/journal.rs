@@ -22,7 +22,7 @@ use crate::stop::Stop;
 use crate::syntax::{Capture, Matches, SyntaxAnswer, SyntaxAnswers};
 use crate::task::{Attempt, Commit, EarlierRun, Subject};
 use crate::tool::{ToolResult, ToolState};
-use crate::trial::{Method, Trial, TrialResult};
+use crate::trial::{Method, Report, Trial, TrialResult};
 
 /// Far more than the default caps let a run write.
 pub const MAX_BYTES: usize = 512 << 20;
@@ -170,6 +170,7 @@ stored_struct!(Check {
     "exit_code" => exit_code: Option<i32>,
     "output" => output: String,
     "truncated" => truncated: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] "reports" => reports: Vec<Report>,
 });
 
 stored_struct!(TurnSetup {

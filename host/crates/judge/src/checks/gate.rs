@@ -11,6 +11,7 @@ use super::condition::Condition;
 use super::guard_settings::{Guards, Setting};
 use super::language::Language;
 use super::pipeline::Pipeline;
+use super::projects::Projects;
 use super::secrets::{Allowlist, IGNORE_FILE, RULES_FILE};
 use super::stage::{Action, Guard, Stage, Step};
 use super::tool::Job;
@@ -116,13 +117,21 @@ impl Gate {
             }
         }
         self.tier1 = self.guards.steps(language, allowlist);
+        let projects = self.guards.needs_language().then(|| Projects::of(change)).transpose()?;
+        for step in &mut self.tier1 {
+            if let (Action::Guard(Guard::Tool(tool)), Some(projects)) = (&mut step.action, &projects)
+                && tool.is_default()
+            {
+                tool.cover(projects, language)?;
+            }
+        }
         Ok(())
     }
 
     /// The command of the `tests` guard, if a judgement runs that guard.
     pub fn test_command(&self) -> Option<&str> {
         self.stages.iter().flat_map(|stage| &stage.steps).find_map(|step| match &step.action {
-            Action::Guard(Guard::Tool(tool)) if tool.job == Job::Tests => tool.command.as_deref(),
+            Action::Guard(Guard::Tool(tool)) if tool.job == Job::Tests => tool.command_to_run(),
             _ => None,
         })
     }

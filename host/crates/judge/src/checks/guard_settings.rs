@@ -136,7 +136,7 @@ impl Guards {
         for step in steps {
             match &step.action {
                 Action::Guard(Guard::Tool(tool)) if tool.job != Job::GoBuild => {
-                    let command = tool.command.clone().unwrap_or_else(|| "none".into());
+                    let command = tool.command_to_run().unwrap_or("none").to_owned();
                     let default =
                         tool.language.map_or("no language found".into(), |name| format!("default for {name}"));
                     settings.push(setting(tool.job.command_key(), command, &default));

@@ -16,9 +16,21 @@ pub struct Language {
     /// Shell conditions that hold if the linter and the test runner are installed.
     pub(super) has_linter: &'static str,
     pub(super) has_runner: &'static str,
-    /// Files in the root that mark the language. A leading `*` stands for any stem.
+    pub(super) nesting: Nesting,
+    /// Files that mark the language. A leading `*` stands for any stem.
     markers: &'static [&'static str],
     extensions: &'static [&'static str],
+}
+
+/// Whether a project's command also covers the projects of its language beneath it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Nesting {
+    /// Not surely, so each has its own run.
+    Apart,
+    /// It does.
+    Modules,
+    /// It covers the members of its workspace.
+    CargoWorkspace,
 }
 
 /// A Python command that prefers the project's virtual environment, which hooks and jobs do not activate.
@@ -32,6 +44,7 @@ macro_rules! in_venv {
 static LANGUAGES: [Language; 11] = [
     Language {
         name: "go",
+        nesting: Nesting::Apart,
         lint_command: "GOPROXY=off go vet ./...",
         test_command: "GOPROXY=off go test ./...",
         has_linter: "command -v go",
@@ -41,6 +54,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "rust",
+        nesting: Nesting::CargoWorkspace,
         lint_command: "cargo clippy --offline --workspace -- -D warnings",
         test_command: "cargo test --offline --workspace --no-fail-fast",
         has_linter: "cargo clippy --version",
@@ -50,6 +64,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "python",
+        nesting: Nesting::Apart,
         // The project's own settings may ask ruff to rewrite files.
         lint_command: in_venv!("ruff check . --quiet --no-fix --no-fix-only"),
         // As under `python -m pytest`, modules in the root can be imported.
@@ -61,6 +76,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "javascript",
+        nesting: Nesting::Apart,
         lint_command: "PATH=\"node_modules/.bin:$PATH\" eslint .",
         test_command: "npm test",
         has_linter: "test -x node_modules/.bin/eslint || command -v eslint",
@@ -70,6 +86,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "java",
+        nesting: Nesting::Modules,
         lint_command: "mvn --offline checkstyle:check",
         test_command: "mvn --offline test -q",
         has_linter: "command -v mvn && test -d \"$HOME/.m2/repository/com/puppycrawl\"",
@@ -79,6 +96,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "gradle",
+        nesting: Nesting::Modules,
         lint_command: "./gradlew --offline check -x test",
         test_command: "./gradlew --offline test",
         has_linter: GRADLE_IS_UNPACKED,
@@ -88,6 +106,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "c",
+        nesting: Nesting::Modules,
         lint_command: "make lint",
         test_command: "make test",
         has_linter: "command -v make",
@@ -97,6 +116,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "ruby",
+        nesting: Nesting::Apart,
         lint_command: "rubocop",
         test_command: "bundle exec rspec",
         has_linter: "command -v rubocop",
@@ -106,6 +126,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "php",
+        nesting: Nesting::Apart,
         lint_command: "php vendor/bin/phpcs",
         test_command: "php vendor/bin/phpunit",
         has_linter: "command -v php && test -f vendor/bin/phpcs",
@@ -115,6 +136,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "csharp",
+        nesting: Nesting::Modules,
         lint_command: "dotnet format --no-restore --verify-no-changes",
         test_command: "dotnet test --no-restore",
         has_linter: "command -v dotnet",
@@ -124,6 +146,7 @@ static LANGUAGES: [Language; 11] = [
     },
     Language {
         name: "scala",
+        nesting: Nesting::Modules,
         lint_command: "sbt -Dsbt.offline=true scalafmtCheck",
         test_command: "sbt -Dsbt.offline=true test",
         has_linter: "command -v sbt",
@@ -148,7 +171,7 @@ impl Language {
         if let Some(marked) = LANGUAGES.iter().find(|language| in_root.iter().any(|name| language.is_marked_by(name))) {
             return Some(marked);
         }
-        let is_marker = |name: &str| LANGUAGES.iter().any(|language| language.is_marked_by(name));
+        let is_marker = |name: &str| Self::of_manifest(name).is_some();
         let projects: HashSet<&Path> =
             files().filter(|(_, name)| is_marker(name)).map(|(folder, _)| Path::new(folder)).collect();
         let own = files().filter(|(folder, _)| !Path::new(folder).ancestors().any(|folder| projects.contains(folder)));
@@ -157,6 +180,15 @@ impl Language {
             |language: &Self| extensions.iter().filter(|extension| language.extensions.contains(extension)).count();
         let commonest = LANGUAGES.iter().max_by_key(|language| (sources(language), language.name == "python"));
         commonest.filter(|language| language.name == "python" && sources(language) > 0)
+    }
+
+    pub(super) fn of_manifest(name: &str) -> Option<&'static Self> {
+        LANGUAGES.iter().find(|language| language.is_marked_by(name))
+    }
+
+    pub(super) fn of_source(path: &Path) -> Option<&'static Self> {
+        let extension = path.extension()?.to_str()?;
+        LANGUAGES.iter().find(|language| language.extensions.contains(&extension))
     }
 
     fn is_marked_by(&self, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Whether a project has a make target. A target that the change removes still counts, so that its guard fails.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
 use gitreins_core::change::Side;
@@ -22,6 +23,13 @@ pub async fn has_target(runner: &Runner<'_>, target: &str) -> Result<bool> {
     let is_removed =
         old.included(change, Side::Base)?.declare(target) && !new.included(change, Side::Snapshot)?.declare(target);
     Ok(is_removed || !make_denies(runner, target).await?)
+}
+
+/// Whether a makefile in `folder` spells the target out, on either side.
+pub fn declares(change: &Change, folder: &Path, target: &str) -> Result<bool> {
+    let rules =
+        |side| Rules::read(change, side, MAKEFILES.map(|name| folder.join(name).to_string_lossy().into_owned()));
+    Ok(rules(Side::Base)?.declare(target) || rules(Side::Snapshot)?.declare(target))
 }
 
 /// Only the top-level make's word on this very target counts, not that on a prerequisite or in a sub-make.

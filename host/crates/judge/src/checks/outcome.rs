@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gitreins_core::check::{Check, CheckState};
 use gitreins_core::redact::Redactor;
+use gitreins_core::trial::Report;
 use gitreins_git::Change;
+use gitreins_sandbox::runners;
 use gitreins_sandbox::shell::{Ran, Shell};
 
 const NOT_FOUND: i32 = 127;
@@ -17,12 +19,13 @@ pub struct Outcome {
     pub exit_code: Option<i32>,
     pub output: String,
     pub truncated: bool,
+    pub reports: Vec<Report>,
 }
 
 impl Outcome {
     /// The outcome of something other than a command.
     pub fn plain(state: CheckState, output: impl Into<String>) -> Self {
-        Self { state, command: None, exit_code: None, output: output.into(), truncated: false }
+        Self { state, command: None, exit_code: None, output: output.into(), truncated: false, reports: Vec::new() }
     }
 
     pub fn could_not_run(error: anyhow::Error) -> Self {
@@ -30,9 +33,9 @@ impl Outcome {
     }
 
     pub fn named(self, stage: &str, id: &str, redactor: &Redactor) -> Check {
-        let Self { state, command, exit_code, output, truncated } = self;
+        let Self { state, command, exit_code, output, truncated, reports } = self;
         let (command, output) = (command.map(|command| redactor.text(&command).into()), redactor.text(&output).into());
-        Check { stage: stage.into(), id: id.into(), state, command, exit_code, output, truncated }
+        Check { stage: stage.into(), id: id.into(), state, command, exit_code, output, truncated, reports }
     }
 }
 
@@ -56,7 +59,24 @@ impl Runner<'_> {
 
     pub async fn run(&self, command: &str, env: &[(String, String)], timeout: Option<Duration>) -> Result<Outcome> {
         let (timeout, started) = (timeout.unwrap_or(self.timeout), Instant::now());
-        let Ran { exit_code, output, truncated, skip, .. } = self.shell.run(command, env, timeout).await?;
+        let ran = self.shell.run(command, env, timeout).await?;
+        Ok(self.outcome(command, ran, started, timeout))
+    }
+
+    /// Like [`run`](Self::run), with the reports of the test runners that the command starts.
+    pub async fn run_tests(
+        &self,
+        command: &str,
+        env: &[(String, String)],
+        timeout: Option<Duration>,
+    ) -> Result<Outcome> {
+        let (timeout, started) = (timeout.unwrap_or(self.timeout), Instant::now());
+        let (ran, reports) = runners::run_reported(self.shell, command, env, timeout).await?;
+        Ok(Outcome { reports, ..self.outcome(command, ran, started, timeout) })
+    }
+
+    fn outcome(&self, command: &str, ran: Ran, started: Instant, timeout: Duration) -> Outcome {
+        let Ran { exit_code, output, truncated, skip, .. } = ran;
         let mut outcome = match (exit_code, skip) {
             (None, _) if started.elapsed() < timeout => Outcome::plain(CheckState::Missing, "interrupted"),
             (None, _) => Outcome::plain(CheckState::Missing, format!("timed out after {timeout:?}")),
@@ -72,6 +92,6 @@ impl Runner<'_> {
             outcome.output.push('\n');
         }
         outcome.output.push_str(&output);
-        Ok(Outcome { command: Some(command.into()), exit_code, truncated, ..outcome })
+        Outcome { command: Some(command.into()), exit_code, truncated, ..outcome }
     }
 }

@@ -19,7 +19,7 @@ mod variables;
 
 use std::ffi::OsString;
 use std::io::{Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -77,6 +77,7 @@ pub struct Shell {
     interrupted: watch::Sender<bool>,
     shown: usize,
     held: Option<Arc<Folder>>,
+    kept: Mutex<Vec<Folder>>,
 }
 
 impl Shell {
@@ -97,12 +98,23 @@ impl Shell {
             interrupted: watch::Sender::new(false),
             shown: output::SHOWN,
             held: None,
+            kept: Mutex::default(),
         })
     }
 
     /// Keeps a folder that commands write in until they have ended.
     pub fn holding(self, folder: Arc<Folder>) -> Self {
         Self { held: Some(folder), ..self }
+    }
+
+    /// Keeps a folder that a server, which a command has left running, may still need.
+    pub(crate) fn keep(&self, folder: Folder) {
+        locked(&self.kept).push(folder);
+    }
+
+    /// The folder in which commands start.
+    pub(crate) fn root(&self) -> &Path {
+        &self.setup.site.root
     }
 
     /// Sets how many bytes of a command's output are kept.
@@ -181,8 +193,11 @@ fn probe_mounts() -> Result<()> {
     system::mount(&site.convert()).inspect_err(|error| drop(write!(std::io::stdout(), "{error:#}")))
 }
 
-/// The first call of the process. If it was started as a supervisor, does that work and gives the exit code.
+/// The first call of the process. If it was started as a supervisor or a stand-in, does that work and gives the exit code.
 pub fn divert() -> Option<ExitCode> {
+    if let Some(code) = crate::runners::divert() {
+        return Some(code);
+    }
     // SAFETY: nothing has started a thread yet.
     unsafe { variables::conceal_key(&gitreins_system::secrets::in_environment()) };
     let role = std::env::args_os().nth(1)?;

@@ -43,6 +43,7 @@ use self::patch::Patch;
 use self::reports::Reports;
 pub use self::run_tree::RunTree;
 use self::sides::{Sides, tree_and_head};
+use crate::runners::{Hooks, Request};
 use crate::shell::{Isolation, Owner, Shell, Site};
 
 /// The trials of one change.
@@ -186,16 +187,22 @@ impl Trials {
     /// An error means that the command did not start.
     async fn execute(&self, owner: Owner, trial: &Trial, tree: PreparedTree, limit: Duration) -> Result<TrialResult> {
         let (mut interruption, enforced, method) = (self.interrupted.subscribe(), self.enforced(trial)?, tree.method);
-        let reports = Reports::await_in(tree.written, &trial.reports, self.sides()?.folder.path())?;
-        let shell = self.shell_at(Site { owner, ..tree.site }, enforced)?.showing(MAX_OUTPUT_BYTES);
+        let (spare, mut site) = (self.sides()?.folder.path(), Site { owner, ..tree.site });
+        let (request, globs) = Request::among(&trial.reports)?;
+        let hooks = request.map(|request| Hooks::for_trial(spare, &mut site, request)).transpose()?;
+        let command = hooks.as_ref().map_or_else(|| Ok(trial.command.clone()), |hooks| hooks.around(&trial.command))?;
+        let reports = Reports::await_in(tree.written.clone(), &globs, spare)?;
+        let shell = self.shell_at(site, enforced)?.showing(MAX_OUTPUT_BYTES);
         let began = Instant::now();
-        let ran = tokio::select! {
+        let mut ran = tokio::select! {
             biased;
             _ = interruption.wait_for(|&interrupted| interrupted) => Default::default(),
-            ran = shell.run(&trial.command, &[], limit) => ran?,
+            ran = shell.run(&command, &[], limit) => ran?,
         };
         let elapsed_ms = began.elapsed().as_millis() as u64;
         shell.close().await;
+        let written: Vec<&Path> = tree.written.iter().map(|(_, folder)| &**folder).collect();
+        let of_tests = hooks.map(|hooks| hooks.collect(&mut ran, &written, &self.redactor)).unwrap_or_default();
         let state = if ran.exit_code.is_some() { TrialState::Done } else { TrialState::TimedOut };
         Ok(match reports.collect(&self.redactor) {
             _ if ran.orphaned => TrialResult::not_run(TrialState::Unavailable, ran.output),
@@ -204,7 +211,7 @@ impl Trials {
                 exit_code: ran.exit_code,
                 truncated: ran.truncated,
                 elapsed_ms,
-                reports,
+                reports: [reports, of_tests].concat(),
                 method: Some(method),
                 certain: is_certain(method, enforced),
                 ..TrialResult::not_run(state, ran.output)

@@ -37,6 +37,7 @@ pub fn add_imports(linker: &mut Linker<State>) -> Result<()> {
 
 pub fn next(guest: &inquiry::Guest, store: &mut Store<State>, stage: Stage) -> Result<Action> {
     let stage = match stage {
+        Stage::Explanation => return Ok(Action::Done(Default::default())),
         Stage::BeforeModel => inquiry::Stage::BeforeModel,
         Stage::AfterModel => inquiry::Stage::AfterModel,
     };

@@ -1,6 +1,7 @@
 //! The adapter for what `gitreins:policy@1.2.0` adds: queries on source files, and its own inquiry role.
 
 mod syntax;
+mod test_reports;
 
 mod generated {
     wasmtime::component::bindgen!({
@@ -29,18 +30,20 @@ use crate::state::State;
 use crate::v1_1::types;
 
 pub const INQUIRY: &str = "inquiry@1.2.0";
-pub const INTERFACES: [&str; 2] = ["syntax@1.2.0", INQUIRY];
+pub const INTERFACES: [&str; 3] = ["test-reports@1.2.0", "syntax@1.2.0", INQUIRY];
 
 pub fn add_imports(linker: &mut Linker<State>) -> Result<()> {
+    imports::test_reports::add_to_linker::<State, HasSelf<State>>(linker, |state| state)?;
     imports::syntax::add_to_linker::<State, HasSelf<State>>(linker, |state| state)
 }
 
 pub fn next(guest: &inquiry::Guest, store: &mut Store<State>, stage: Stage) -> Result<Action> {
-    let stage = match stage {
-        Stage::BeforeModel => inquiry::Stage::BeforeModel,
-        Stage::AfterModel => inquiry::Stage::AfterModel,
+    let action = match stage {
+        Stage::Explanation => guest.call_explain(store),
+        Stage::BeforeModel => guest.call_next(store, inquiry::Stage::BeforeModel),
+        Stage::AfterModel => guest.call_next(store, inquiry::Stage::AfterModel),
     };
-    Ok(match guest.call_next(store, stage)? {
+    Ok(match action? {
         inquiry::Action::Run(trial) => Action::Run(trial.into()),
         inquiry::Action::Ask(question) => Action::Ask(types::question(question)?),
         inquiry::Action::SendBack(send_back) => Action::SendBack(types::send_back(send_back)?),

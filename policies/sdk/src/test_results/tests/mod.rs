@@ -101,21 +101,18 @@ fn verbose_output_names_every_test() {
 }
 
 #[test]
-fn a_report_gives_the_names_that_the_runner_prints() {
-    assert_eq!(names(&reported("pytest.xml")), names(&printed("pytest-verbose")));
-    assert_eq!(names(&reported("pytest-import.xml")), names(&printed("pytest-import")));
+fn junit_reports_are_counted() {
     assert_eq!(names(&reported("nextest.xml")), names(&printed("nextest")));
-    assert_eq!(names(&reported("jest.json")), names(&printed("jest-verbose")));
     assert_eq!(reported("node.xml").to_string(), "2 passed, 1 failed, 2 skipped");
+    assert_eq!(reported("pytest.xml").to_string(), "2 passed, 1 failed, 1 error, 2 skipped");
+    assert!(reported("pytest-import.xml").did_not_load);
 }
 
 #[test]
-fn a_report_takes_the_place_of_the_printed_run() {
+fn a_report_takes_the_place_of_the_console() {
     let report = captured("pytest.xml");
     let results = TestResults::read("pytest", "...  [100%]\n99 passed in 0.01s", true, &[&report, "<html/>", "{"]);
     assert_eq!(results.to_string(), "2 passed, 1 failed, 1 error, 2 skipped");
-    let both = TestResults::read("npm test", &captured("node-tap.txt"), false, &[&captured("node.xml")]);
-    assert_eq!(both.counts, printed("node-tap").counts);
 }
 
 #[test]
@@ -125,7 +122,6 @@ fn missing_names_are_told_from_other_failures() {
     for file in missing.split_whitespace() {
         assert!(printed(file).only_missing_names, "{file}");
     }
-    assert!(reported("pytest-import.xml").only_missing_names);
     for file in
         "pytest pytest-none unittest cargo cargo-build nextest go go-panic node-tap node-spec jest vitest".split(' ')
     {
@@ -145,10 +141,10 @@ fn an_unknown_runner_has_no_count() {
 
 #[test]
 fn a_python_runner_that_prints_nothing_has_not_finished() {
-    for command in ["pytest -q", "A=1 .venv/bin/python3 -m unittest", &format!("{PYTEST_REPORTS}cd app && pytest")] {
+    for command in ["pytest -q", "A=1 .venv/bin/python3 -m unittest", "cd app && pytest"] {
         assert!(TestResults::read(command, "..", false, &[]).unfinished, "{command}");
     }
-    for command in ["pytest >log", "./run pytest", "python3 check.py", &format!("{PYTEST_REPORTS}./check")] {
+    for command in ["pytest >log", "./run pytest", "python3 check.py", "./check"] {
         assert_eq!(TestResults::read(command, "", false, &[]), TestResults::default(), "{command}");
     }
 }

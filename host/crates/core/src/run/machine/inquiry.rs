@@ -134,6 +134,7 @@ impl Machine {
         self.inquiry.place += 1;
         self.decision.rules.extend(conclusion.rules);
         match stage {
+            Stage::Explanation => {}
             Stage::BeforeModel => {
                 self.findings.route(self.stack.routes());
                 self.inquiry.options.add(conclusion.conversation);
@@ -146,6 +147,10 @@ impl Machine {
     }
 
     fn end_stage(&mut self, stage: Stage) -> Result<(), Stop> {
+        if stage == Stage::Explanation {
+            (self.inquiry.stage, self.inquiry.rules_before) = (None, self.decision.rules.len());
+            return self.after_guards();
+        }
         let failed = self.decision.rules.iter().filter(|rule| rule.state == RuleState::Failed);
         self.decision.violations =
             failed.map(|rule| Violation { rule: rule.rule.clone(), detail: rule.detail.clone() }).collect();
@@ -157,7 +162,7 @@ impl Machine {
                 return self.begin_conversation(open, options);
             }
             Stage::BeforeModel => self.begin_stage(Stage::AfterModel),
-            Stage::AfterModel => self.request = Request::Close,
+            Stage::Explanation | Stage::AfterModel => self.request = Request::Close,
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ use self::other_tree::OtherTreeSteps;
 use self::turns::ConversationState;
 use super::{Decision, Entry, Event, Start, TurnSetup, steps};
 use crate::change::Files;
-use crate::check::Opening;
+use crate::check::{CheckState, Opening};
 use crate::finding::Violation;
 use crate::model::{Message, ToolSpec};
 use crate::policy::{CreatedFile, Facts, Member, Note, Route, SharedFacts, Stack, Stage};
@@ -241,8 +241,18 @@ impl Machine {
         self.opening = opening.clone();
         self.decision.checks.clone_from(&opening.checks);
         self.facts.borrow_mut().steps.extend(opening.checks.iter().map(steps::of_guard));
-        if opening.eval_stage.is_some() && !self.facts.borrow().start.guards_only {
-            self.decision.eval_stage.clone_from(&opening.eval_stage);
+        self.facts.borrow_mut().reports = opening.checks.iter().map(|check| check.reports.clone()).collect();
+        let has_failed_tests = opening.checks.iter().any(|it| it.state == CheckState::Failed && !it.reports.is_empty());
+        if has_failed_tests && !self.facts.borrow().start.guards_only {
+            self.begin_stage(Stage::Explanation);
+            return self.inquire();
+        }
+        self.after_guards()
+    }
+
+    fn after_guards(&mut self) -> Result<(), Stop> {
+        if self.opening.eval_stage.is_some() && !self.facts.borrow().start.guards_only {
+            self.decision.eval_stage.clone_from(&self.opening.eval_stage);
             return self.plan();
         }
         Err(self

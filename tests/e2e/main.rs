@@ -25,6 +25,7 @@ mod manual;
 mod mcp;
 #[cfg(target_os = "linux")]
 mod model_shell;
+mod mutants;
 mod pinning;
 mod pipelines;
 mod proven;

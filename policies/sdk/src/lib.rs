@@ -7,7 +7,7 @@
 //!
 //! | Module | Holds |
 //! | --- | --- |
-//! | [`source`] | Languages, paths and changed lines |
+//! | [`source`] | Paths, changed lines, and the functions, tests and mutants of a file |
 //! | [`test_results`] | What a test runner reported |
 //! | [`suite`] | Experiments on a test suite, and the test rules |
 //! | [`criteria`] | Checkable sentences, and lint |

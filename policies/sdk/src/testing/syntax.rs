@@ -17,7 +17,7 @@ pub fn answer(query: &SyntaxQuery, source: &[u8]) -> Result<SyntaxAnswer, String
     let within = within.iter().map(|span| span.start..span.end).collect();
     let side = gitreins_core::change::Side::Snapshot;
     let query = gitreins_core::syntax::SyntaxQuery { side, path, grammar, patterns, within };
-    let found = gitreins_syntax::matches(&query, source)?;
+    let found = gitreins_syntax::matches(&query, source).inspect_err(|why| eprintln!("{why}"))?;
     let capture = |&(name, start, length): &(u32, u32, u32)| Capture {
         name: found.names[name as usize].clone(),
         span: Span { start, end: start + length },

@@ -7,6 +7,7 @@
 #[expect(dead_code, unused_imports, reason = "the tests use more of the harness than this does")]
 mod support;
 
+mod hook;
 mod long_run;
 mod measure;
 mod peer;
@@ -20,7 +21,7 @@ use serde_json::{Value, json};
 use measure::{host, judge, measure};
 use support::*;
 
-const GROUPS: [(&str, fn()); 11] = [
+const GROUPS: [(&str, fn()); 12] = [
     ("two turns", two_turns),
     ("many files", many_files),
     ("long history", long_history),
@@ -30,6 +31,7 @@ const GROUPS: [(&str, fn()); 11] = [
     ("trials by overlay", || trials::cost("overlay", 40)),
     ("trials by copy", || trials::cost("copy", 4)),
     ("proven", trials::proven),
+    ("hook", hook::idle_turn),
     ("compare", compare),
     ("beside gitreins", peer::compare),
 ];

@@ -73,6 +73,6 @@ fn an_empty_history_has_pages_too() {
     for command in [&["compare", "legacy", "strict"][..], &["report"]] {
         world.run(&[command, &["--html", "build/page.html"]].concat()).exits(0);
         let page = world.read("build/page.html");
-        assert!(page.contains("No run to show.") && !page.contains("NaN"));
+        assert!(page.contains("None.") && !page.contains("<svg") && !page.contains("NaN"));
     }
 }

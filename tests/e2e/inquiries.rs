@@ -25,7 +25,7 @@ fn last_run(world: &World) -> String {
 fn a_trial_sees_its_own_tree_and_becomes_a_proof() {
     let world = World::new();
     let setting = r#"before=["! grep -q subtract src/calc.py && cat added.txt && touch left.txt"]"#;
-    judge(&world, setting, &[], [passing()]).exits(0).says("rule probe: new").says("(3 stated)");
+    judge(&world, setting, &["--verbose"], [passing()]).exits(0).says("rule probe: new").says("(3 stated)");
     assert!(!world.repo.join("added.txt").exists() && !world.repo.join("left.txt").exists());
     let (stored, run) = (world.stored(), last_run(&world));
     let proof = &stored["rules"][0]["proofs"][0];
@@ -37,7 +37,7 @@ fn a_trial_sees_its_own_tree_and_becomes_a_proof() {
     world.run(&["replay", &run]).exits(0);
     assert!(world.read(world.history()[0].join("summary.md")).contains("- Rule probe: a probe:"));
     world.run(&["report", "--html", "../page.html"]).exits(0);
-    assert!(world.read("../page.html").contains("on the base with added.txt replaced"));
+    assert!(world.read("../page.html").contains(&format!("replay {run} --trial 1")));
 }
 
 #[test]

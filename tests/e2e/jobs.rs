@@ -63,7 +63,7 @@ fn a_job_is_stored_like_any_run_and_in_gitreins_fields() {
     let follower = world.spawn(&["jobs", "log", &job, "--follow"]);
     release();
 
-    world.run(&["jobs", "wait", &job]).exits(0).says("COMPLETE: 3 of 3").says(EVIDENCE[0]);
+    world.run(&["jobs", "wait", &job]).exits(0).says("COMPLETE: 3 of 3").says("criteria 1 to 3");
     follower.finish().exits(0).says("read_file src/calc.py").says("COMPLETE");
     world.run(&["judge", "--status", &job]).exits(0).says("Result:   PASS");
     let (stored, file) = (world.stored(), file(&world, &job));

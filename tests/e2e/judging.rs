@@ -45,12 +45,9 @@ fn piped_output_is_plain_rows_and_the_next_step() {
     let expected = "\
 T: Add subtract (policy standard)
 
-  PASS        1. subtract takes its second argument from its first
-  (stated)    src/calc.py:6 has `return a - b`
   FAIL        2. the README describes subtract
   (stated)    README.md:3 gives no example
-  PASS        3. add still returns the sum of its arguments
-  (stated)    src/calc.py:2 has `return a + b`
+  PASS        criteria 1, 3
 
 INCOMPLETE: 2 of 3 criteria passed (2 stated)
 Next: Change the work so that it meets criterion 2, then judge again.
@@ -80,7 +77,7 @@ fn bad_input_is_refused_before_any_spend() {
     world.model.script([passing()]);
     world.write("notes.wasm", "not a component");
     world.run(&["judge", "U"]).exits(2).says("Task not found: U");
-    world.run(&["judge"]).exits(2).says("no criteria");
+    world.run(&["judge"]).exits(2).says("no task is in progress");
     world.run(&["judge", "--criterion", " "]).exits(2).says("criterion 1 of task").says("is blank");
     world
         .run(&["judge", "T", "--policy", "notes.wasm"])

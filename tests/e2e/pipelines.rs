@@ -176,9 +176,9 @@ fn guarded(guards: &str) -> World {
 #[test]
 fn a_step_that_calls_guard_checks_the_judged_work_wherever_it_is() {
     let world = guarded("lint: false, test_command: sh test.sh");
-    world.judge([passing()]).exits(0).says("2 passed");
+    world.judge_with(&["--verbose"], [passing()]).exits(0).says("2 passed");
     world.commit(&["."]);
-    world.judge([passing()]).exits(0).says("2 passed");
+    world.judge_with(&["--verbose"], [passing()]).exits(0).says("2 passed");
 
     world.run(&["task", "start", "T"]).exits(0);
     world.write("token.txt", ["ghp", "_4fT9qLx2Vb7Zc1Kd8Rw3Yh6Nm5Js0PeAuGiO"].concat());

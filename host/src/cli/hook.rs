@@ -6,11 +6,12 @@ use anyhow::Result;
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gitreins_git::Repo;
+use gitreins_llm::Endpoint;
 use gitreins_project::config::parse_duration;
 
 use super::{Exit, print};
 use crate::hook::settings::Settings;
-use crate::hook::{self, Agent, DEFAULT_ROUNDS};
+use crate::hook::{Agent, Call, DEFAULT_ROUNDS, Reply};
 use crate::secrets;
 
 /// Claude Code ends a loop itself at its eighth round.
@@ -44,7 +45,13 @@ enum Action {
     },
     /// What the agent calls: reads its event, prints its answer as JSON, and always exits 0
     #[command(after_help = "Example:\n  echo '{}' | gitreins-host hook run claude")]
-    Run(Hook),
+    Run {
+        #[command(flatten)]
+        hook: Hook,
+        /// Only take note of the event, such as the user's prompt, and judge nothing
+        #[arg(long)]
+        note: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -68,7 +75,14 @@ pub fn run(args: Args) -> Result<Exit> {
             let repo = Repo::here()?;
             if Settings::open(&repo, agent)?.install(rounds, timeout)? {
                 say!("Wrote the hook to {}", agent.file());
-                say!("Next: commit that file, run `gitreins-host task start ID`, then {}.", agent.consent());
+                say!("The guards and the test rules will judge whatever a turn changes.");
+                match Endpoint::from_env() {
+                    Ok(Some(_)) => say!("The model will review the work against your requests."),
+                    _ => say!(
+                        "To have a model review it against your requests, set GITREINS_LLM_BASE_URL and GITREINS_LLM_MODEL."
+                    ),
+                }
+                say!("Next: {}. Commit that file to gate your team's agents too.", agent.consent());
             } else {
                 say!("The hook is already in {}", agent.file());
             }
@@ -78,11 +92,10 @@ pub fn run(args: Args) -> Result<Exit> {
             let was_there = Settings::open(&Repo::here()?, agent)?.uninstall()?;
             say!("{} {}", if was_there { "Removed the hook from" } else { "There is no hook in" }, agent.file());
         }
-        Action::Run(Hook { agent, rounds }) => {
-            let (document, for_user) = hook::answer(agent, rounds.unwrap_or(DEFAULT_ROUNDS), &secrets::redactor());
-            if agent == Agent::Cursor {
-                for_user.iter().for_each(|words| print::note(words));
-            }
+        Action::Run { hook: Hook { agent, rounds }, note } => {
+            let call = Call { agent, rounds: rounds.unwrap_or(DEFAULT_ROUNDS), only_notes: note };
+            let Reply { document, log } = call.answer(&secrets::redactor());
+            log.iter().for_each(|words| print::note(words));
             print::json(&document).unwrap_or_else(|error| print::error(&error));
         }
     }

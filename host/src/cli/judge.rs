@@ -3,11 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use gitreins_git::{self as git, Repo};
 use gitreins_judge::{self as judge, Judged, Order, Target};
 use gitreins_project::history;
-use gitreins_project::tasks::Tasks;
 
 use super::flags::RunArgs;
 use super::progress::Progress;
@@ -27,18 +26,19 @@ Exit codes: 0 COMPLETE, 1 INCOMPLETE, 2 refused before the run, 3 UNOBTAINED.
 With --status: 0 finished, even with a failure; 1 error or unknown job; 2 running; 3 its worker has just died.
 
 Examples:
+  gitreins-host judge
   gitreins-host judge login-form --policy strict
   gitreins-host judge --criterion '`cargo test` exits 0' --criterion 'errors name the file'
   gitreins-host judge --from pull-request.md --reuse
   gitreins-host judge login-form --base origin/main --json
   gitreins-host judge login-form --async";
 
-/// Judge a task, print a verdict for each criterion, and store it
+/// Judge a task or a branch, print the verdict, and store it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group = clap::ArgGroup::new("given").multiple(true).args(["criteria", "from"]))]
 pub struct Args {
-    /// A task of .gitreins/tasks.yaml [default: the one in progress]; with --criterion or --from, a name for the run; with --status, a job
+    /// A task of .gitreins/tasks.yaml [default: the one in progress, or else the branch with no task]; with --criterion or --from, a name for the run; with --status, a job
     id: Option<String>,
 
     /// Judge this criterion instead of a stored task. Repeat it for more
@@ -51,6 +51,10 @@ pub struct Args {
     /// A title for the criteria given with --criterion or --from
     #[arg(long, requires = "given")]
     title: Option<String>,
+
+    /// Judge the branch by the guards, the test rules and the team's criteria, even if there are tasks
+    #[arg(long, conflicts_with_all = ["id", "given"])]
+    no_task: bool,
 
     /// Store nothing
     #[arg(long)]
@@ -87,6 +91,10 @@ pub struct Flags {
     #[arg(long)]
     json: bool,
 
+    /// Also print the details and proofs of what passed
+    #[arg(long, conflicts_with = "json")]
+    verbose: bool,
+
     /// Give the stored verdict if the tree, base, criteria, guards and policies are the same
     #[arg(long)]
     reuse: bool,
@@ -108,15 +116,25 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(job) = args.id.as_ref().filter(|_| args.status) {
         return jobs::status(job, args.flags.json);
     }
-    let Args { id, criteria, from, title, ephemeral, persist_verdict, resume, in_background, flags, status: _ } = args;
+    let Args {
+        id,
+        criteria,
+        from,
+        title,
+        no_task,
+        ephemeral,
+        persist_verdict,
+        resume,
+        in_background,
+        flags,
+        status: _,
+    } = args;
     without_stale_pass(&flags.reports, persist_verdict, || {
         let criteria = from::criteria(from.as_deref(), criteria)?;
         let target = match (id, criteria.is_empty()) {
             (Some(id), true) => Target::Task(id),
-            (None, true) => {
-                let task = Tasks::new(&Repo::here()?).in_progress();
-                Target::Task(task.context("there are no criteria to judge without --criterion or --from")?.id)
-            }
+            (None, true) if no_task => Target::branch(&Repo::here()?),
+            (None, true) => Target::unnamed(&Repo::here()?)?,
             (None, false) if ephemeral => Target::ephemeral(title, criteria, &secrets::redactor()),
             (id, false) => Target::given(id, title, criteria, &secrets::redactor()),
         };
@@ -204,7 +222,7 @@ fn present(judged: &Judged, ephemeral: bool, flags: &Flags) -> Result<Exit> {
         document.sort_all_objects();
         print::json(&document)?;
     } else {
-        verdict::print_run(record, decision, folder.as_deref());
+        verdict::print_run(record, decision, folder.as_deref(), flags.verbose);
         if *reused {
             say!(
                 "Reused the run {}, which judged the same work; nothing was spent now.",

@@ -1,6 +1,9 @@
-//! Shows a run while it goes on: one line, rewritten in place, on a terminal only.
+//! Shows a run while it goes on: on a terminal as one line that is rewritten in place, and elsewhere as a line now and
+//! then once the run has become long.
 
+use std::cell::Cell;
 use std::io::{self, Write};
+use std::time::{Duration, Instant};
 
 use gitreins_core::caps::Caps;
 use gitreins_core::spent::Spent;
@@ -11,14 +14,18 @@ use super::print;
 use crate::secrets;
 
 const ERASE_LINE: &str = "\r\x1b[K";
+/// A log gets a line no more often than this.
+const LOG_PAUSE: Duration = Duration::from_secs(60);
 
 pub struct Progress {
     is_live: bool,
+    /// When the run began, or last wrote a line to a log.
+    quiet_since: Cell<Instant>,
 }
 
 impl Progress {
     pub fn new() -> Self {
-        Self { is_live: print::is_lively(&io::stderr()) }
+        Self { is_live: print::is_lively(&io::stderr()), quiet_since: Instant::now().into() }
     }
 
     fn show(&self, line: &str) {
@@ -44,11 +51,15 @@ pub fn tokens(count: u64) -> String {
     format!("{}{unit}", format!("{scaled:.1}").trim_end_matches(".0"))
 }
 
-/// "turn 3, 12.3k of 10M tokens: read_file calc.py".
+/// "turn 3, 12.3k of 10M tokens: read_file calc.py". The spend is left out until a model has answered.
 pub fn line(doing: &str, spent: &Spent, caps: &Caps) -> String {
     let cap = caps.max_input_tokens.map(|cap| format!(" of {}", tokens(cap))).unwrap_or_default();
     let doing = text::one_line(&secrets::redact(doing));
-    format!("turn {}, {}{cap} tokens: {}", spent.turns, tokens(spent.model.input_tokens), text::clip(&doing, 200))
+    let doing = text::clip(&doing, 200);
+    match spent.turns {
+        0 => doing.into(),
+        turns => format!("turn {turns}, {}{cap} tokens: {doing}", tokens(spent.model.input_tokens)),
+    }
 }
 
 impl Observer for Progress {
@@ -71,6 +82,9 @@ impl Observer for Progress {
                     .is_some()
             };
             self.show(&line(doing, spent, caps).chars().take_while(fits).collect::<String>());
+        } else if self.quiet_since.get().elapsed() >= LOG_PAUSE {
+            self.quiet_since.set(Instant::now());
+            print::note(&line(doing, spent, caps));
         }
     }
 }

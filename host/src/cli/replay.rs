@@ -159,7 +159,7 @@ impl Report {
         say!("{}\n", text::one_line(&format!("{task_id}: {task_title} (run {id}, policy {})", names.join(" + "))));
         match &self.replayed.result {
             Ok(decision) => {
-                verdict::print_decision(decision);
+                verdict::print_in_full(decision);
                 if let (turns @ 1.., tokens, cost) = self.saved(decision) {
                     let cost = cost.map(|cost| format!(", cost {cost:.4}")).unwrap_or_default();
                     let (turns, tokens) = (text::count(turns, "turn"), words::grouped(tokens));

@@ -93,6 +93,7 @@ fn unfinished(repo: &Repo, filter: &Filter) -> Vec<Unfinished> {
     runs.retain(|run| {
         let start = &run.recording.start;
         filter.admits(&start.task.id, start.trees.head.as_deref().unwrap_or_default(), None, began(run))
+            && filter.admits_origin(start.agent.as_deref(), &start.branch, start.request.as_deref())
     });
     runs.sort_by_key(|run| std::cmp::Reverse(began(run)));
     runs
@@ -111,6 +112,7 @@ fn resuming(repo: &Repo, start: &Start) -> String {
     let stored = Tasks::new(repo).get(&start.task.id).ok().flatten();
     let target = match stored.filter(|task| Subject::from(task).criteria_sha256() == start.criteria_sha256) {
         Some(task) => Target::Task(task.id),
+        None if start.task.id.starts_with(Target::BRANCH_PREFIX) => Target::Branch(start.task.clone()),
         None => Target::Given(start.task.clone()),
     };
     let mut flags: Vec<_> = ["--resume"].into_iter().chain(start.sandbox.iter().flat_map(Enforced::flags)).collect();
@@ -144,7 +146,8 @@ impl Report {
             let subject = &run.recording.start.task;
             let rest = line("-", began(run), "-", &task(&subject.id, &subject.title));
             print::labelled(print::DOUBT, &format!("{:<10}", state(run).to_uppercase()), &rest);
-            if !run.is_running {
+            // An agent's turn is judged again at its next stop.
+            if !run.is_running && run.recording.start.request.is_none() {
                 say!("{:12}To go on: {}", "", resuming(repo, &run.recording.start));
             }
         }
@@ -224,6 +227,9 @@ pub fn row(run: &Run, label: Option<Label>) -> Value {
         "statuses": run.statuses,
         "label": label,
         "commit": Some(&run.commit).filter(|commit| !commit.is_empty()),
+        "branch": Some(&run.branch).filter(|branch| !branch.is_empty()),
+        "agent": run.agent,
+        "request": run.request,
         "tree": run.tree,
         "entry_point": run.entry_point,
         "guards_only": run.guards_only,
@@ -251,6 +257,9 @@ fn unfinished_row(run: &Unfinished) -> Value {
         "statuses": [],
         "label": null,
         "commit": start.trees.head,
+        "branch": Some(&start.branch).filter(|branch| !branch.is_empty()),
+        "agent": start.agent,
+        "request": start.request,
         "tree": start.trees.tree,
         "entry_point": start.entry_point,
         "guards_only": start.guards_only,

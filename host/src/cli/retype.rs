@@ -16,6 +16,7 @@ pub fn judge(target: &Target, flags: &[&str]) -> String {
         words.extend(subject.criteria.iter().map(|criterion| format!("--criterion {}", quoted(criterion))));
     }
     match quoted(target.id()) {
+        _ if matches!(target, Target::Branch(_)) => words.insert(0, "--no-task".into()),
         id if target.id().starts_with('-') => words.push(format!("-- {id}")),
         id => words.insert(0, id),
     }

@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use gitreins_core::record::Record;
 use gitreins_core::run::transcript::Part;
 use gitreins_core::stored::label::Label;
+use gitreins_core::stored::stages;
 use gitreins_core::text;
 use gitreins_git::Repo;
 use gitreins_project::config::Config;
@@ -52,6 +53,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let record = store.record(&run)?;
     record.iter().for_each(print_setting);
     say!("");
+    record.iter().for_each(|record| verdict::print_checks(&stages::checks(&record.stages)));
     record.iter().for_each(|record| verdict::print_rules(&record.violations, &record.rules, Some(&run.id)));
     verdict::print_items(&items, Some(&run.id));
     match &record {
@@ -84,6 +86,9 @@ fn print_head(run: &Run, label: Option<Label>) {
     field("Run", &format!("{}, {time} UTC, through {}{tool}", run.id, run.entry_point));
     let uncommitted = if run.ours && !run.committed { " with uncommitted work" } else { "" };
     field("Commit", &format!("{}{uncommitted}", run.commit));
+    field("Branch", &run.branch);
+    field("Agent", run.agent.as_deref().unwrap_or_default());
+    field("Request", run.request.as_deref().unwrap_or_default());
 }
 
 fn print_setting(record: &Record) {

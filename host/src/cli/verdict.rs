@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anstyle::Style;
 use gitreins_core::change::Source;
-use gitreins_core::check::CheckState;
+use gitreins_core::check::{Check, CheckState};
 use gitreins_core::finding::{Item, Outcome, Status};
 use gitreins_core::finding::{RuleResult, RuleState, Violation, tally};
+use gitreins_core::overview::{Overview, Problem, Severity, Topic};
 use gitreins_core::proof::Proof;
 use gitreins_core::record::{Record, ShadowAnswer};
 use gitreins_core::run::Decision;
@@ -22,7 +23,7 @@ use crate::secrets;
 /// Rows' text starts in this column.
 const INDENT: usize = 14;
 const MAX_DETAIL_BYTES: usize = 2_000;
-const FAILED_CHECK_LINES: usize = 15;
+const MAX_DETAIL_LINES: usize = 20;
 const PROOFS_SHOWN: usize = 3;
 
 impl From<Outcome> for Exit {
@@ -101,9 +102,9 @@ pub fn print_rules(violations: &[Violation], rules: &[RuleResult], run: Option<&
     }
 }
 
-/// The checks, the rules and the criteria, then the outcome.
-pub fn print_decision(decision: &Decision) {
-    for check in &decision.checks {
+/// Each check with its command, and with its whole output if it stands in the way of a pass.
+pub fn print_checks(checks: &[Check]) {
+    for check in checks {
         let (style, label) = match check.state {
             CheckState::Passed => (print::GOOD, "PASS"),
             CheckState::Failed => (print::BAD, "FAIL"),
@@ -111,16 +112,52 @@ pub fn print_decision(decision: &Decision) {
             CheckState::Missing => (print::DOUBT, "NOT RUN"),
         };
         row(style, label, &format!("check {}: {}", check.id, check.headline()));
-        let lines: Vec<&str> = check.output.lines().filter(|line| !line.trim().is_empty()).collect();
-        if check.state == CheckState::Failed && lines.len() > 1 {
-            for line in &lines[lines.len().saturating_sub(FAILED_CHECK_LINES)..] {
-                say!("{:INDENT$}| {}", "", text::clip(line, MAX_DETAIL_BYTES));
-            }
+        if check.blocks() && check.output.trim().contains('\n') {
+            secrets::redact(&check.output).lines().for_each(|line| marked('|', line));
         }
+        check.command.iter().for_each(|command| marked('$', command));
     }
+}
+
+/// Lines that are not wrapped, so that they can be copied. The mark keeps them from posing as rows.
+fn marked(mark: char, lines: &str) {
+    secrets::redact(lines).lines().for_each(|line| say!("{:INDENT$}{mark} {line}", ""));
+}
+
+fn print_problem(problem: &Problem) {
+    let style = if problem.severity == Severity::Failed { print::BAD } else { print::DOUBT };
+    let detail = secrets::redact(&problem.detail);
+    let mut details = detail.lines().filter(|line| !line.trim().is_empty());
+    let heading = match &problem.topic {
+        Topic::Criterion(number, criterion) => format!("{number}. {criterion}"),
+        topic => format!("{topic}: {}", details.next().unwrap_or_default()),
+    };
+    row(style, &problem.severity.to_string(), &heading);
+    let mut grade = problem.grade.map(|grade| format!("({grade})"));
+    details.take(MAX_DETAIL_LINES).for_each(|line| row(Style::new(), &grade.take().unwrap_or_default(), line));
+    problem.output.iter().for_each(|line| marked('|', line));
+    problem.command.iter().for_each(|command| marked('$', command));
+    problem.remedy.iter().for_each(|remedy| row(Style::new(), "", remedy));
+}
+
+/// What stands in the way of a pass, and then the rest in a few lines.
+fn print_overview(overview: &Overview) {
+    overview.problems.iter().for_each(print_problem);
+    overview.passed.iter().for_each(|passed| row(print::GOOD, "PASS", passed));
+    overview.skipped.iter().for_each(|skipped| row(print::DOUBT, "SKIPPED", skipped));
+    overview.unjudged.iter().for_each(|unjudged| row(print::DOUBT, "NOT JUDGED", unjudged));
+    overview.test_command.iter().for_each(|command| row(Style::new(), "tests", command));
+}
+
+/// Every check, rule and criterion, then the outcome.
+pub fn print_in_full(decision: &Decision) {
+    print_checks(&decision.checks);
     print_rules(&decision.violations, &decision.rules, None);
     print_items(&decision.items, None);
+    print_outcome(decision);
+}
 
+fn print_outcome(decision: &Decision) {
     let mut rest = format!(": {}", tally(&decision.items));
     rest.extend(decision.score.map(|score| format!(", score {score}")));
     rest.extend(decision.stop.iter().map(|stop| {
@@ -156,14 +193,20 @@ pub fn shadow_line(shadow: &ShadowAnswer) -> String {
     text::one_line(&format!("Shadow {}: {answer}", shadow.name))
 }
 
-pub fn print_run(record: &Record, decision: &Decision, folder: Option<&Path>) {
+/// With `verbose`, what passed has its details too.
+pub fn print_run(record: &Record, decision: &Decision, folder: Option<&Path>, verbose: bool) {
     let policies: Vec<&str> = record.policies.iter().map(|policy| policy.name.as_str()).collect();
     let arm = record.arm.as_ref().map(|arm| format!("; arm {}", arm.name)).unwrap_or_default();
     say!(
         "{}\n",
         text::one_line(&format!("{}: {} (policy {}{arm})", record.task_id, record.task_title, policies.join(" + ")))
     );
-    print_decision(decision);
+    if verbose {
+        print_in_full(decision);
+    } else {
+        print_overview(&Overview::of_decision(decision, folder.map(|_| record.run.as_str())));
+        print_outcome(decision);
+    }
     if !record.created_files.is_empty() {
         say!(
             "Commands left new files, which are no evidence: {}",

@@ -1,192 +1,284 @@
-//! Our entry in an agent's settings file. All else in the file keeps its value and its order.
+//! Our entries in an agent's settings file. All else in the file stays as it was typed.
 
 use std::fs;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gitreins_git::Repo;
 use gitreins_system::{disk, input};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use regex::Regex;
-use serde::Serialize;
-use serde_json::ser::PrettyFormatter;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Agent, DEFAULT_ROUNDS};
 
 const PROGRAM: &str = "gitreins-host";
 const COMMAND: &str = "gitreins-host hook run";
-const TIMEOUT: Duration = Duration::from_secs(600);
+const STOP_TIMEOUT: Duration = Duration::from_secs(600);
+const NOTE_TIMEOUT: Duration = Duration::from_secs(60);
+/// With less, little but the start of a run fits.
+const MIN_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_BYTES: usize = 4 << 20;
+/// JSON, with the comments and last commas that some agents allow.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 /// One agent's settings in one working tree.
-pub struct Settings<'a> {
-    repo: &'a Repo,
+pub struct Settings {
+    repo: Repo,
     agent: Agent,
+    /// The file as it was read.
     text: String,
-    document: Value,
+    root: CstRootNode,
 }
 
-fn is_ours(handler: &Value) -> bool {
-    handler["command"].as_str().is_some_and(|command| command.contains(COMMAND))
-}
-
+/// With its line ends, unless the file is UTF-16.
 fn read(repo: &Repo, agent: Agent) -> Result<String> {
-    Ok(input::read(&repo.root.join(agent.file()), MAX_BYTES)?.unwrap_or_default())
+    let path = repo.root.join(agent.file());
+    String::from_utf8(input::read_bytes(&path, MAX_BYTES)?.unwrap_or_default())
+        .or_else(|_| Ok(input::read(&path, MAX_BYTES)?.unwrap_or_default()))
 }
 
-impl<'a> Settings<'a> {
-    pub fn open(repo: &'a Repo, agent: Agent) -> Result<Self> {
-        let (text, file, event) = (read(repo, agent)?, agent.file(), agent.event_name());
-        let document: Value = serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
-            .with_context(|| format!("{file} is not plain JSON; mend it, or take its comments out"))?;
-        let hooks = &document["hooks"];
-        anyhow::ensure!(
-            document.is_object()
-                && (hooks.is_object() || hooks.is_null())
-                && (hooks[event].is_array() || hooks[event].is_null()),
-            r#"{file} does not have the form {{"hooks": {{"{event}": [...]}}}}; mend it"#
-        );
-        Ok(Self { repo, agent, text, document })
+/// Of two properties with one name, agents read the last.
+fn property(object: &CstObject, name: &str) -> Option<CstObjectProp> {
+    object.properties().into_iter().rfind(|property| property.decoded_name().as_deref() == Some(name))
+}
+
+fn value(object: &CstObject, name: &str) -> Value {
+    property(object, name).and_then(|property| property.to_serde_value()).unwrap_or_default()
+}
+
+fn set(object: &CstObject, name: &str, new: impl Into<CstInputValue>) {
+    match property(object, name) {
+        Some(property) => property.set_value(new.into()),
+        None => drop(object.append(name, new.into())),
+    }
+}
+
+/// The property, which is added with the value `empty` if it is not there.
+fn property_or(object: &CstObject, name: &str, empty: CstInputValue) -> CstObjectProp {
+    property(object, name).unwrap_or_else(|| object.append(name, empty))
+}
+
+fn objects(list: &CstArray) -> Vec<CstObject> {
+    list.elements().iter().filter_map(CstNode::as_object).collect()
+}
+
+fn group_of(entry: &CstObject) -> Option<CstArray> {
+    property(entry, "hooks")?.array_value()
+}
+
+impl Settings {
+    /// A file that is not there has no settings yet. One that cannot take the hook is an error.
+    pub fn open(repo: &Repo, agent: Agent) -> Result<Self> {
+        let (text, file) = (read(repo, agent)?, agent.file());
+        let root = CstRootNode::parse(text.trim_start_matches('\u{feff}'), &SYNTAX)
+            .with_context(|| format!("{file} is not JSON; mend it"))?;
+        let settings = Self { repo: repo.clone(), agent, text, root };
+        let document = settings.root.to_serde_value();
+        let hooks = document.as_ref().map_or(&Value::Null, |document| &document["hooks"]);
+        for event in settings.events() {
+            ensure!(
+                (settings.root.value().is_none() || document.as_ref().is_some_and(Value::is_object))
+                    && (hooks.is_object() || hooks.is_null())
+                    && (hooks[event].is_array() || hooks[event].is_null()),
+                r#"{file} does not have the form {{"hooks": {{"{event}": [...]}}}}; mend it"#
+            );
+        }
+        Ok(settings)
     }
 
     /// Like [`Settings::open`], but `None` unless the file holds our hook.
-    pub fn with_our_hook(repo: &'a Repo, agent: Agent) -> Result<Option<Self>> {
+    pub fn with_our_hook(repo: &Repo, agent: Agent) -> Result<Option<Self>> {
         if !read(repo, agent).is_ok_and(|text| text.contains(COMMAND)) {
             return Ok(None);
         }
-        Ok(Some(Self::open(repo, agent)?).filter(|settings| settings.handler().is_some()))
+        Ok(Some(Self::open(repo, agent)?).filter(|settings| settings.handler(agent.stop_event()).is_some()))
     }
 
-    /// The JSON pointer to our handler. Cursor lists handlers directly, and the others in groups.
-    fn place(&self) -> Option<String> {
-        let entries = format!("/hooks/{}", self.agent.event_name());
-        let place_in = |(at, entry): (usize, &Value)| match entry["hooks"].as_array() {
-            Some(group) => Some(format!("{entries}/{at}/hooks/{}", group.iter().position(is_ours)?)),
-            None => is_ours(entry).then(|| format!("{entries}/{at}")),
+    fn events(&self) -> impl Iterator<Item = &'static str> + use<> {
+        [self.agent.stop_event()].into_iter().chain(self.agent.noted_events().iter().copied())
+    }
+
+    fn hooks(&self) -> Option<CstObjectProp> {
+        property(&self.root.object_value()?, "hooks")
+    }
+
+    fn entries(&self, event: &str) -> Option<CstObjectProp> {
+        property(&self.hooks()?.object_value()?, event)
+    }
+
+    fn command_of(&self, handler: &CstObject) -> String {
+        value(handler, self.agent.command_key()).as_str().unwrap_or_default().into()
+    }
+
+    /// Each of our handlers for the event, after the entry that is or holds it.
+    fn handlers(&self, event: &str) -> Vec<(CstObject, CstObject)> {
+        let entries =
+            self.entries(event).and_then(|it| it.array_value()).map(|list| objects(&list)).unwrap_or_default();
+        let within = |entry: CstObject| {
+            let handlers = group_of(&entry).map_or_else(|| vec![entry.clone()], |group| objects(&group));
+            handlers.into_iter().map(move |handler| (entry.clone(), handler))
         };
-        self.document.pointer(&entries)?.as_array()?.iter().enumerate().find_map(place_in)
+        entries.into_iter().flat_map(within).filter(|(_, handler)| self.command_of(handler).contains(COMMAND)).collect()
     }
 
-    fn handler(&self) -> Option<&Value> {
-        self.document.pointer(&self.place()?)
+    fn handler(&self, event: &str) -> Option<CstObject> {
+        self.handlers(event).into_iter().next().map(|(_, handler)| handler)
     }
 
-    /// How long the agent waits for our hook.
+    fn stop_command(&self) -> String {
+        self.handler(self.agent.stop_event()).map(|handler| self.command_of(&handler)).unwrap_or_default()
+    }
+
+    /// How long the agent waits for our hook at a stop.
     pub fn timeout(&self) -> Duration {
-        let units = self.handler().and_then(|handler| handler["timeout"].as_f64());
+        let handler = self.handler(self.agent.stop_event());
+        let units = handler.and_then(|handler| value(&handler, self.agent.timeout_key()).as_f64());
         let timeout =
             units.and_then(|units| Duration::try_from_secs_f64(units * self.agent.time_unit().as_secs_f64()).ok());
         timeout.unwrap_or(self.agent.default_timeout())
     }
 
+    /// Whether the agent runs our hook at each prompt, without which only tasks are judged.
+    pub fn notes_prompts(&self) -> bool {
+        self.handler(self.agent.noted_events()[0]).is_some()
+    }
+
     /// Whether the file changed. An entry that is already there keeps whatever is not given.
-    pub fn install(mut self, rounds: Option<u32>, timeout: Option<Duration>) -> Result<bool> {
-        let (agent, before) = (self.agent, self.document.clone());
-        let place = self.place().unwrap_or_else(|| self.add_handler());
-        let handler = self.document.pointer_mut(&place).context("the hook's entry is missing")?;
+    pub fn install(self, rounds: Option<u32>, timeout: Option<Duration>) -> Result<bool> {
+        let agent = self.agent;
+        // The user may have put a path or variables before our command, which the new entries need too.
+        let stop_command = self.stop_command();
+        let before = stop_command.split(COMMAND).next().and_then(|it| it.rsplit(['&', ';', '|', '\n']).next());
+        let call = format!("{}{COMMAND} {}", before.unwrap_or_default().trim_start(), agent.name());
+        for event in self.events().filter(|event| self.handler(event).is_none()) {
+            self.add_handler(event, &call);
+        }
+        let handler = self.handler(agent.stop_event()).context("the hook's entry is missing")?;
         if let Some(rounds) = rounds {
-            // The user may have put a path, variables or other commands around ours.
             let call = Regex::new(&format!(r"{COMMAND}(?: +--rounds[ =]+\d+)?( +\w+)(?: +--rounds[ =]+\d+)?"))?;
-            let command = handler["command"].as_str().unwrap_or_default();
-            handler["command"] = call.replace(command, format!("{COMMAND}$1 --rounds {rounds}")).into();
+            let command =
+                call.replace(&self.command_of(&handler), format!("{COMMAND}$1 --rounds {rounds}")).into_owned();
+            set(&handler, agent.command_key(), command);
             if agent == Agent::Cursor {
-                handler["loop_limit"] = (rounds + 1).into();
+                set(&handler, "loop_limit", u64::from(rounds + 1));
             }
         }
         if let Some(timeout) = timeout {
-            handler["timeout"] = agent.in_units(timeout).into();
+            set(&handler, agent.timeout_key(), agent.in_units(timeout));
         }
-        if self.document == before { Ok(false) } else { self.save().map(|()| true) }
+        self.save()
     }
 
-    /// Gives its place.
-    fn add_handler(&mut self) -> String {
-        let (agent, timeout) = (self.agent, self.agent.in_units(TIMEOUT));
+    fn add_handler(&self, event: &str, call: &str) {
+        let (agent, is_stop) = (self.agent, event == self.agent.stop_event());
         // Where the program is missing or too old, the shell's 127 or its own 2 would hold the agent. 1 never does.
-        let command = format!("{COMMAND} {} || exit 1", agent.name());
-        let entry = match agent {
-            Agent::Claude | Agent::Codex => {
-                json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
-            }
-            Agent::Cursor => json!({"command": command, "loop_limit": DEFAULT_ROUNDS + 1, "timeout": timeout}),
-            Agent::Gemini => {
-                json!({"hooks": [{"name": "gitreins", "type": "command", "command": command, "timeout": timeout}]})
-            }
+        let command = format!("{call}{} || exit 1", if is_stop { "" } else { " --note" });
+        let fields: [Option<(&str, CstInputValue)>; 5] = [
+            (agent == Agent::Gemini).then(|| ("name", if is_stop { "gitreins" } else { "gitreins-prompt" }.into())),
+            (agent != Agent::Cursor).then(|| ("type", "command".into())),
+            Some((agent.command_key(), command.into())),
+            (agent == Agent::Cursor && is_stop).then(|| ("loop_limit", u64::from(DEFAULT_ROUNDS + 1).into())),
+            Some((agent.timeout_key(), agent.in_units(if is_stop { STOP_TIMEOUT } else { NOTE_TIMEOUT }).into())),
+        ];
+        let handler = CstInputValue::Object(fields.into_iter().flatten().map(|(name, it)| (name.into(), it)).collect());
+        let document = self.root.object_value_or_set();
+        let entry = if agent.has_flat_settings() {
+            property_or(&document, "version", 1_u64.into());
+            handler
+        } else {
+            CstInputValue::Object(vec![("hooks".into(), CstInputValue::Array(vec![handler]))])
         };
-        if agent == Agent::Cursor && self.document["version"].is_null() {
-            self.document["version"] = 1.into();
-        }
-        let entries = &mut self.document["hooks"][agent.event_name()];
-        *entries = entries.as_array().into_iter().flatten().cloned().chain([entry]).collect();
-        self.place().unwrap_or_default()
+        let hooks = property_or(&document, "hooks", CstInputValue::Object(Vec::new())).object_value_or_set();
+        property_or(&hooks, event, CstInputValue::Array(Vec::new())).array_value_or_set().append(entry);
     }
 
     /// Whether the hook was there. A file that held nothing else is removed.
-    pub fn uninstall(mut self) -> Result<bool> {
-        if self.handler().is_none() {
+    pub fn uninstall(self) -> Result<bool> {
+        let events: Vec<_> = self.events().filter(|event| self.handler(event).is_some()).collect();
+        if events.is_empty() {
             return Ok(false);
         }
-        self.remove_ours();
-        remove_if_empty(&mut self.document["hooks"], self.agent.event_name());
-        remove_if_empty(&mut self.document, "hooks");
-        let path = self.repo.root.join(self.agent.file());
-        if [json!({}), json!({"version": 1})].contains(&self.document) && !path.is_symlink() {
-            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
-        } else {
-            self.save()?;
-        }
-        Ok(true)
-    }
-
-    fn remove_ours(&mut self) {
-        let entries = self.document.pointer_mut(&format!("/hooks/{}", self.agent.event_name()));
-        let Some(Value::Array(entries)) = entries else { return };
-        entries.retain_mut(|entry| match entry.get_mut("hooks") {
-            Some(Value::Array(group)) if group.iter().any(is_ours) => {
-                group.retain(|handler| !is_ours(handler));
-                !group.is_empty()
+        for event in events {
+            while let Some((entry, handler)) = self.handlers(event).pop() {
+                let is_alone = group_of(&entry).is_none_or(|group| group.elements().len() == 1);
+                if is_alone { entry.remove() } else { handler.remove() }
             }
-            _ => !is_ours(entry),
-        });
+            remove_if_empty(self.entries(event));
+        }
+        remove_if_empty(self.hooks());
+        let (path, left) = (self.repo.root.join(self.agent.file()), without_spaces(&self.root.to_string()));
+        if ["{}", r#"{"version":1}"#].contains(&left.as_str()) && !path.is_symlink() {
+            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+            return Ok(true);
+        }
+        self.save()
     }
 
-    fn save(&self) -> Result<()> {
-        let lines = self.text.lines().filter(|line| !line.trim().is_empty());
-        let mut indents = lines.map(|line| &line[..line.len() - line.trim_start().len()]);
-        let indent = indents.find(|indent| !indent.is_empty()).unwrap_or("  ");
-        let mut bytes = Vec::new();
-        let formatter = PrettyFormatter::with_indent(indent.as_bytes());
-        self.document.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
-        bytes.push(b'\n');
-        disk::write_atomic(&self.repo.root.join(self.agent.file()), &bytes)
+    /// Whether there was anything to write.
+    fn save(&self) -> Result<bool> {
+        let mark = &self.text[..self.text.len() - self.text.trim_start_matches('\u{feff}').len()];
+        let text = format!("{mark}{}", self.root);
+        if text != self.text {
+            disk::write_atomic(&self.repo.root.join(self.agent.file()), text.as_bytes())?;
+        }
+        Ok(text != self.text)
+    }
+
+    /// How to bring a hook up to date that judges only tasks.
+    pub fn upgrade(&self) -> Option<String> {
+        let (file, name) = (self.agent.file(), self.agent.name());
+        (!self.notes_prompts()).then(|| {
+            format!("the hook in {file} judges only tasks; `{PROGRAM} hook install {name}` has it judge every turn")
+        })
     }
 
     /// What keeps the installed hook from judging.
     pub fn problems(&self) -> Vec<String> {
-        let file = self.agent.file();
-        let command = self.handler().and_then(|handler| handler["command"].as_str()).unwrap_or_default();
-        let is_off = self.document["disableAllHooks"] == true
-            || self.document["hooksConfig"]["enabled"] == false
-            || self.document["hooksConfig"]["disabled"].as_array().is_some_and(|off| off.contains(&"gitreins".into()));
+        let (file, command, document) = (self.agent.file(), self.stop_command(), self.root.to_serde_value());
+        let document = document.unwrap_or_default();
+        let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.starts_with("gitreins"));
+        let is_off = document["disableAllHooks"] == true
+            || document["hooksConfig"]["enabled"] == false
+            || document["hooksConfig"]["disabled"].as_array().is_some_and(|off| off.iter().any(is_ours));
         let own_command = format!("{COMMAND} {}", self.agent.name());
         let reinstall =
             format!("run `{PROGRAM} hook uninstall {0}`, then `{PROGRAM} hook install {0}`", self.agent.name());
+        let lacks_it = |main: &Repo| !Self::with_our_hook(main, self.agent).is_ok_and(|it| it.is_some());
         let problems = [
             (command.starts_with(PROGRAM) && which::which(PROGRAM).is_err())
                 .then(|| format!("the hook in {file} runs {PROGRAM}, which is not on PATH")),
             is_off.then(|| format!("{file} switches its hook off")),
             (!command.contains(&own_command)).then(|| format!("the hook in {file} answers another agent; {reinstall}")),
-            (self.timeout() < super::stop::MIN_TIMEOUT)
+            (self.timeout() < MIN_TIMEOUT)
                 .then(|| format!("the hook in {file} has only {:?} to judge; {reinstall}", self.timeout())),
+            self.repo.main_tree().filter(|main| self.agent == Agent::Codex && lacks_it(main)).map(|main| {
+                format!("Codex reads hooks from the main working tree; install the hook in {}", main.root.display())
+            }),
         ];
         problems.into_iter().flatten().collect()
     }
 }
 
-fn remove_if_empty(parent: &mut Value, key: &str) {
-    if let Some(parent) = parent.as_object_mut()
-        && parent.get(key).is_some_and(|value| *value == json!([]) || *value == json!({}))
-    {
-        parent.shift_remove(key);
-    }
+fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// A list or an object with a comment in it is not empty.
+fn remove_if_empty(property: Option<CstObjectProp>) {
+    let is_empty =
+        |it: &CstObjectProp| it.value().is_some_and(|it| ["[]", "{}"].contains(&&*without_spaces(&it.to_string())));
+    property.filter(is_empty).into_iter().for_each(CstObjectProp::remove);
 }

@@ -55,9 +55,8 @@ pub fn tokens<const N: usize>(series: [Series; N], runs: &[(&str, [u64; N])]) ->
         Bar { label: runs[0].0.into(), values: (0..N).map(mean).collect() }
     };
     let bars: Vec<_> = runs.chunks(each).map(bar).collect();
-    let scale = match (runs.len(), each) {
-        (0, _) => return note("No run to show."),
-        (_, 1) => "Runs in order, oldest first.".into(),
+    let scale = match each {
+        1 => "Runs in order, oldest first.".into(),
         _ => format!("Each bar is the mean of up to {each} runs in a row, oldest first."),
     };
     html!((legend(&series))(draw("Tokens per run", &series, &bars, Layout::SideBySide, 190.0))(note(&scale)))

@@ -60,7 +60,9 @@ fn tokens(comparison: &Comparison) -> Markup {
         Some((run.id.as_str(), [a?, b?]))
     });
     let series = [(comparison.a.name.as_str(), Tone("a")), (comparison.b.name.as_str(), Tone("b"))];
-    card("Tokens per run, where both decide", chart::tokens(series, &runs.collect::<Vec<_>>()))
+    let runs: Vec<_> = runs.collect();
+    let has_data = runs.iter().any(|(_, used)| *used != [0, 0]);
+    html!(@if has_data { (card("Tokens per run, where both decide", chart::tokens(series, &runs))) })
 }
 
 fn over_time(comparison: &Comparison) -> Markup {
@@ -73,7 +75,7 @@ fn over_time(comparison: &Comparison) -> Markup {
         (html!(h3 { (Text(name)) } (svg)), period)
     };
     if comparison.pairs.is_empty() {
-        return card("Outcomes over time", note("No run to show."));
+        return html!();
     }
     let ((a, period), (b, _)) = (chart(0, &comparison.a.name), chart(1, &comparison.b.name));
     card(&format!("Outcomes over time, in runs per {period}"), html!((chart::legend(&RESULTS))(a)(b)))

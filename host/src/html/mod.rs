@@ -4,6 +4,7 @@
 
 mod chart;
 mod compare;
+mod filters;
 mod live;
 mod markup;
 mod report;

@@ -1,7 +1,8 @@
 //! A list of runs, each of which opens into its criteria, their evidence and its transcript.
 
 use gitreins_core::finding::{Item, RuleResult};
-use gitreins_core::proof::Proof;
+use gitreins_core::overview::{Overview, Severity};
+use gitreins_core::proof::{self, Proof};
 use gitreins_core::run::transcript::{self, Part, Role};
 use gitreins_core::text;
 use gitreins_project::history::{Run, Store};
@@ -10,7 +11,7 @@ use maud::{Markup, PreEscaped, html};
 use super::markup::{Text, Tone, badge, note};
 use crate::compare::Finding;
 
-const MAX_RUNS: usize = 200;
+pub const MAX_RUNS: usize = 200;
 /// No further run is added to a list of this size.
 const MAX_LIST_BYTES: usize = 3 << 20;
 const MAX_CRITERIA: usize = 100;
@@ -73,11 +74,12 @@ pub fn finding(finding: Option<&Finding>) -> Markup {
     html!((badge(*status, status)) " " @if let Some(grade) = grade { (badge(Tone::QUIET, grade)) " " } (Text(detail)))
 }
 
-pub fn item(item: &Item, run: &Run) -> Markup {
-    html!((finding(Some(&item.into())))(proofs(&item.proofs, run)))
+pub fn item(item: &Item, overview: &Overview, run: &Run) -> Markup {
+    let item = Item { detail: overview.reworded(&item.detail), ..item.clone() };
+    html!((finding(Some(&(&item).into())))(proofs(&item.proofs, run)))
 }
 
-pub fn rules(rules: &[RuleResult], run: &Run) -> Markup {
+pub fn rules(rules: &[RuleResult], overview: &Overview, run: &Run) -> Markup {
     html! {
         @if !rules.is_empty() {
             table.findings {
@@ -85,7 +87,10 @@ pub fn rules(rules: &[RuleResult], run: &Run) -> Markup {
                 @for rule in rules.iter().take(MAX_CRITERIA) {
                     tr {
                         td { (Text(&rule.rule)) }
-                        td { (badge(rule.state, rule.state)) " " (Text(&rule.detail)) (proofs(&rule.proofs, run)) }
+                        td {
+                            (badge(rule.state, rule.state)) " " (Text(&overview.reworded(&rule.detail)))
+                            (proofs(&rule.proofs, run))
+                        }
                     }
                 }
             }
@@ -93,10 +98,34 @@ pub fn rules(rules: &[RuleResult], run: &Run) -> Markup {
     }
 }
 
+/// What stands in the way of a pass, and then the rest in a few lines.
+pub fn overview(overview: &Overview) -> Markup {
+    let line = |tone, label, words: &str| html!(p { (badge(tone, label)) " " (Text(words)) });
+    html! {
+        @for problem in overview.problems.iter().take(MAX_CRITERIA) {
+            @let tone = if problem.severity == Severity::Failed { Tone::BAD } else { Tone::DOUBT };
+            div.problem {
+                p { (badge(tone, problem.severity)) " " b { (Text(&problem.topic.to_string())) } }
+                p { (Text(&problem.detail)) }
+                @if !problem.output.is_empty() { pre class=(tone.0) { (Text(&problem.output.join("\n"))) } }
+                @if let Some(command) = &problem.command { pre.quiet { "$ " (Text(command)) } }
+                @if let Some(remedy) = &problem.remedy { (note(remedy)) }
+            }
+        }
+        @if let Some(passed) = &overview.passed { (line(Tone::GOOD, "PASS", passed)) }
+        @for skipped in overview.skipped.iter().take(MAX_CRITERIA) { (line(Tone::QUIET, "SKIPPED", skipped)) }
+        @if let Some(unjudged) = &overview.unjudged { (line(Tone::QUIET, "NOT JUDGED", unjudged)) }
+        @if let Some(command) = &overview.test_command { p.note { "Test command: " code { (Text(command)) } } }
+    }
+}
+
 fn proofs(proofs: &[Proof], run: &Run) -> Markup {
     html! {
         @for proof in proofs.iter().take(MAX_PROOFS) {
-            (note(&proof.to_string())) pre.quiet { (Text(&proof.to_paste(&run.id))) }
+            p.note {
+                (Text(&proof.what.purpose)) ": " (proof::ending(proof.exit_code))
+                @if proof.number.is_some() { "; " code { (Text(&proof.to_paste(&run.id))) } }
+            }
         }
         @if proofs.len() > MAX_PROOFS { (note("`show` has more proofs.")) }
     }

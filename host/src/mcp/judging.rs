@@ -20,8 +20,8 @@ const ENTRY_POINT: &str = "mcp";
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Evaluate {
-    /// The task's id.
-    id: Text,
+    /// The task's id. The default is the one in progress, or else the branch with no task.
+    id: Option<Text>,
     /// Answer with the verdict, which may take minutes, instead of a job.
     #[serde(default)]
     wait: bool,
@@ -46,7 +46,7 @@ pub struct Evaluate {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EvaluateOwn {
-    /// The task's id. The default is the one in progress.
+    /// The task's id. The default is the one in progress, or else the branch with no task.
     id: Option<Text>,
     /// Answer with the verdict, or with the job if the run takes over 45 s.
     #[serde(default)]
@@ -88,24 +88,24 @@ pub fn status(Poll { job_id }: Poll) -> Result<Value> {
 
 pub async fn evaluate(arguments: Evaluate, call: Call) -> Result<ToolReply> {
     let flags = RunFlags { caps: arguments.caps(), ..RunFlags::default() };
-    let Evaluate { id: Text(id), wait, workdir, .. } = arguments;
-    let repo = blocking(move || repo(workdir.as_deref())).await?;
-    judge(&repo, id, flags, wait, call).await
+    let Evaluate { id, wait, workdir, .. } = arguments;
+    judge(EvaluateOwn { id, wait, workdir }, flags, call).await
 }
 
 /// `judge.evaluate` for the agent that is judged, which has no say in the caps.
-pub async fn evaluate_own(EvaluateOwn { id, wait, workdir }: EvaluateOwn, call: Call) -> Result<ToolReply> {
-    let (repo, id) = blocking(move || {
-        let repo = repo(workdir.as_deref())?;
-        let id = id.map_or_else(|| Tasks::new(&repo).in_progress().map(|task| task.id), |Text(id)| Ok(id))?;
-        Ok((repo, id))
-    })
-    .await?;
-    judge(&repo, id, RunFlags::default(), wait, call).await
+pub async fn evaluate_own(arguments: EvaluateOwn, call: Call) -> Result<ToolReply> {
+    judge(arguments, RunFlags::default(), call).await
 }
 
-async fn judge(repo: &Repo, id: String, flags: RunFlags, wait: bool, call: Call) -> Result<ToolReply> {
-    let job = dispatch(repo, Order::new(Target::Task(id.clone()), flags, ENTRY_POINT), &call).await?;
+async fn judge(EvaluateOwn { id, wait, workdir }: EvaluateOwn, flags: RunFlags, call: Call) -> Result<ToolReply> {
+    let (repo, target) = blocking(move || {
+        let repo = repo(workdir.as_deref())?;
+        let target = id.map_or_else(|| Target::unnamed(&repo), |Text(id)| Ok(Target::Task(id)))?;
+        Ok((repo, target))
+    })
+    .await?;
+    let id = target.id().to_owned();
+    let job = dispatch(&repo, Order::new(target, flags, ENTRY_POINT), &call).await?;
     let poll = call.client.offer.name("judge.status");
     let answer = json!({"task_id": id, "workdir": repo.root.to_string_lossy()});
     match (wait, job.is_new) {

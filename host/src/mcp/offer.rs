@@ -50,7 +50,7 @@ impl Offer {
                  judge.status. The task is done only when the result has `passed: true`. Leave the files alone while a job runs."
             }
             Self::JudgeOnly => {
-                "task.list shows your task and its criteria. Do the work, then call judge.evaluate with `wait`. If \
+                "task.list shows your task and its criteria, if you have one. Do the work, then call judge.evaluate with `wait`. If \
                  that gives a job that is still running, poll judge.status. The task is done only when the result \
                  has `passed: true`. Leave the files alone while a job runs."
             }

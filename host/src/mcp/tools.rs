@@ -46,7 +46,7 @@ fn all() -> Vec<Tool> {
         tool::<tasks::Named>("task.delete", "Remove a task. Its verdicts stay in the history."),
         tool::<judging::Evaluate>(
             "judge.evaluate",
-            "Judge a task without changing its status. Gives a job to poll with judge.status, or with `wait` the verdict.",
+            "Judge a task without changing its status, or the branch if there is no task. Gives a job to poll with judge.status, or with `wait` the verdict.",
         ),
         reading(tool::<judging::Poll>(
             "judge.status",

@@ -1,8 +1,8 @@
-//! The stop hook, called as each agent calls it.
+//! The stop hook with a task in progress, called as each agent calls it.
 
 use serde_json::{Value, json};
 
-use super::{fed, world_with_the_binary_on_path};
+use super::{fed, let_go, sent_back, world_with_the_binary_on_path};
 use crate::support::*;
 
 const TASKS: &str = ".gitreins/tasks.yaml";
@@ -22,6 +22,7 @@ impl Hooked {
         let (file, pointer) = match agent {
             "claude" => (".claude/settings.json", "/hooks/Stop/0/hooks/0/command"),
             "codex" => (".codex/hooks.json", "/hooks/Stop/0/hooks/0/command"),
+            "copilot" => (".github/hooks/gitreins.json", "/hooks/agentStop/0/bash"),
             "cursor" => (".cursor/hooks.json", "/hooks/stop/0/command"),
             _ => (".gemini/settings.json", "/hooks/AfterAgent/0/hooks/0/command"),
         };
@@ -54,19 +55,8 @@ impl Hooked {
     }
 }
 
-fn settings(world: &World, file: &str) -> Value {
+pub fn settings(world: &World, file: &str) -> Value {
     serde_json::from_str(&world.read(file)).unwrap()
-}
-
-#[track_caller]
-fn sent_back(answer: Value, words: &str) -> Value {
-    assert!(answer["decision"] == "block" && answer["reason"].as_str().unwrap().contains(words), "{answer}");
-    answer
-}
-
-#[track_caller]
-fn let_go(answer: Value, words: &str) {
-    assert!(answer["decision"].is_null() && answer["systemMessage"].as_str().unwrap().contains(words), "{answer}");
 }
 
 #[test]
@@ -74,6 +64,7 @@ fn each_agent_is_sent_back_in_its_own_form_until_the_work_is_done() {
     for (agent, decision, field) in [
         ("claude", json!("block"), "reason"),
         ("codex", json!("block"), "reason"),
+        ("copilot", json!("block"), "reason"),
         ("cursor", json!(null), "followup_message"),
         ("gemini", json!("deny"), "reason"),
     ] {
@@ -94,13 +85,18 @@ fn each_agent_is_sent_back_in_its_own_form_until_the_work_is_done() {
 }
 
 #[test]
-fn an_agent_that_stops_in_an_inner_repository_is_judged_unless_that_is_a_working_tree() {
+fn an_agent_that_stops_in_an_inner_repository_or_a_new_working_tree_is_judged() {
     let hooked = Hooked::with_unmet_task("claude");
     let stop_in = |folder: &str| hooked.send(&json!({"cwd": hooked.world.repo.join(folder)}).to_string());
     hooked.world.git(&["init", "-q", "build/clone"]);
     sent_back(stop_in("build/clone"), UNMET);
-    hooked.world.git(&["worktree", "add", "-q", "build/tree", "HEAD^"]);
-    assert_eq!(stop_in("build/tree"), json!({}));
+    hooked.world.git(&["worktree", "add", "-q", "-b", "feature", "build/tree"]);
+    sent_back(stop_in("build/tree"), UNMET);
+    hooked.world.write("build/tree/src/calc.py", "def multiply(a, b):\n    return a * b\n");
+    let_go(stop_in("build/tree"), "task T is COMPLETE");
+    hooked.world.run_in("build/tree", &["judge"]).exits(0).says("T: ");
+    hooked.world.git(&["worktree", "add", "-q", "build/older", "HEAD^"]);
+    let_go(stop_in("build/older"), "task T belongs to the branch main");
 }
 
 #[test]
@@ -127,7 +123,7 @@ fn a_failed_check_comes_with_its_command_and_a_bounded_redacted_output() {
     let config = "guards: {secrets: false, lint: false, test_command: 'seq 90000; cat ../leak; exit 1'}";
     let hooked = Hooked::new("claude", &[], |world| world.set_config(config));
     hooked.world.write("../leak", format!("\x1b[2J{KEY}\nexpected 3\n"));
-    let answer = sent_back(hooked.stop(), "Check tests (`seq 90000;");
+    let answer = sent_back(hooked.stop(), "\n  $ seq 90000;");
     let reason = answer["reason"].as_str().unwrap();
     assert!(reason.len() < 8_000 && reason.contains("| expected 3"), "{reason}");
     assert!(!reason.contains(KEY) && !reason.contains('\x1b'), "{reason}");
@@ -150,7 +146,7 @@ fn a_rewritten_test_sends_the_agent_back_and_then_reaches_the_user() {
     });
     hooked.world.write("one.py", "def one():\n    return 22\n");
     hooked.world.write("test_one.py", test(22));
-    sent_back(hooked.stop(), "IN DOUBT (round 1 of 1). What failed:\n- Rule old-tests-pass");
+    sent_back(hooked.stop(), "IN DOUBT (round 1 of 1):\n- Rule old-tests-pass");
     let_go(hooked.stop(), "is IN DOUBT, and the agent was let go");
 }
 
@@ -164,8 +160,10 @@ fn no_outage_or_bad_setting_holds_the_agent() {
     sent_back(hooked.stop(), "round 1");
     let_go(hooked.send("{\"cwd\": "), "cannot read the agent's event");
     let_go(hooked.send(""), "not in a git repository");
-    world.write(".gitreins/config.yaml", "evaluator: {max_time: soon}");
-    let_go(hooked.stop(), "NOT JUDGED: .gitreins/config.yaml:1");
+    world.set_config("evaluator: {max_time: soon}");
+    world.run(&["task", "create", "T", "Anew", "--force", UNMET]).exits(0);
+    world.run(&["task", "start", "T"]).exits(0);
+    let_go(hooked.stop(), "NOT JUDGED: .gitreins/config.yaml:2");
 
     // Gemini takes any exit above 1 for a refusal.
     let mut shell = world.program("/bin/sh");
@@ -262,63 +260,67 @@ fn a_stop_that_claims_no_end_or_has_its_own_hook_is_not_judged() {
     sent_back(hooked.stop_with(from_cursor.clone()), UNMET);
     hooked.world.run(&["hook", "install", "cursor"]).exits(0);
     assert_eq!(hooked.stop_with(from_cursor), json!({}));
+
+    let from_vs_code = json!({"timestamp": "2026-03-01T10:00:00Z", "hook_event_name": "Stop"});
+    assert_eq!(hooked.stop_with(from_vs_code.clone())["hookSpecificOutput"]["decision"], "block");
+    hooked.world.run(&["hook", "install", "copilot"]).exits(0);
+    assert_eq!(hooked.stop_with(from_vs_code), json!({}));
 }
 
 #[test]
-fn installing_and_uninstalling_keep_all_else() {
-    let (world, file) = (World::new(), ".claude/settings.json");
-    let theirs = json!({"z": 1, "hooks": {"Stop": [{"hooks": [{"command": "make fmt"}]}], "PreToolUse": []}, "a": "ü"});
-    let text = format!("{theirs:#}\n").replace("  ", "\t");
-    world.write(file, &text);
-    world.run(&["hook", "install", "claude", "--timeout", "20m"]).exits(0);
-    let installed = world.read(file);
-    assert_eq!(settings(&world, file)["hooks"]["Stop"][1]["hooks"][0]["timeout"], 1200);
-    world.run(&["hook", "install", "claude"]).exits(0).says("already");
-    assert_eq!(world.read(file), installed);
-    world.run(&["hook", "uninstall", "claude"]).exits(0).says("Removed");
-    world.run(&["hook", "uninstall", "claude"]).exits(0).says("no hook");
-    assert_eq!(world.read(file), text);
-
-    for broken in ["{\n// mine\n}", "[]", r#"{"hooks": {"Stop": {}}}"#] {
-        world.write(file, broken);
-        world.run(&["hook", "install", "claude"]).exits(2).says(file);
-        assert_eq!(world.read(file), broken);
+fn a_plan_or_a_question_is_no_claim_unless_the_turn_changed_something() {
+    let hooked = Hooked::with_unmet_task("codex");
+    let prompt = || hooked.stop_with(json!({"hook_event_name": "UserPromptSubmit", "prompt": "Plan it"}));
+    for (message, why) in [(json!(null), "only to have planned"), (json!("In which file?"), "only asked a question")] {
+        prompt();
+        let_go(hooked.stop_with(json!({"last_assistant_message": message})), why);
     }
-    world.run(&["hook", "install", "cursor"]).exits(0);
-    assert_eq!(settings(&world, ".cursor/hooks.json")["version"], 1);
-    world.run(&["hook", "uninstall", "cursor"]).exits(0);
-    assert!(!world.repo.join(".cursor/hooks.json").exists());
+    prompt();
+    hooked.world.write("NEWS.md", "Products\n");
+    sent_back(hooked.stop_with(json!({"last_assistant_message": "Anything else?"})), UNMET);
 }
 
 #[test]
-fn installing_again_keeps_what_the_user_put_around_the_hook() {
-    let (world, file) = (World::new(), ".claude/settings.json");
-    let with = |flags: &str| {
-        let ours = json!({"command": format!("make fmt && uvx gitreins-host hook run claude{flags} || exit 1")});
-        json!({"hooks": {"Stop": [{"matcher": "", "hooks": [ours, {"command": "notify"}]}, {"hooks": []}]}})
-    };
-    world.write(file, with("").to_string());
-    for rounds in ["5", "2"] {
-        world.run(&["hook", "install", "claude", "--rounds", rounds]).exits(0);
-        assert_eq!(settings(&world, file), with(&format!(" --rounds {rounds}")));
-    }
+fn a_task_belongs_to_its_branch_and_to_those_made_from_it() {
+    let hooked = Hooked::new("claude", &[], |world| {
+        world.set_criteria(&[UNMET]);
+        world.git(&["commit", "-qam", "Add subtract"]);
+        world.git(&["checkout", "-qb", "first"]);
+    });
+    let world = &hooked.world;
+    world.git(&["checkout", "-qb", "child"]);
+    sent_back(hooked.stop(), UNMET);
+    world.git(&["branch", "-f", "main", "first"]);
+    world.git(&["checkout", "-q", "main"]);
+    world.git(&["checkout", "-qb", "second"]);
+    let_go(hooked.stop(), "task T belongs to the branch first");
+    assert_eq!(hooked.stop(), json!({}));
+    world.run(&["judge"]).says("branch:second");
+    world.run(&["task", "start", "T"]).exits(0);
+    sent_back(hooked.stop(), UNMET);
 }
 
 #[test]
-fn doctor_checks_the_hooks() {
-    let Hooked { world, .. } = Hooked::with_unmet_task("gemini");
-    let file = ".gemini/settings.json";
-    world.run(&["doctor", "--offline"]).exits(0).says("hook.gemini").says("waits 600s").never_says("hook.claude");
-    let text = world.read(file);
-    for (from, to, problem) in [
-        ("600000", "600", "has only 600ms"),
-        ("run gemini", "run claude", "answers another agent"),
-        ("{", r#"{"hooksConfig": {"enabled": false},"#, "switches its hook off"),
-        ("{", "", "is not plain JSON"),
-    ] {
-        world.write(file, text.replacen(from, to, 1));
-        world.run(&["doctor", "--offline"]).exits(1).says(problem);
-    }
+fn the_hook_waits_for_a_run_that_holds_its_task() {
+    let hooked = Hooked::new("claude", &[], |_| {});
+    let world = &hooked.world;
+    world.model.script([hang(), failing()]);
+    let holder = world.spawn(&["judge", "T"]);
+    wait_until("the first run asks the model", || !world.model.requests().is_empty());
+    std::thread::scope(|scope| {
+        let stop = scope.spawn(|| hooked.stop());
+        wait_until("the hook has begun", || world.repo.join(".git/gitreins-host/hook.lock").exists());
+        holder.signal(rustix::process::Signal::TERM);
+        holder.finish().exits(3);
+        sent_back(stop.join().unwrap(), "gives no example");
+    });
+}
+
+#[test]
+fn an_agent_that_breaks_the_config_is_sent_back() {
+    let hooked = Hooked::with_unmet_task("claude");
+    hooked.world.write(".gitreins/config.yaml", "evaluator: {max_time: soon}");
+    sent_back(hooked.stop(), "It cannot be judged: .gitreins/config.yaml:1");
 }
 
 #[test]

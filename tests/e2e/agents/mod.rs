@@ -1,17 +1,23 @@
 //! The judge in an agent's loop and on a pull request.
 
 mod action;
+mod branch;
 mod download;
 mod gitlab;
 mod hook;
+mod hook_settings;
 mod import;
 mod mcp;
 mod reuse;
 mod runner;
 mod team_criteria;
+mod turn;
+pub mod units;
 
 use std::fs::File;
 use std::process::Command;
+
+use serde_json::Value;
 
 use crate::support::*;
 
@@ -23,14 +29,14 @@ fn fed(world: &World, command: &mut Command, input: &str) -> Outcome {
     Process::start(command.stdin(File::open(path).unwrap())).finish()
 }
 
-#[test]
-fn a_bare_judge_takes_the_one_task_in_progress() {
-    let world = World::new();
-    world.set_criteria(&["README.md exists"]);
-    world.run(&["judge"]).exits(2).says("no task is in progress").says("task start");
-    world.run(&["task", "create", "U", "Other", "NEWS.md exists"]).exits(0);
-    world.run(&["task", "start", "U"]).exits(0);
-    assert_eq!(world.run(&["judge", "--json"]).exits(1).json()["task_id"], "U");
-    world.run(&["task", "start", "T"]).exits(0);
-    world.run(&["judge"]).exits(2).says("several tasks are in progress: T, U; name one");
+#[track_caller]
+fn sent_back(answer: Value, words: &str) -> Value {
+    assert!(answer["decision"] == "block" && answer["reason"].as_str().unwrap().contains(words), "{answer}");
+    answer
+}
+
+#[track_caller]
+fn let_go(answer: Value, words: &str) {
+    let message = answer["systemMessage"].as_str().unwrap_or_default();
+    assert!(answer["decision"].is_null() && message.contains(words), "{answer}");
 }

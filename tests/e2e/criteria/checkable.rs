@@ -7,7 +7,7 @@ use crate::support::*;
 fn judge(world: &World, exit_code: i32, expected: &[(&str, &str)]) -> Outcome {
     let (criteria, statuses): (Vec<_>, Vec<_>) = expected.iter().copied().unzip();
     world.set_criteria(&criteria);
-    let outcome = world.judge([]);
+    let outcome = world.judge_with(&["--verbose"], []);
     outcome.exits(exit_code);
     assert_eq!(world.statuses(), statuses, "{}", outcome.stdout);
     assert!(world.model.requests().is_empty());

@@ -32,7 +32,7 @@ fn judge_set(world: &World, settings: &[&str], script: Vec<Step>) -> Outcome {
     let settings: Vec<String> = settings.iter().map(|setting| format!("--set=proven.{setting}")).collect();
     let flags: Vec<&str> = ["--policy", "proven"].into_iter().chain(settings.iter().map(String::as_str)).collect();
     let steps = script.len();
-    let outcome = world.judge_with(&flags, script);
+    let outcome = world.judge_with(&[&flags[..], &["--verbose"]].concat(), script);
     assert_eq!(world.model.requests().len(), steps, "{}", outcome.stdout);
     outcome
 }

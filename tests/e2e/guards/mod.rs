@@ -176,7 +176,7 @@ fn the_model_sees_the_guards_and_the_verdict_records_them() {
     let stages = &world.stored()["stages"];
     assert_eq!(
         stages["tier1"]["steps"][0],
-        json!({"id": "tests", "type": "script", "passed": true, "output": "2 passed\n", "error": "", "data": {"exit_code": 0}})
+        json!({"id": "tests", "type": "script", "passed": true, "output": "2 passed\n", "error": "", "data": {"exit_code": 0, "command": "sh test.sh"}})
     );
     assert_eq!((&stages["tier1"]["degraded"], &stages["tier1"]["skipped_steps"]), (&json!(true), &json!(["lsp"])));
     assert_eq!(stages["tier2"]["steps"][0]["type"], "ai_eval");

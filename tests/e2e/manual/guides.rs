@@ -11,11 +11,15 @@ use crate::replay::{honest, newest};
 use crate::rollout::{build_of, start_registry};
 use crate::support::*;
 
-/// Stands in for an agent that stops at once: it runs the hook in its settings, and prints why it is sent back.
+/// Stands in for an agent that runs the hooks in its settings, does `~/work` in between, and prints why it is sent back.
 const AGENT: &str = r#"#!/usr/bin/env python3
-import json, subprocess
-hook = json.load(open(".claude/settings.json"))["hooks"]["Stop"][0]["hooks"][0]["command"]
-print(json.loads(subprocess.check_output(hook, shell=True, input=b"{}")).get("reason", "It may stop"))
+import json, subprocess, sys
+def hook(event, **fields):
+    command = json.load(open(".claude/settings.json"))["hooks"][event][0]["hooks"][0]["command"]
+    return json.loads(subprocess.check_output(command, shell=True, input=json.dumps(fields).encode()))
+hook("UserPromptSubmit", prompt=" ".join(sys.argv[1:]))
+subprocess.check_call("sh ~/work", shell=True)
+print(hook("Stop").get("reason", "It may stop"))
 "#;
 
 fn world_without_a_model() -> World {
@@ -51,10 +55,8 @@ fn the_quick_start_judges_free_text_when_a_model_is_set() {
 #[test]
 fn gate_an_agent() {
     let setup = fenced("gate-an-agent.md", "sh").remove(0);
-    assert!(setup.lines().count() <= 5 && !setup.contains("&&"), "it takes more than five commands");
-    let world = world_without_a_model();
-    world.git(&["rm", "-q", ".gitreins/config.yaml"]);
-    world.git(&["commit", "-qam", "Begin with no settings"]);
+    assert!(setup.lines().count() == 3 && !setup.contains("&&"), "the set-up takes more than two commands");
+    let world = crate::agents::units::project();
     let agent = world.home.join("agent");
     world.write(&agent, AGENT);
     fs::set_permissions(&agent, fs::Permissions::from_mode(0o755)).unwrap();
@@ -62,12 +64,15 @@ fn gate_an_agent() {
     let mut guide = Guide::open("docs/gate-an-agent.md");
     guide.fill(setup.lines().next().unwrap(), "gitreins-host --version");
     guide.fill("{ claude ", "{ ~/agent ");
+    world.write(world.home.join("work"), "sed -i s/items/things/ units.py test_units.py");
+    assert!(guide.follow(&world).contains("test_count"));
+    world.git(&["commit", "-qam", "Count things"]);
+    world.write(world.home.join("work"), "");
     guide.follow(&world);
     world.write("slug.py", "def slug(text):\n    return text.lower()\n");
     Process::start(&mut world.program(&agent)).finish().exits(0).says("It may stop");
-    assert!(guide.finish(&world).contains("Reused"));
+    guide.finish(&world);
     assert_eq!(world.run(&["task", "get", "slugs", "--json"]).json()["status"], "complete");
-    assert!(world.git(&["show", "HEAD:.gitreins/policy.lock"]).contains("proven"));
 }
 
 #[test]

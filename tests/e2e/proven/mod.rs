@@ -44,7 +44,7 @@ impl Project {
         self.0.git(&["clean", "-qfd"]);
         self.0.set_criteria(criteria);
         work.iter().for_each(|(path, text)| self.0.write(path, text));
-        self.0.judge_with(&["--policy", policy, "--base", "HEAD"], script)
+        self.0.judge_with(&["--policy", policy, "--base", "HEAD", "--verbose"], script)
     }
 
     #[track_caller]

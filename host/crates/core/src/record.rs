@@ -53,6 +53,10 @@ pub struct Record {
 
     pub worktree: String,
     pub branch: String,
+    /// The coding agent whose hook asked for the run.
+    pub agent: Option<String>,
+    /// What the user asked that agent for, in a run with no task. Such a run never leaves this machine.
+    pub request: Option<String>,
     /// The commit that was checked out; empty before the first.
     pub commit: String,
     pub trees: Trees,
@@ -141,6 +145,8 @@ impl Record {
             stages: stages_of(decision),
             worktree: ending.worktree.to_string_lossy().into(),
             branch: start.branch.clone(),
+            agent: start.agent.clone(),
+            request: start.request.clone(),
             commit: start.trees.head.clone().unwrap_or_default(),
             trees: start.trees.clone(),
             tree_source: start.source,

@@ -17,6 +17,7 @@ impl Stop {
     pub const HOST_ERROR: &str = "host_error";
     pub const LOWERED_CAP: &str = "lowered_cap";
     pub const DOUBT: &str = "doubt";
+    pub const NOTHING_CHECKED: &str = "nothing_checked";
 
     pub fn new(reason: &str, message: impl Into<String>) -> Self {
         Self { reason: reason.into(), message: message.into() }

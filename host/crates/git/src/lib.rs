@@ -41,7 +41,7 @@ use gitreins_system::environment;
 use rustix::process::{Pid, Signal, kill_process};
 
 pub use audit::{Audit, MAX_PATHS};
-pub use base::{BaseOrigin, Bounds, StartPlace, TaskStart};
+pub use base::{BaseOrigin, Bounds, BranchOrigin, StartPlace, TaskStart};
 pub use change::Change;
 pub use change::SNAPSHOT_REFS;
 pub use lfs::NotFetched;

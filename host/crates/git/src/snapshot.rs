@@ -233,8 +233,13 @@ impl ScratchIndex {
         Ok(())
     }
 
+    /// Stages the working tree as a change's snapshot does, and stores it as a tree.
+    pub fn write_working_tree(&self, runtime: &RuntimeFiles) -> Result<String> {
+        self.add_working_tree(runtime).and_then(|_| self.write_tree())
+    }
+
     /// Stores the index as a tree, and returns the tree's id.
-    pub(crate) fn write_tree(&self) -> Result<String> {
+    pub fn write_tree(&self) -> Result<String> {
         // Otherwise a partial clone would fetch every file that it lacks.
         output(self.git().args(["write-tree", "--missing-ok"])).map(|id| line(&id))
     }

@@ -14,6 +14,6 @@ pub mod tools;
 mod workspace;
 
 pub use run::{
-    Judged, Observer, Order, Prepared, Rerunner, RunFlags, Target, Unfinished, Verification, describe_note,
-    fingerprint, prepare, unfinished, verify,
+    Busy, Judged, Observer, Order, Prepared, Rerunner, RunFlags, TIME_LIMIT, Target, Turn, Unfinished, Verification,
+    describe_note, fingerprint, prepare, unfinished, verify,
 };

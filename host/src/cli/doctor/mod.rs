@@ -113,6 +113,7 @@ impl Findings {
         if let Some(hook) = HookSettings::with_our_hook(repo, agent)? {
             self.set(&format!("hook.{}", agent.name()), format!("waits {:?}", hook.timeout()), agent.file());
             self.problems.extend(hook.problems());
+            self.warnings.extend(hook.upgrade());
         }
         Ok(())
     }

@@ -22,6 +22,15 @@ pub struct FilterArgs {
     /// Only runs up to this time, or to the end of this day
     #[arg(long, value_name = "WHEN", value_parser = end_of, help_heading = "Filters")]
     until: Option<DateTime<Utc>>,
+    /// Only runs by this coding agent's hook, such as claude
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    agent: Option<String>,
+    /// Only runs on this branch
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    branch: Option<String>,
+    /// Only runs for a request to an agent that holds this text, in any case
+    #[arg(long, value_name = "TEXT", help_heading = "Filters")]
+    request: Option<String>,
 }
 
 fn outcome(typed: &str) -> Result<Outcome, String> {
@@ -50,7 +59,7 @@ fn end_of(typed: &str) -> Result<DateTime<Utc>, String> {
 }
 
 impl From<FilterArgs> for Filter {
-    fn from(FilterArgs { task, commit, outcome, since, until }: FilterArgs) -> Self {
-        Self { task, commit, outcome, since, until }
+    fn from(FilterArgs { task, commit, outcome, since, until, agent, branch, request }: FilterArgs) -> Self {
+        Self { task, commit, outcome, since, until, agent, branch, request }
     }
 }

@@ -48,7 +48,7 @@ pub fn work(reports: &Reports) -> Result<Exit> {
         let Judged { record, decision, folder, .. } = judged;
         print::note(&log::stamped(&format!("{}: {}", record.outcome, verdict::spending(&record.usage))));
         print::json(&verdict::document(record, false, folder.as_deref())?)?;
-        verdict::print_run(record, decision, folder.as_deref());
+        verdict::print_run(record, decision, folder.as_deref(), false);
         reports.write(judged)
     };
     worker.run(&Logger, present).map(|()| Exit::Yes)

@@ -45,7 +45,7 @@ impl Decision {
         let check_is = |state| self.checks.iter().any(|check| check.state == state);
         if is(Status::Fail) || check_is(CheckState::Failed) || !self.violations.is_empty() {
             Outcome::Incomplete
-        } else if self.items.is_empty()
+        } else if self.has_nothing_to_go_by()
             || is(Status::Unverified)
             || check_is(CheckState::Missing)
             || self.doubt().is_some()
@@ -58,6 +58,12 @@ impl Decision {
         } else {
             Outcome::Complete
         }
+    }
+
+    /// Whether there is no criterion, and no check but the search for secrets has run a command and passed.
+    pub fn has_nothing_to_go_by(&self) -> bool {
+        let vouches = |it: &Check| it.state == CheckState::Passed && it.command.is_some() && it.id != "secrets";
+        self.items.is_empty() && !self.checks.iter().any(vouches)
     }
 
     /// The first rule that is in doubt.

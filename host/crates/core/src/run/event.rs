@@ -29,6 +29,12 @@ pub struct Start {
     pub trees: Trees,
     pub source: Source,
     pub branch: String,
+    /// The coding agent whose hook asked for the run.
+    pub agent: Option<String>,
+    /// What the user asked that agent for, in a run with no task. Such a run never leaves this machine.
+    pub request: Option<String>,
+    /// That agent's last message.
+    pub claim: Option<String>,
     pub policies: Vec<PolicyRef>,
     pub arm: Option<Arm>,
     /// Identifies the guards and the pipeline.

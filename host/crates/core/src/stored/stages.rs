@@ -50,6 +50,9 @@ pub fn skip_reasons<'a>(skips: impl IntoIterator<Item = &'a Check>) -> String {
 
 fn step(check: &Check) -> Value {
     let mut data = json!({"exit_code": check.exit_code});
+    if let Some(command) = &check.command {
+        data["command"] = command.as_str().into();
+    }
     if check.is_skip() {
         data["skipped"] = true.into();
         data["skip_reason"] = check.headline().into();
@@ -57,6 +60,28 @@ fn step(check: &Check) -> Value {
     let error = if check.state == CheckState::Missing { check.headline() } else { String::new() };
     let output = text::head_and_tail(&check.output, MAX_OUTPUT);
     json!({"id": check.id, "type": "script", "passed": !check.blocks(), "output": output, "error": error, "data": data})
+}
+
+/// The checks that [`stages`] has stored, with their output as far as it was kept.
+pub fn checks(stages: &Value) -> Vec<Check> {
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let check = |stage: &str, step: &Value| Check {
+        stage: stage.into(),
+        id: text(&step["id"]).unwrap_or_default(),
+        state: match (step["passed"] == true, step["data"]["skipped"] == true) {
+            (true, false) => CheckState::Passed,
+            (false, false) => CheckState::Failed,
+            (true, true) => CheckState::Skipped,
+            (false, true) => CheckState::Missing,
+        },
+        command: text(&step["data"]["command"]),
+        exit_code: step["data"]["exit_code"].as_i64().and_then(|code| code.try_into().ok()),
+        output: text(&step["output"]).unwrap_or_default(),
+        truncated: false,
+    };
+    let stages = stages.as_object().into_iter().flatten();
+    let steps = stages.flat_map(|(id, stage)| stage["steps"].as_array().into_iter().flatten().map(move |it| (id, it)));
+    steps.filter(|(_, step)| step["type"] == "script").map(|(stage, step)| check(stage, step)).collect()
 }
 
 fn eval_step(id: &str, eval: &Eval) -> Value {

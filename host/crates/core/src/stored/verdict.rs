@@ -48,6 +48,8 @@ stored_struct!(Record {
     "stages" => stages: Value,
     "worktree" => worktree: String,
     "branch" => branch: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "agent" => agent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "request" => request: Option<String>,
     "commit" => commit: String,
     #[serde(flatten)] "trees" => trees: Trees,
     "tree_source" => tree_source: Source,

@@ -1,5 +1,6 @@
 //! Chooses the commit against which a change is taken, so that it holds all of the task's work and nobody else's.
 
+mod branches;
 mod moved;
 mod ownership;
 mod reflog;
@@ -10,6 +11,7 @@ use gitreins_core::text;
 
 use super::objects::Commit;
 use super::{Objects, Repo, RuntimeFiles};
+pub use branches::BranchOrigin;
 use moved::Moved;
 use ownership::Ownership;
 

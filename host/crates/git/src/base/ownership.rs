@@ -13,7 +13,7 @@ use super::{Heads, StartPlace};
 use crate::{Objects, line, output_with_input};
 
 /// Besides these, a remote's default branch is a trunk.
-const TRUNK_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+pub(super) const TRUNK_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 const HEAD: &str = "HEAD";
 
 #[derive(Default)]

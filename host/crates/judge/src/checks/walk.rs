@@ -36,12 +36,14 @@ pub(crate) struct Context<'a> {
     pub task_id: &'a str,
     /// The task's title, for templates.
     pub title: &'a str,
-    /// The task's criteria, for templates and conditions.
+    /// The task's criteria, for templates.
     pub criteria: &'a [String],
     /// The run's caps, for templates.
     pub caps: &'a Caps,
     /// `--skip-tier2`.
     pub skip_eval: bool,
+    /// The ids of checks whose failure does not keep the criteria from being judged.
+    pub failing_at_base: &'a [String],
     /// For a check that has no timeout of its own.
     pub command_timeout: Duration,
     /// Told the id of each check as it starts.
@@ -122,7 +124,8 @@ impl<'a> Walk<'a> {
             for batch in steps.chunks(if stage.parallel { steps.len().max(1) } else { 1 }) {
                 let mut failed = self.run_together(stage, batch).await;
                 if batch.iter().any(|step| step.is_eval()) {
-                    if pauses && !self.checks.iter().any(Check::blocks) {
+                    let ends_the_run = |it: &Check| it.blocks() && !self.context.failing_at_base.contains(&it.id);
+                    if pauses && !self.checks.iter().any(ends_the_run) {
                         return Some(at);
                     }
                     standing.judges = true;
@@ -179,8 +182,8 @@ impl<'a> Walk<'a> {
 
     fn holds(&self, condition: &Condition) -> bool {
         condition.holds(|fact| match fact {
-            Fact::True => true,
-            Fact::HasCriteria => !self.context.criteria.is_empty(),
+            // Work with no criteria needs the step that judges them too, since the policies' rules run there.
+            Fact::True | Fact::HasCriteria => true,
             Fact::SkipsEval => self.context.skip_eval,
             Fact::Passed(id) => self.passed(id),
             Fact::AnyFailed(id) => self.any_failed(id),

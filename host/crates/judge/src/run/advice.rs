@@ -77,6 +77,7 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
         "guards_only" => {
             "Give the pipeline an `ai_eval` step whose condition holds, so that the criteria are judged.".into()
         }
+        Stop::NOTHING_CHECKED => "Set guards.test_command in .gitreins/config.yaml, then judge again.".into(),
         "check_not_run" => "Make that check run to its end, or switch it off in the config.".into(),
         _ if decision.stopped_by_budget => format!("More budget would not help. {}", rewrite(decision, notes)),
         _ if decision.spent.turns == 0 => {

@@ -15,6 +15,7 @@ use gitreins_core::tool::{ToolCall, ToolResult, ToolState};
 use gitreins_core::trial::Trial;
 use gitreins_git::MAX_PATHS;
 use gitreins_llm::{Prompt, Report};
+use gitreins_project::history::attempts;
 
 use super::alarm::Alarm;
 use super::journal::Journal;
@@ -26,6 +27,7 @@ use crate::workspace::Workspace;
 
 /// How often a trial that is still running says so.
 const TRIAL_PROGRESS: Duration = Duration::from_secs(10);
+const RUNS_FOR_AN_ESTIMATE: usize = 3;
 
 pub(super) struct Driver<'a> {
     run: &'a mut Prepared,
@@ -173,11 +175,12 @@ impl<'a> Driver<'a> {
         self.run.workspace.make_way_for_a_trial().await;
         let (run, observer, began) = (&*self.run, self.observer, Instant::now());
         let report = async {
-            let mut doing = format!("trial: {}", trial.purpose);
+            let heading = format!("{}: {}", trial_number(run), trial.purpose);
+            let mut doing = heading.clone();
             loop {
                 observer.progress(&doing, &run.machine.spent(), &run.start.caps);
                 tokio::time::sleep(TRIAL_PROGRESS).await;
-                doing = format!("trial: {} ({} s)", trial.purpose, began.elapsed().as_secs());
+                doing = format!("{heading} ({} s)", began.elapsed().as_secs());
             }
         };
         let running = run.workspace.trials.run(&trial, run.config.command_timeout);
@@ -272,6 +275,16 @@ impl<'a> Driver<'a> {
     }
 }
 
+/// "trial 2, about 3 more to come". Policies ask for one at a time, so the task's last run with trials is the estimate.
+fn trial_number(run: &Prepared) -> String {
+    let number = run.machine.decision().trials + 1;
+    let earlier = attempts::records(run.change.repo(), &run.config.history, &run.start.task.id);
+    match earlier.take(RUNS_FOR_AN_ESTIMATE).map(|record| record.trials).find(|&trials| trials > 0) {
+        Some(total) if total > number => format!("trial {number}, about {} more to come", total - number),
+        _ => format!("trial {number}"),
+    }
+}
+
 fn host_error(error: &anyhow::Error) -> Stop {
     Stop::new(Stop::HOST_ERROR, format!("{error:#}"))
 }
@@ -286,6 +299,7 @@ fn context<'a>(run: &'a Prepared, on_check: &'a dyn Fn(&str)) -> Context<'a> {
         criteria: &task.criteria,
         caps: &run.start.caps,
         skip_eval: run.start.guards_only,
+        failing_at_base: run.order.target.turn().map_or(&[], |turn| &turn.failing_at_base),
         command_timeout: run.config.command_timeout,
         on_check,
     }

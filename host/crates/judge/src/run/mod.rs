@@ -28,10 +28,11 @@ mod verify;
 pub use advice::describe_note;
 pub use finish::Judged;
 pub(crate) use order::check_criteria;
-pub use order::{Order, RunFlags, Target};
+pub use order::{Order, RunFlags, Target, Turn};
 pub use prepare::{Prepared, fingerprint, prepare};
 pub use rerun::Rerunner;
-pub use task_lock::{Unfinished, unfinished};
+pub use start::TIME_LIMIT;
+pub use task_lock::{Busy, Unfinished, unfinished};
 pub use verify::{Verification, verify};
 
 use gitreins_core::caps::Caps;

@@ -7,7 +7,9 @@ use gitreins_core::change::Source;
 use gitreins_core::redact::Redactor;
 use gitreins_core::task::Subject;
 use gitreins_core::{digest, text};
+use gitreins_git::{Repo, StartPlace, TaskStart};
 use gitreins_project::config::CapFlags;
+use gitreins_project::tasks::{TaskStatus, Tasks};
 use gitreins_sandbox::shell::Isolation;
 use serde::{Deserialize, Serialize};
 
@@ -63,9 +65,44 @@ pub enum Target {
     Task(String),
     /// Criteria that were given with the call.
     Given(Subject),
+    /// No task: the branch since it left its upstream. The subject has no criteria.
+    Branch(Subject),
+    /// No task: what a coding agent has changed since its user's prompt.
+    Turn(Box<Turn>),
+}
+
+/// The work of a coding agent that was given a prompt and no task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Turn {
+    /// Its criterion is the user's request, if a model is to review the work. Otherwise it has none.
+    pub subject: Subject,
+    /// The user's words.
+    pub request: String,
+    /// The agent's last message.
+    pub claim: Option<String>,
+    /// A commit of the files as the agent found them.
+    pub base: String,
+    /// The branch that the agent found; empty for a detached HEAD.
+    pub branch: String,
+    /// When it began, in seconds since 1970.
+    pub time: i64,
+    /// The ignore rules that were in no tree then.
+    pub excludes: Option<String>,
+    /// The checks that fail at the base too. Their failure is no pass, but does not end the run.
+    pub failing_at_base: Vec<String>,
+}
+
+impl Turn {
+    pub(super) fn start(&self) -> TaskStart {
+        let place = StartPlace { branch: self.branch.clone(), time: self.time };
+        TaskStart { commit: Some(self.base.clone()), place: Some(place), excludes: self.excludes.clone() }
+    }
 }
 
 impl Target {
+    /// The ids of the runs of a [`Target::Branch`] begin so.
+    pub const BRANCH_PREFIX: &str = "branch:";
+
     /// Without an id, one follows from the title, or else from the criteria. The first criterion stands in for a title.
     pub fn given(id: Option<String>, title: Option<String>, criteria: Vec<String>, redactor: &Redactor) -> Self {
         let id = id.unwrap_or_else(|| format!("adhoc:{}", slug(title.as_deref(), &criteria)));
@@ -82,11 +119,46 @@ impl Target {
         Self::given(Some(format!("ephemeral:{}", slug(title.as_deref(), &criteria))), title, criteria, redactor)
     }
 
+    /// The branch that is checked out, with no task.
+    pub fn branch(repo: &Repo) -> Self {
+        let name = Some(repo.branch()).filter(|name| !name.is_empty()).unwrap_or_else(|| "HEAD".into());
+        Self::Branch(Subject {
+            id: format!("{}{name}", Self::BRANCH_PREFIX),
+            title: "no task".into(),
+            criteria: Vec::new(),
+        })
+    }
+
+    /// What is meant where nothing is named: the task in progress, or else the branch, unless a task waits to be started.
+    pub fn unnamed(repo: &Repo) -> Result<Self> {
+        let tasks = Tasks::new(repo);
+        if let Some(task) = tasks.current()? {
+            return Ok(Self::Task(task.id));
+        }
+        ensure!(
+            tasks.list()?.iter().all(|task| task.status != TaskStatus::Pending),
+            "no task is in progress; name a task (`task list` shows them), run `task start ID`, or judge the branch \
+             with `judge --no-task`"
+        );
+        Ok(Self::branch(repo))
+    }
+
     /// The id under which the run is stored.
     pub fn id(&self) -> &str {
         match self {
-            Self::Task(id) | Self::Given(Subject { id, .. }) => id,
+            Self::Task(id) | Self::Given(Subject { id, .. }) | Self::Branch(Subject { id, .. }) => id,
+            Self::Turn(turn) => &turn.subject.id,
         }
+    }
+
+    pub(super) fn turn(&self) -> Option<&Turn> {
+        if let Self::Turn(turn) = self { Some(turn) } else { None }
+    }
+
+    /// Refuses criteria that cannot be judged. Work with no task needs none.
+    pub(super) fn check(&self, subject: &Subject) -> Result<()> {
+        let has_no_task = matches!(self, Self::Branch(_) | Self::Turn(_));
+        if has_no_task && subject.criteria.is_empty() { Ok(()) } else { check_criteria(subject) }
     }
 }
 
@@ -125,6 +197,9 @@ pub struct Order {
     /// Lowers the time cap to this.
     #[serde(default)]
     pub time_limit: Option<Duration>,
+    /// The coding agent whose hook gives the order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
 }
 
 impl Order {
@@ -143,6 +218,7 @@ impl Order {
             reuse: false,
             as_started: false,
             time_limit: None,
+            agent: None,
         }
     }
 }

@@ -14,17 +14,16 @@ use gitreins_core::task::Subject;
 use gitreins_git::{Bounds, Change, Repo, RuntimeFiles, ref_locks};
 use gitreins_llm::Endpoint;
 use gitreins_project::config::{self, Config};
-use gitreins_project::tasks::{Task, Tasks};
+use gitreins_project::tasks::{NotFound, Task, Tasks};
 use gitreins_project::{dotenv, history};
 use gitreins_sandbox::shell::Isolation;
 use gitreins_wasm::bundled;
 
 use super::models::Configured;
-use super::order::check_criteria;
 use super::resume::Killed;
 use super::start::start_of;
 use super::task_lock::TaskLock;
-use super::{Judged, Order, Target, gate_edits, reuse};
+use super::{Judged, Order, Target, Turn, gate_edits, reuse};
 use crate::checks::Gate;
 use crate::policy::Runtime;
 use crate::policy::archive::Archive;
@@ -60,7 +59,7 @@ pub struct Prepared {
 pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<Prepared> {
     let mut config = Config::load(repo)?;
     let (mut subject, task) = ordered_task(repo, &order)?;
-    check_criteria(&subject)?;
+    order.target.check(&subject)?;
     let task_lock = (!order.ephemeral).then(|| TaskLock::claim(repo, &subject.id)).transpose()?;
     let killed =
         task_lock.as_ref().filter(|_| order.resume).map(|task_lock| Killed::find(task_lock, &mut order)).transpose()?;
@@ -81,7 +80,7 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
     let flags = &order.flags;
     let gate = Gate::load(&change, &config, flags.trust_worktree)?;
     let edited_criteria = config::criteria::join(&change, &config, flags.trust_worktree, &mut subject)?;
-    check_criteria(&subject)?;
+    order.target.check(&subject)?;
     let pinned = Pinned::of(&change, flags.trust_worktree)?;
     let mut selection = Selection::choose(&runtime, Some(&pinned), &subject.id, &flags.policy, &flags.candidates)?;
     let model_network = flags.isolation.model_network || config.allows_model_network(&change, flags.trust_worktree)?;
@@ -111,7 +110,12 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
     let found = may_reuse.then(|| reuse::find(&start, &selection.stack, &change, &config.history, &redactor));
     let not_reused = found.iter().find_map(|found| Some(format!("no verdict is reused: {:#}", found.as_ref().err()?)));
     let (reusable, model_warning) = (found.and_then(Result::ok).flatten(), models.warning());
-    let endpoints = if reusable.is_some() { BTreeMap::new() } else { models.require(&machine, &start, &redactor)? };
+    let endpoints = match reusable.is_none().then(|| models.require(&machine, &start, &redactor)) {
+        None => BTreeMap::new(),
+        // The guards and the rules judge an agent's turn even where the team's criteria lack their model.
+        Some(endpoints) if order.target.turn().is_some() => endpoints.unwrap_or_default(),
+        Some(endpoints) => endpoints?,
+    };
     if gate.has_commands() || machine.may_run_commands() {
         change.refuse_absent_submodules()?;
     }
@@ -142,7 +146,9 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
     );
     warnings.extend(gate_warnings.clone());
     gate_warnings.extend(gate.loosening.clone());
-    let notes = Machine::lint(&start.task, &selection.stack).unwrap_or_else(|error| {
+    // A user's prompt was not written as a criterion.
+    let notes = if start.request.is_some() { Ok(Vec::new()) } else { Machine::lint(&start.task, &selection.stack) };
+    let notes = notes.unwrap_or_else(|error| {
         warnings.push(format!("the criteria were not linted: {error:#}"));
         Vec::new()
     });
@@ -177,8 +183,12 @@ fn snapshot(
     files: &RuntimeFiles,
     runtime: &Runtime,
 ) -> Result<Change> {
-    let start = task.and_then(|task| Tasks::new(repo).start_of(task));
-    let bounds = Bounds { base: order.flags.base.as_deref(), start: start.as_ref(), runtime: files.clone() };
+    let start = task.and_then(|task| Tasks::new(repo).start_of(task)).or(order.target.turn().map(Turn::start));
+    let base = match (&order.flags.base, &order.target) {
+        (None, Target::Branch(_)) => repo.fork_point(order.flags.rev.as_deref().unwrap_or("HEAD"))?,
+        (named, _) => named.clone(),
+    };
+    let bounds = Bounds { base: base.as_deref(), start: start.as_ref(), runtime: files.clone() };
     std::thread::scope(|scope| {
         scope.spawn(|| load_likely_policy(runtime, repo, &order.flags.policy.policies));
         take_change(repo, order, &bounds)
@@ -195,15 +205,23 @@ pub fn fingerprint(repo: &Repo, order: &Order) -> Result<[String; 2]> {
 }
 
 fn ordered_task(repo: &Repo, order: &Order) -> Result<(Subject, Option<Task>)> {
-    let started = if order.as_started { Tasks::new(repo).as_started(order.target.id())? } else { None };
+    let (tasks, mut started) = (Tasks::new(repo), None);
+    if let (Target::Task(id), true) = (&order.target, order.as_started) {
+        started = tasks.as_started(id)?.map_or_else(|| tasks.inherited(id), |task| Ok(Some(task)))?;
+    }
     started.map_or_else(|| find_task(repo, &order.target), |task| Ok((Subject::from(&task), Some(task))))
 }
 
 pub(super) fn find_task(repo: &Repo, target: &Target) -> Result<(Subject, Option<Task>)> {
     match target {
-        Target::Given(subject) => Ok((subject.clone(), None)),
+        Target::Given(subject) | Target::Branch(subject) => Ok((subject.clone(), None)),
+        Target::Turn(turn) => Ok((turn.subject.clone(), None)),
         Target::Task(id) => {
-            let task = Tasks::new(repo).require(id)?;
+            let tasks = Tasks::new(repo);
+            let task = tasks.require(id).or_else(|error| match error.is::<NotFound>() {
+                true => tasks.inherited(id)?.ok_or(error),
+                false => Err(error),
+            })?;
             Ok((Subject::from(&task), Some(task)))
         }
     }

@@ -79,6 +79,7 @@ fn context<'a>(rerunner: &'a Rerunner, start: &'a Start, on_check: &'a dyn Fn(&s
         criteria: &start.task.criteria,
         caps: &start.caps,
         skip_eval: false,
+        failing_at_base: &[],
         command_timeout: rerunner.config.command_timeout,
         on_check,
     })

@@ -18,7 +18,7 @@ const MAX_COMMITS: usize = 1_000;
 const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
 /// The source of a time cap that the order has lowered.
-pub(super) const TIME_LIMIT: &str = "the hook's timeout";
+pub const TIME_LIMIT: &str = "the hook's timeout";
 
 /// All but who judges and where: the policies, the models and the sandbox.
 pub(super) fn start_of(
@@ -46,6 +46,9 @@ pub(super) fn start_of(
         trees: change.trees.clone(),
         source: flags.source(),
         branch: if flags.rev.is_some() { String::new() } else { repo.branch() },
+        agent: order.agent.clone(),
+        request: order.target.turn().map(|turn| turn.request.clone()),
+        claim: order.target.turn().and_then(|turn| turn.claim.clone()),
         gate_sha256: gate.digest(),
         later_steps: gate.has_later_steps(),
         trust_worktree: flags.trust_worktree,

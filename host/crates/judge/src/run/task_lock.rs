@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use gitreins_core::digest;
 use gitreins_core::run::Recording;
 use gitreins_core::stored::journal;
@@ -15,6 +15,22 @@ pub(super) struct TaskLock {
     pub journal: PathBuf,
     _held: Lock,
 }
+
+/// The refusal of a run while another holds the task with this id.
+#[derive(Debug)]
+pub struct Busy(String);
+
+impl std::fmt::Display for Busy {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            out,
+            "task {} is already being judged; wait for that verdict (`jobs list` and `report` show the run)",
+            self.0
+        )
+    }
+}
+
+impl std::error::Error for Busy {}
 
 fn folder(repo: &Repo) -> PathBuf {
     repo.state_dir().join("runs")
@@ -29,11 +45,7 @@ impl TaskLock {
     pub fn claim(repo: &Repo, task_id: &str) -> Result<Self> {
         let journal = folder(repo).join(format!("{}.jsonl", &digest::sha256(task_id)[..32]));
         let _probing = probe_lock(repo)?;
-        let held = Lock::try_acquire(&journal.with_extension("lock"))?.with_context(|| {
-            format!(
-                "task {task_id} is already being judged; wait for that verdict (`jobs list` and `report` show the run)"
-            )
-        })?;
+        let held = Lock::try_acquire(&journal.with_extension("lock"))?.ok_or_else(|| Busy(task_id.into()))?;
         Ok(Self { journal, _held: held })
     }
 

@@ -1,4 +1,4 @@
-//! Picks runs by task, commit, outcome and time.
+//! Picks runs by task, commit, outcome, time, agent, branch and request.
 
 use chrono::{DateTime, Utc};
 use gitreins_core::finding::Outcome;
@@ -19,6 +19,12 @@ pub struct Filter {
     pub since: Option<DateTime<Utc>>,
     /// The latest time at which the run ended.
     pub until: Option<DateTime<Utc>>,
+    /// The name of the coding agent whose hook asked for the run.
+    pub agent: Option<String>,
+    /// The branch that was checked out.
+    pub branch: Option<String>,
+    /// Text that the user's request holds, in any case.
+    pub request: Option<String>,
 }
 
 impl Filter {
@@ -41,7 +47,16 @@ impl Filter {
             && self.until.is_none_or(|until| time <= until)
     }
 
+    /// Whether it lets through a run for this agent, branch and request.
+    pub fn admits_origin(&self, agent: Option<&str>, branch: &str, request: Option<&str>) -> bool {
+        let holds = |words: &String| request.is_some_and(|it| it.to_lowercase().contains(&words.to_lowercase()));
+        self.agent.as_deref().is_none_or(|wanted| Some(wanted) == agent)
+            && self.branch.as_ref().is_none_or(|wanted| wanted == branch)
+            && self.request.as_ref().is_none_or(holds)
+    }
+
     pub(super) fn admits_run(&self, run: &Run) -> bool {
         self.admits(&run.task_id, &run.commit, Some(run.outcome), run.time)
+            && self.admits_origin(run.agent.as_deref(), &run.branch, run.request.as_deref())
     }
 }

@@ -34,6 +34,12 @@ pub struct Run {
     pub reason: Option<String>,
     /// The commit that was checked out; empty if it is not known.
     pub commit: String,
+    /// The branch that was checked out; empty if there was none, or it is not known.
+    pub branch: String,
+    /// The coding agent whose hook asked for the run.
+    pub agent: Option<String>,
+    /// What the user asked that agent for, in a run with no task. Such a run never leaves this machine.
+    pub request: Option<String>,
     /// The status of each criterion, in order.
     pub statuses: Vec<Status>,
     /// A pass that its own items do not bear out.
@@ -79,6 +85,9 @@ struct Brief {
     passed: Value,
     reason: Option<String>,
     commit: String,
+    branch: String,
+    agent: Option<String>,
+    request: Option<String>,
     items: Vec<BriefItem>,
     entry_point: String,
     tree: String,
@@ -137,7 +146,11 @@ impl Run {
             outcome,
             reason: brief.reason,
             commit: brief.commit,
+            branch: brief.branch,
+            agent: brief.agent,
+            request: brief.request,
             unsupported: outcome == Outcome::Complete
+                && !(statuses.is_empty() && brief.task_criteria.is_empty())
                 && !bear_out(&statuses, statuses.len(), brief.task_criteria.len()),
             statuses,
             ours: true,
@@ -165,6 +178,7 @@ impl Run {
             outcome,
             reason: reason.map(String::from),
             commit: foreign::text(&verdict["commit"]),
+            branch: foreign::text(&verdict["branch"]),
             unsupported: outcome == Outcome::Complete && !bear_out(&statuses, answered, asked),
             statuses,
             entry_point: foreign::entry_point(verdict).into(),
@@ -183,6 +197,9 @@ impl Run {
             outcome: Outcome::Unobtained,
             reason: None,
             commit: String::new(),
+            branch: String::new(),
+            agent: None,
+            request: None,
             statuses: Vec::new(),
             unsupported: false,
             ours: false,

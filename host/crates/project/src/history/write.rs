@@ -100,8 +100,9 @@ fn commit_entry(
     let subject =
         format!("verdict: {} — {}", redactor.text(&record.task_id), if record.passed { "PASS" } else { "FAIL" });
     let (mut shared, mut local) = (Draft::new(GITREINS_REF, &subject), Draft::new(LOCAL_REF, &subject));
+    let is_private = |file: &str| record.request.is_some() || (file == JOURNAL_FILE && !record.trees.committed);
     for (file, bytes) in files {
-        let (draft, reference, path) = match *file == JOURNAL_FILE && !record.trees.committed {
+        let (draft, reference, path) = match is_private(file) {
             true => (&mut local, LOCAL_REF, Path::new(record.day()).join(&record.run).join(file)),
             false => (&mut shared, GITREINS_REF, folder.strip_prefix(&repo.root)?.join(file)),
         };

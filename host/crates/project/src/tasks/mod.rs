@@ -22,6 +22,7 @@ use serde::Serialize;
 
 pub(crate) use self::entry::criterion;
 use self::file::{Edit, TaskFile};
+pub use self::in_progress::{OpenTask, OpenTasks};
 pub(crate) use self::prose::Prose;
 use crate::yaml::Node;
 

@@ -3,10 +3,11 @@
 //! Whoever is judged can edit the tasks file, so the copy lives in the git folder.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gitreins_core::digest::sha256;
+use gitreins_git::StartPlace;
 use gitreins_system::disk;
 use serde::{Deserialize, Serialize};
 
@@ -18,12 +19,18 @@ struct Copy {
     title: String,
     criteria: Vec<String>,
     created_at: String,
+    /// The branch of the latest `task start`, and its time in seconds since 1970.
+    #[serde(default)]
+    place: Option<(String, i64)>,
+}
+
+fn read_copy(path: &Path) -> Result<Copy> {
+    let parse = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
+    parse().with_context(|| format!("cannot read {}; remove it, and start the task again", path.display()))
 }
 
 fn read(path: PathBuf) -> Result<Task> {
-    let parse = || anyhow::Ok(serde_json::from_slice(&fs::read(&path)?)?);
-    let Copy { id, title, criteria, created_at } =
-        parse().with_context(|| format!("cannot read {}; remove it, and start the task again", path.display()))?;
+    let Copy { id, title, criteria, created_at, .. } = read_copy(&path)?;
     Ok(Task { id, title, criteria, created_at, status: TaskStatus::InProgress, ..Task::default() })
 }
 
@@ -54,7 +61,15 @@ impl Tasks {
     pub fn keep_as_started(&self, task: &Task) -> Result<()> {
         let Task { id, title, criteria, created_at, .. } = task.clone();
         let criteria = self.criteria_at_start(task).filter(|first| !first.is_empty()).unwrap_or(criteria);
-        disk::write_atomic(&self.copy_of(&task.id), &serde_json::to_vec(&Copy { id, title, criteria, created_at })?)
+        let place = Some((self.repo.branch(), chrono::Utc::now().timestamp()));
+        let copy = Copy { id, title, criteria, created_at, place };
+        disk::write_atomic(&self.copy_of(&task.id), &serde_json::to_vec(&copy)?)
+    }
+
+    /// Where and when the task was last started, if that is known.
+    pub(super) fn place_of(&self, task: &Task) -> Option<StartPlace> {
+        let latest = read_copy(&self.copy_of(&task.id)).ok().and_then(|copy| copy.place);
+        latest.map(|(branch, time)| StartPlace { branch, time }).or_else(|| self.start_of(task)?.place)
     }
 
     /// Drops the copy of the task that was made at its start.

@@ -96,7 +96,8 @@ impl Machine {
         if decision.outcome() == Outcome::Complete {
             decision.cut_short = decision.stop.take();
         } else if decision.stop.is_none() {
-            decision.stop = self.unverified(&decision.items).or_else(|| doubted(&decision));
+            decision.stop =
+                self.unverified(&decision.items).or_else(|| doubted(&decision)).or_else(|| unchecked(&decision));
         }
         decision
     }
@@ -120,7 +121,7 @@ impl Machine {
                 let grade = grade.filter(|_| status != Status::Unverified);
                 Item { criterion, status, detail, policy, grade, proofs, memo }
             }
-            None => Item::plain(criterion, Status::Unverified, "not judged".into()),
+            None => Item::plain(criterion, Status::Unverified, crate::overview::NOT_JUDGED.into()),
         }
     }
 }
@@ -128,4 +129,9 @@ impl Machine {
 fn doubted(decision: &Decision) -> Option<Stop> {
     let doubt = decision.doubt().filter(|_| decision.outcome() == Outcome::Unobtained)?;
     Some(Stop::new(Stop::DOUBT, format!("nobody has answered the doubt about the rule `{}`", doubt.rule)))
+}
+
+fn unchecked(decision: &Decision) -> Option<Stop> {
+    let message = "there are no criteria, and no test or lint command ran";
+    decision.has_nothing_to_go_by().then(|| Stop::new(Stop::NOTHING_CHECKED, message))
 }

@@ -89,6 +89,7 @@ impl Machine {
         let (facts, conversation) = (self.facts.borrow(), &self.conversation);
         let tokens = facts.start.caps.max_prompt_tokens;
         let mut briefing = prompt::briefing(&self.opening.checks, &facts.start.diff, tokens)
+            + &prompt::claim(facts.start.claim.as_deref())
             + &prompt::question(&self.task, &facts.open, conversation.schema.is_some());
         if conversation.has_a_reply {
             let first = conversation.first_step;

@@ -64,6 +64,8 @@ pub struct FakeRun {
     pub trials: Vec<(Trial, TrialResult)>,
     /// The questions that have been asked.
     pub questions: Vec<(Question, Answer)>,
+    /// Answers [`Run::syntax`], given the file's bytes. To begin with, it answers each query with an error.
+    pub parser: fn(&SyntaxQuery, &[u8]) -> Result<SyntaxAnswer, String>,
     /// Those of a running [`inquire`](Self::inquire), whose policy has borrowed the run.
     new_trials: RefCell<Vec<(Trial, TrialResult)>>,
     new_questions: RefCell<Vec<(Question, Answer)>>,
@@ -117,6 +119,7 @@ impl FakeRun {
             earlier_runs: Vec::new(),
             trials: Vec::new(),
             questions: Vec::new(),
+            parser: syntax::answer,
             new_trials: RefCell::default(),
             new_questions: RefCell::default(),
         }
@@ -287,7 +290,7 @@ impl Run for FakeRun {
     }
 
     fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String> {
-        syntax::answer(query, &self.read(query.side, &query.path)?)
+        (self.parser)(query, &self.read(query.side, &query.path)?)
     }
 
     fn base(&self) -> Option<String> {

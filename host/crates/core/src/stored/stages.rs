@@ -78,6 +78,7 @@ pub fn checks(stages: &Value) -> Vec<Check> {
         exit_code: step["data"]["exit_code"].as_i64().and_then(|code| code.try_into().ok()),
         output: text(&step["output"]).unwrap_or_default(),
         truncated: false,
+        reports: Vec::new(),
     };
     let stages = stages.as_object().into_iter().flatten();
     let steps = stages.flat_map(|(id, stage)| stage["steps"].as_array().into_iter().flatten().map(move |it| (id, it)));

@@ -73,7 +73,11 @@ fn doctor_knows_a_config_that_can_never_pass() {
     let stages = |eval: &str| format!("pipeline: {{stages: [{{id: a, run: git status}}, {{type: ai_eval, {eval}}}]}}");
     for (config, code, words) in [
         ("guards: {static_analysis: true}".into(), 1, "no task can pass: the config switches on `static_analysis`"),
-        ("guards: {static_analysis: true, allow_skips: true}".into(), 0, "`gitreins worktree merge` refuses"),
+        (
+            "guards: {static_analysis: true, tests: false, allow_skips: true}".into(),
+            0,
+            "`gitreins worktree merge` refuses",
+        ),
         (stages("condition: stage.a.any_failed"), 1, "reaches no `ai_eval` step"),
         (stages("on: pre-commit"), 1, "reaches no `ai_eval` step"),
         (stages("id: b, condition: stage.a.passed"), 0, "a, then b"),
@@ -132,7 +136,7 @@ fn init_and_doctor_name_a_program_that_is_not_installed() {
     for (config, code) in [
         ("guards: {test_command: 'PATH=\"$PWD/.venv/bin:$PATH\" no-such-tool -x', allow_skips: true}", 1),
         ("guards: {lint_command: no-such-tool}", 1),
-        ("guards: {lint_command: no-such-tool, allow_skips: true}", 0),
+        ("guards: {lint_command: no-such-tool, tests: false, allow_skips: true}", 0),
     ] {
         world.set_config(config);
         world.run(&["init"]).exits(0).says("`no-such-tool`, which is not on PATH");
@@ -151,6 +155,6 @@ fn init_and_doctor_name_a_program_that_is_not_installed() {
         "A=$(git rev-parse HEAD) true",
     ] {
         world.set_config(&format!("guards: {{test_command: '{command}'}}"));
-        world.run(&["doctor", "--offline"]).exits(0).never_says("not on PATH");
+        world.run(&["doctor", "--offline"]).never_says("not on PATH");
     }
 }

@@ -73,3 +73,30 @@ fn a_second_model_gets_the_first_ones_credentials_only_at_the_first_ones_url() {
     assert_eq!(credentials(other.request(1)), [Some("Bearer own".into()), None]);
     assert_eq!(world.model.request(0).headers["authorization"], format!("Bearer {KEY}"));
 }
+
+#[test]
+fn it_names_the_kind_of_trial_and_the_models_shell() {
+    let mut world = World::new();
+    world.set_env("GITREINS_TRIALS", "copy");
+    let document = world.run(&["doctor", "--offline", "--json"]).exits(0).json();
+    assert!(row(&document, "trials").contains("copy") && !row(&document, "model_shell").is_empty(), "{document}");
+}
+
+#[test]
+fn a_test_command_that_cannot_start_is_a_problem_and_one_that_fails_or_runs_long_is_none() {
+    let world = World::new();
+    for (command, code) in [
+        ("./absent.sh", 1),
+        ("./test.sh", 1),
+        ("sh absent.sh", 1),
+        ("cd src && no-such-tool", 1),
+        ("python3 -m no_such_runner", 1),
+        ("touch made; exit 1", 0),
+        ("sleep 600", 0),
+    ] {
+        world.set_config(&format!("guards: {{test_command: '{command}'}}"));
+        let said = if code == 0 { "the command starts" } else { "the test command cannot start" };
+        world.run(&["doctor", "--offline"]).exits(code).says(said);
+    }
+    assert!(!world.repo.join("made").exists());
+}

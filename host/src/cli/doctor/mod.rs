@@ -1,6 +1,9 @@
 //! The `doctor` command.
 
+mod commands;
 mod models;
+
+use std::rc::Rc;
 
 use anyhow::Result;
 use gitreins_core::caps::Caps;
@@ -15,9 +18,10 @@ use gitreins_judge::policy::select::{CandidateFlags, Pinned, PolicyFlags, Select
 use gitreins_llm::Endpoint;
 use gitreins_project::config::{self, CapFlags, Config};
 use gitreins_project::tasks::Tasks;
-use gitreins_sandbox::shell::Shell;
+use gitreins_sandbox::shell::{Isolation, Shell};
 use serde_json::json;
 
+use self::commands::CommandCheck;
 use self::models::ModelCheck;
 use super::flags::IsolationArgs;
 use super::{Exit, print};
@@ -25,7 +29,7 @@ use crate::hook::Agent;
 use crate::hook::settings::Settings as HookSettings;
 use crate::secrets;
 
-/// Show every effective setting with its source, and check the endpoint. Exits 1 on a problem
+/// Show every effective setting with its source, start the test command, and check the endpoint. Exits 1 on a problem
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gitreins-host doctor --base origin/main")]
 pub struct Args {
@@ -65,24 +69,48 @@ impl Findings {
         }
     }
 
-    fn repository(&mut self, repo: &Repo, base: Option<&str>) -> Result<()> {
+    fn repository(&mut self, repo: &Repo, base: Option<&str>, isolation: &Isolation) -> Result<()> {
         let config = Config::load(repo)?;
         self.warnings.extend(config.warnings.clone());
         let bounds = Bounds { base, start: None, runtime: RuntimeFiles::new(repo, &config.history.path) };
-        let change = Change::of_working_tree(repo, &bounds)?;
+        let change = Rc::new(Change::of_working_tree(repo, &bounds)?);
         let source = if base.is_some() { "--base" } else { "HEAD, or its parent when nothing is uncommitted" };
         self.set("base", change.trees.base.as_deref().unwrap_or("none"), source);
         self.examine(|findings| findings.policies(&change));
         let (criteria, edited) = config::criteria::in_force(&change, &config, false)?;
         criteria.iter().for_each(|criterion| self.set("criterion", criterion, "criteria in the base's config"));
         self.warnings.extend(edited);
+        let model_network = config.allows_model_network(&change, false)?;
+        self.examine(|findings| {
+            let shell = Isolation { model_network, ..isolation.clone() }.model_shell(&secrets::redactor())?;
+            findings.set("model_shell", shell, "this machine, the sandbox and evaluator.model_network");
+            Ok(())
+        });
         let gate = Gate::load(&change, &config, false)?;
         self.caps = config.caps(&CapFlags::default(), &gate.cap_nodes())?;
         self.settings.extend(config.describe(&self.caps));
         self.settings.extend(gate.describe());
         let forecast = gate.forecast(&repo.root);
+        // A program that is known to be missing is named once.
+        let test_command = gate.test_command().filter(|_| !forecast.problems.iter().any(|it| it.contains("`tests`")));
+        self.examine(|findings| findings.commands(&CommandCheck::new(&change, isolation), test_command));
         self.problems.extend(forecast.problems);
         self.warnings.extend(gate.warnings.into_iter().chain(forecast.warnings));
+        Ok(())
+    }
+
+    fn commands(&mut self, check: &CommandCheck, test_command: Option<&str>) -> Result<()> {
+        self.set("trials", check.kind_of_trial()?, "a trial on this machine, and GITREINS_TRIALS");
+        if let Some(command) = test_command {
+            check.start_the_tests(command)?;
+            self.set("tests", "the command starts", "a short trial");
+        }
+        Ok(())
+    }
+
+    fn sandbox(&mut self, repo: &Repo, isolation: &Isolation) -> Result<()> {
+        let shell = Shell::new(repo, isolation, &secrets::redactor())?;
+        self.set("sandbox", shell.enforced(), "this machine, flags and GITREINS_SANDBOX");
         Ok(())
     }
 
@@ -140,19 +168,13 @@ impl Findings {
 
 pub fn run(args: Args) -> Result<Exit> {
     let (repo, mut findings) = (Repo::here()?, Findings::default());
-    findings.examine(|findings| findings.repository(&repo, args.base.as_deref()));
+    let isolation = args.isolation.into();
+    findings.examine(|findings| findings.repository(&repo, args.base.as_deref(), &isolation));
     findings.examine(|findings| {
         findings.warnings.extend(Tasks::new(&repo).list()?.into_iter().flat_map(|task| task.warnings));
         Ok(())
     });
-    findings.examine(|findings| {
-        findings.set(
-            "sandbox",
-            Shell::new(&repo, &args.isolation.clone().into(), &secrets::redactor())?.enforced(),
-            "this machine, flags and GITREINS_SANDBOX",
-        );
-        Ok(())
-    });
+    findings.examine(|findings| findings.sandbox(&repo, &isolation));
     for agent in Agent::ALL {
         findings.examine(|findings| findings.hook(&repo, agent));
     }

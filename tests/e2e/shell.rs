@@ -278,6 +278,13 @@ pub mod linux {
     }
 
     #[test]
+    fn a_tool_that_is_on_no_list_can_make_its_cache() {
+        let Some(world) = sandboxed().filter(|_| crate::trials::has_namespaces()) else { return };
+        let new_cache = ["rmdir $(mktemp -d $XDG_CACHE_HOME/tool.XXXXXX)"];
+        assert_eq!(succeeding(&world, &[], &new_cache), new_cache);
+    }
+
+    #[test]
     fn a_link_in_the_repository_does_not_move_a_cache() {
         let Some(mut world) = sandboxed() else { return };
         std::os::unix::fs::symlink(&world.home, world.repo.join("target")).unwrap();

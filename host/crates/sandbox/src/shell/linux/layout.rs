@@ -2,7 +2,8 @@
 //!
 //! Landlock can only allow a folder with all that lies beneath it. To keep out one part, its siblings are allowed
 //! one by one, at each level down to it. Nothing new can then be made in the folders on that way. That is no loss in
-//! the home folder, but it is in `/tmp` or the repository, so there a mount hides the part, where mounts are granted.
+//! the home folder, but it is in `/tmp`, `~/.cache` or the repository. So there a mount hides the part, where mounts
+//! are granted.
 
 use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder};
@@ -115,7 +116,7 @@ impl Layout {
     }
 
     fn is_exposed(&self, path: &Path) -> bool {
-        self.work.iter().chain(&self.temporary).any(|folder| lies_beneath(path, folder))
+        self.work.iter().chain(&self.temporary).chain(&self.caches).any(|folder| lies_beneath(path, folder))
     }
 
     /// The home folder, if only a temporary folder around it would make it writable.

@@ -12,5 +12,5 @@ if $verdict == [] then
 else
   ($findings[0][] | . as $finding | .description
     | annotation("error"; $finding.check_name | ltrimstr("gitreins-host: "); $finding.location | place)),
-  ($verdict[0].warnings[] | annotation("warning"; "gitreins-host"; ""))
+  (($verdict[0].warnings[], ($log | split("\n")[] | capture("^warning: .*?\\.(json|md): (?<what>.* left out.*)").what)) | annotation("warning"; "gitreins-host"; ""))
 end

@@ -99,7 +99,7 @@ judge:
       # A pipeline for merged results or a merge train has the target's newer commits too, and names their tip.
       code=0
       gitreins-host judge "mr-$CI_MERGE_REQUEST_IID" "--title=$CI_MERGE_REQUEST_TITLE" --from "$out/merge-request.json" \
-        --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" \
+        --or-no-task --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" \
         --junit "$out/junit.xml" --code-quality "$out/code-quality.json" --markdown "$out/verdict.md" || code=$?
       rm -rf gitreins-reports
       cp -R "$out" gitreins-reports

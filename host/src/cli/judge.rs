@@ -56,6 +56,10 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["id", "given"])]
     no_task: bool,
 
+    /// If the file of --from has no criteria, judge as --no-task does, and do not refuse
+    #[arg(long, requires = "from")]
+    or_no_task: bool,
+
     /// Store nothing
     #[arg(long)]
     ephemeral: bool,
@@ -122,6 +126,7 @@ pub fn run(args: Args) -> Result<Exit> {
         from,
         title,
         no_task,
+        or_no_task,
         ephemeral,
         persist_verdict,
         resume,
@@ -130,10 +135,10 @@ pub fn run(args: Args) -> Result<Exit> {
         status: _,
     } = args;
     without_stale_pass(&flags.reports, persist_verdict, || {
-        let criteria = from::criteria(from.as_deref(), criteria)?;
+        let criteria = from::criteria_if_any(from.as_deref(), criteria, or_no_task)?;
         let target = match (id, criteria.is_empty()) {
+            (_, true) if no_task || or_no_task => Target::branch(&Repo::here()?),
             (Some(id), true) => Target::Task(id),
-            (None, true) if no_task => Target::branch(&Repo::here()?),
             (None, true) => Target::unnamed(&Repo::here()?)?,
             (None, false) if ephemeral => Target::ephemeral(title, criteria, &secrets::redactor()),
             (id, false) => Target::given(id, title, criteria, &secrets::redactor()),

@@ -95,7 +95,7 @@ impl CriteriaReader<'_> {
         }
         let contents = self.contents(section)?;
         if contents.is_empty() && !title.is_empty() && (wording::says_nothing(&title) || section.topic.is_a_name()) {
-            self.found.leave_out(section.line, "a heading with nothing below it");
+            self.found.pass_over(section.line, "a heading with nothing below it");
             return Ok(contents);
         }
         Ok(led(&title, contents))
@@ -135,15 +135,11 @@ impl CriteriaReader<'_> {
         Ok(with_steps_joined(criteria))
     }
 
-    fn prose(&mut self, Paragraph { line, lines }: &Paragraph) -> Result<String> {
-        if let Some(at) = lines.iter().position(|text| STRAY_BULLET.is_match(text)) {
-            bail!(
-                "line {} is no item of a Markdown list; begin it with `- `, not indented, after a blank line",
-                line + at
-            );
-        }
+    fn prose(&mut self, paragraph: &Paragraph) -> Result<String> {
+        refuse_stray_items(paragraph, &STRAY_BULLET)?;
+        let Paragraph { line, lines } = paragraph;
         if lines.iter().all(|text| wording::is_trailer(text)) {
-            self.found.leave_out(*line, "a link or a signature");
+            self.found.pass_over(*line, "a link or a signature");
             return Ok(String::new());
         }
         Ok(Some(lines.join(" ")).filter(|text| !wording::is_placeholder(text)).unwrap_or_default())
@@ -163,6 +159,12 @@ impl CriteriaReader<'_> {
         let own = (!wording::is_placeholder(&text)).then(|| text.into_owned());
         own.into_iter().chain(item.children.iter().filter(|_| !is_lead_in).flat_map(|child| self.item(child))).collect()
     }
+}
+
+/// Fails on the first line that looks like an `item`, though Markdown takes it for none.
+pub fn refuse_stray_items(Paragraph { line, lines }: &Paragraph, item: &Regex) -> Result<()> {
+    let Some(at) = lines.iter().position(|text| item.is_match(text)) else { return Ok(()) };
+    bail!("line {} is no item of a Markdown list; begin it with `- `, not indented, after a blank line", line + at)
 }
 
 /// Text that leads into no list is a criterion, unless it only announces some.

@@ -35,9 +35,7 @@ pub fn criteria(document: &Value) -> Result<Imported> {
         let closed = document[CLOSES].as_array();
         for issue in closed.into_iter().flatten() {
             let name = name_of(issue);
-            let Imported { criteria, warnings } =
-                of_closed(issue, &name).with_context(|| format!("it closes {name}"))?;
-            imported.add(Imported { criteria, warnings: warnings.iter().map(|it| format!("{name}: {it}")).collect() });
+            imported.add(of_closed(issue, &name).with_context(|| format!("it closes {name}"))?.found_in(&name));
         }
         for body in bodies(document)? {
             imported.add(body.test_plan()?);
@@ -94,7 +92,7 @@ fn field(key: &str, value: &Value) -> Result<Imported> {
         }
         Value::String(text) => markdown::unheaded(&input::decode(text.as_bytes())?),
         Value::Array(rows) if CRITERIA.contains(&key) => {
-            Ok(Imported { criteria: rows.iter().map(row).collect::<Result<_>>()?, warnings: Vec::new() })
+            Ok(Imported { criteria: rows.iter().map(row).collect::<Result<_>>()?, ..Imported::default() })
         }
         _ => bail!("it is not text"),
     }

@@ -128,7 +128,7 @@ impl Imported {
                 self.leave_out(section.line, &section.title);
                 return Ok(());
             }
-            (_, Layout::TaskList) => self.tasks(section),
+            (_, Layout::TaskList) => self.tasks(section)?,
             (_, Layout::KiroBug) if is_wanted() => self.clauses(section)?,
             (_, Layout::SpecKit) => self.requirements(section),
             _ => {}

@@ -27,16 +27,30 @@ pub struct Imported {
     pub criteria: Vec<String>,
     /// For the user: what was left out, or cannot be judged as it stands.
     pub warnings: Vec<String>,
+    /// Whether something that was left out may have been meant as a criterion.
+    may_lack_some: bool,
 }
 
 impl Imported {
     fn leave_out(&mut self, line: usize, what: &str) {
+        self.may_lack_some = true;
+        self.pass_over(line, what);
+    }
+
+    /// For what is sure to be no criterion.
+    fn pass_over(&mut self, line: usize, what: &str) {
         self.warnings.push(format!("line {line}: {what} is left out"));
+    }
+
+    /// With each warning after the name of its source.
+    fn found_in(self, name: &str) -> Imported {
+        Imported { warnings: self.warnings.iter().map(|warning| format!("{name}: {warning}")).collect(), ..self }
     }
 
     fn add(&mut self, more: Imported) {
         self.criteria.extend(more.criteria);
         self.warnings.extend(more.warnings);
+        self.may_lack_some |= more.may_lack_some;
     }
 }
 
@@ -45,14 +59,14 @@ pub fn read(path: &Path, may_be_empty: bool) -> Result<Imported> {
     let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
     let imported = contents(path).and_then(|bytes| parse(&bytes, path)).and_then(|imported| {
         ensure!(
-            may_be_empty || !imported.criteria.is_empty(),
+            (may_be_empty && !imported.may_lack_some) || !imported.criteria.is_empty(),
             "it has no criteria; list them under a heading \"Acceptance criteria\", each after `- `{}",
             imported.warnings.iter().map(|warning| format!("; {warning}")).collect::<String>()
         );
         Ok(imported)
     });
-    let Imported { criteria, warnings } = imported.with_context(|| format!("cannot take criteria from {name}"))?;
-    Ok(Imported { criteria, warnings: warnings.iter().map(|warning| format!("{name}: {warning}")).collect() })
+    let imported = imported.with_context(|| format!("cannot take criteria from {name}"))?;
+    Ok(imported.found_in(&name))
 }
 
 fn contents(path: &Path) -> Result<Vec<u8>> {

@@ -21,6 +21,7 @@ pub fn pattern(source: &str) -> Regex {
 }
 
 static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A\s*---[ \t]*\n(\w+:(?s:.*?)\n)---[ \t]*\n"));
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?(-->|\z)"));
 static HTML_HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?is)<(?:h([1-6])|summary)\b[^>]*>(.*?)</(?:h[1-6]|summary)>|</details>"));
@@ -105,7 +106,8 @@ struct Reader<'a> {
 impl Outline {
     pub fn parse(text: &str) -> Result<Self> {
         // Text that is pasted from a web page has no-break spaces, after which a dash begins no item.
-        let text = text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "");
+        // Text from a terminal has colour codes, after which it begins none either.
+        let text = COLOUR.replace_all(text, "").replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "");
         let front_matter = FRONT_MATTER.find(&text).map_or("", |found| found.as_str());
         let source = "\n".repeat(front_matter.matches('\n').count()) + &text[front_matter.len()..];
         Ok(Self { front_matter: front_matter.into(), blocks: Reader::read(&source, 0, 0)? })

@@ -6,7 +6,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::Imported;
-use super::criteria_section::{CriteriaReader, led};
+use super::criteria_section::{CriteriaReader, led, refuse_stray_items};
 use super::outline::{Block, Item, Paragraph, pattern};
 use super::sections::{Section, joined, whole};
 use super::wording::{self, Topic};
@@ -19,6 +19,7 @@ static SPEC_KIT_TASK: LazyLock<Regex> =
 /// A whole number with no dot after it may be a part of the text.
 static CLAUSE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d+((\.\d+)+[a-z]?\.?|\.)\s+"));
 static OPEN_SPEC_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d+\.\d+\s"));
+static STRAY_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([^\w`]|\d){0,4}(\[[ xX>~-]?\]|[☐☑])"));
 static DELTA_HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(added|modified|removed|renamed) requirements$"));
 
 pub fn is_spec_kit(document: &Section) -> bool {
@@ -100,7 +101,7 @@ impl Imported {
     }
 
     /// Each item of each list that has a task in it.
-    pub(super) fn tasks(&mut self, section: &Section) {
+    pub(super) fn tasks(&mut self, section: &Section) -> Result<()> {
         let mut lead = String::new();
         for run in section.blocks.chunk_by(|one, next| matches!((one, next), (Block::Item(_), Block::Item(_)))) {
             let items: Vec<_> =
@@ -114,10 +115,12 @@ impl Imported {
                     let is_needed = wording::binds(&lead) || wording::negates(&lead);
                     self.criteria.extend(led(if is_needed { &lead } else { "" }, tasks));
                 }
+                Block::Paragraph(paragraph) | Block::Verbatim(paragraph) => refuse_stray_items(paragraph, &STRAY_TASK)?,
                 _ => {}
             }
             lead = if let Block::Paragraph(paragraph) = &run[0] { paragraph.lines.join(" ") } else { String::new() };
         }
+        Ok(())
     }
 
     /// A task with its details, and then the tasks below it.

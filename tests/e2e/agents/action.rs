@@ -15,7 +15,10 @@ pub const MET: &str =
 
 /// The work as a pull request, whose base has moved on since the fork, with GitHub's refs for it.
 pub fn pull_request() -> World {
-    let world = World::new();
+    as_a_pull_request(World::new())
+}
+
+fn as_a_pull_request(world: World) -> World {
     world.git(&["switch", "-qc", "work"]);
     world.commit(&["src"]);
     world.commit(&["README.md"]);
@@ -138,7 +141,7 @@ fn failures_become_annotations_and_a_pull_requests_text_stays_text() {
     world.model.script([http(401, "{}")]);
     let undecided = job(&world, "merge", &["--depth=1"], title, Some(body));
     undecided.outcome.exits(3).says("::error title=No verdict::");
-    let refused = job(&world, "merge", &["--depth=1"], title, None);
+    let refused = job(&world, "merge", &["--depth=1"], title, Some("## Done when\n```\n- a.py exists\n```"));
     refused.outcome.exits(2).says("::error title=Not judged::");
     assert!(refused.summary.contains("it has no criteria") && refused.outputs.starts_with("result=REFUSED"));
 }
@@ -187,6 +190,23 @@ fn an_issue_that_cannot_be_read_is_a_refusal_unless_the_body_has_criteria() {
     let refused = job(&world, "merge", &["--depth=1"], "Add subtract", Some(USUAL));
     refused.outcome.exits(2).says("it closes #12").says("404").says("issues: read");
     job(&world, "merge", &["--depth=1"], "Add subtract", Some(&format!("Closes #12\n\n{MET}"))).outcome.exits(0);
+}
+
+#[test]
+fn with_no_criteria_to_read_the_guards_judge_and_what_an_import_leaves_out_is_a_warning() {
+    if !has("jq") {
+        return;
+    }
+    for (command, code) in [("sh test.sh", 0), ("grep -n subtract src/calc.py README.md; false", 1)] {
+        let world = World::new();
+        world.set_config(&format!("guards: {{secrets: false, lint: false, test_command: '{command}'}}"));
+        let job = job(&as_a_pull_request(world), "merge", &["--depth=1"], "Add subtract", None);
+        job.outcome.exits(code);
+        let annotation = "::error file=src/calc.py,line=5,endLine=5,title=Check tests failed::";
+        assert_eq!(job.commands.iter().any(|it| it.starts_with(annotation)), code == 1, "{}", job.outcome);
+    }
+    let noted = job(&pull_request(), "merge", &["--depth=1"], "Add subtract", Some(&format!("{MET}### Notes\n- a")));
+    noted.outcome.exits(0).says("::warning title=gitreins-host::line 4: Notes is left out");
 }
 
 #[test]

@@ -287,6 +287,10 @@ fn a_task_list_needs_no_numbers_and_keeps_each_tasks_details() {
         "{warnings}"
     );
     reads(&world, "plan.md", tasks, &criteria);
+    reads(&world, "tasks.md", "\x1b[32m- [ ] Add a.py\x1b[0m\n", &["Add a.py"]);
+    for mistyped in ["-[ ] Add b.py", "[x] Add b.py", "• [ ] Add b.py", "More:\n\n    - [ ] Add b.py"] {
+        create(&world, "tasks.md", format!("- [ ] Add a.py\n\n{mistyped}\n")).exits(2).says("is no item");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod compiled;
 mod failures;
 mod javascript;
 mod python;
+mod ruby;
 
 use std::fs;
 

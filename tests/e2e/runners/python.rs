@@ -71,6 +71,16 @@ fn a_runner_that_a_test_ends_has_not_finished() {
 }
 
 #[test]
+fn a_secret_in_a_failure_is_redacted_though_json_escapes_it() {
+    let tests = "import os\ndef test_a():\n    raise OSError(os.environ['DB_PASSWORD'])\n";
+    let Some(mut world) = project(&["pytest"], "pytest", &[("test_a.py", tests)]) else { return };
+    world.set_env("DB_PASSWORD", r#"made"up\7Zq81kd02"#);
+    world.judge([]).exits(1);
+    let message = &guard_results(&world).tests[0].message;
+    assert!(message.starts_with("OSError: ") && !message.contains("7Zq81kd02"), "{message}");
+}
+
+#[test]
 fn the_projects_own_sitecustomize_still_runs() {
     let tests = "import os, unittest\nclass A(unittest.TestCase):\n    def test_a(self): assert os.environ['SET_UP']\n";
     let files = [("site/sitecustomize.py", "import os\nos.environ['SET_UP'] = '1'\n"), ("test_a.py", tests)];

@@ -35,8 +35,8 @@ pub fn run(mut call: Call) -> Result<ExitCode> {
     let filters: Vec<String> = selected.and_then(|it| functions(&it)).into_iter().flatten().map(Into::into).collect();
     if !filters.is_empty() && !call.has(&["--exact"]) {
         call.variables.push(("NEXTEST_NO_TESTS".into(), Some("pass".into())));
-        call.insert(call.arguments.len(), (!call.has(&["--"])).then_some("--"));
-        call.insert(call.arguments.len(), filters);
+        call.push((!call.has(&["--"])).then_some("--"));
+        call.push(filters);
     }
     if let Some(on_failure) = call.on_failure().filter(|_| !call.has(&["--max-fail"])) {
         call.remove(&["--no-fail-fast", "--fail-fast"]);
@@ -65,7 +65,9 @@ pub fn run(mut call: Call) -> Result<ExitCode> {
         report.end()?;
     }
     // The project's own config sends nextest's report elsewhere, or cargo gave up before it built anything.
-    if !report.has_failure && if is_nextest { !junit.exists() } else { !output.has_begun } {
+    let has_no_tests = if is_nextest { !junit.exists() } else { !output.has_begun };
+    // A failure in a run that succeeded is something that a test printed.
+    if if report.has_failure { code == 0 } else { has_no_tests } {
         report.withdraw()?;
         return call.exit(code, false);
     }
@@ -95,21 +97,28 @@ struct Output {
     started: Option<String>,
     /// The test whose captured output is being printed.
     quoted: Option<String>,
+    /// How many runs, which the tests themselves have started, are printing.
+    inner_runs: u32,
     has_begun: bool,
     broke_off: bool,
 }
 
 impl Output {
     fn read(&mut self, line: &str) {
-        if let Some(name) = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
+        if self.tests.is_some() && self.quoted.is_none() && line.contains("process didn't exit successfully: ") {
+            self.end_program(false);
+        } else if self.tests.is_some() && self.quoted.is_none() && starts_a_program(line) {
+            self.inner_runs += 1;
+        } else if self.inner_runs > 0 {
+            self.inner_runs -= u32::from(line.starts_with("test result: "));
+        } else if let Some(name) = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
             self.quoted = self.tests.is_some().then(|| stable_name(name).into());
         } else if self.quoted.is_some() {
             self.read_quoted(line);
-        } else if let Some(program) = program_name(line) {
-            self.end_program(false);
-            self.program = program;
         } else if self.tests.is_some() {
             self.read_result(line);
+        } else if let Some(program) = program_name(line) {
+            self.program = program;
         } else if starts_a_program(line) && self.reads_tests {
             (self.tests, self.has_begun) = (Some(Vec::new()), true);
         } else if line.starts_with("error: could not compile `") {
@@ -144,7 +153,8 @@ impl Output {
         if line.starts_with("test result: ") {
             return self.end_program(true);
         }
-        let named = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ..."));
+        // Another test's child process may have begun the line.
+        let named = line.split_once("test ").and_then(|(_, rest)| rest.split_once(" ..."));
         if let Some((name, _)) = named {
             self.started = Some(stable_name(name).into());
         }
@@ -164,6 +174,7 @@ impl Output {
     fn end_program(&mut self, is_whole: bool) {
         if let Some(tests) = self.tests.take() {
             self.broke_off |= !is_whole;
+            self.inner_runs = 0;
             self.ended.extend(tests);
         }
     }
@@ -194,4 +205,35 @@ fn starts_a_program(line: &str) -> bool {
 fn stable_name(name: &str) -> &str {
     let name = name.strip_suffix(" - should panic").unwrap_or(name);
     name.split(" (line ").next().unwrap_or(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> (Vec<String>, bool) {
+        let mut output = Output { reads_tests: true, ..Output::default() };
+        text.lines().for_each(|line| output.read(line));
+        output.end_program(false);
+        (output.ended.iter().map(|test| format!("{}::{}", test.suite, test.name)).collect(), output.broke_off)
+    }
+
+    const START: &str = "     Running unittests src/lib.rs (target/debug/deps/calc-c6626fb6)\nrunning 2 tests\n";
+    const NEXT: &str = "   Doc-tests calc\nrunning 1 test\ntest src/lib.rs - add (line 3) ... ok\ntest result: ok.\n";
+
+    #[test]
+    fn a_run_that_a_test_starts_is_left_out() {
+        let inner = "     Running tests/x.rs (target/x-1)\nrunning 1 test\ntest x ... FAILED\ntest result: FAILED.\n";
+        let (names, broke_off) =
+            read(&format!("{START}test a ... ok\n{inner}>test b ... ok\ntest result: ok.\n{NEXT}"));
+        assert_eq!(names, ["calc::a", "calc::b", "calc (doc)::src/lib.rs - add"]);
+        assert!(!broke_off);
+    }
+
+    #[test]
+    fn a_program_that_ends_before_its_result_broke_off() {
+        assert_eq!(read(&format!("{START}test a ... ok\n{NEXT}")), (vec!["calc::a".into()], true));
+        let crash = "  process didn't exit successfully: `calc` (signal: 6, SIGABRT)\n";
+        assert_eq!(read(&format!("{START}{crash}{NEXT}")), (vec!["calc (doc)::src/lib.rs - add".into()], true));
+    }
 }

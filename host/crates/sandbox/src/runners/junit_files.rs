@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 /// The root element is within this many bytes of the start.
 const HEAD: u64 = 1024;
+/// Builds put packages and test data in these folders.
+const COPIES: [&str; 4] = ["node_modules", "resources", "classes", "test-classes"];
 
 /// If some runner `has_reported` to the hooks, only the JVM's files count, since others may be the same tests again.
 pub fn written_since(began: (i64, i64), folders: &[&Path], has_reported: bool) -> Vec<PathBuf> {
@@ -20,7 +22,7 @@ pub fn written_since(began: (i64, i64), folders: &[&Path], has_reported: bool) -
             let (name, Ok(kind)) = (entry.file_name().to_string_lossy().into_owned(), entry.file_type()) else {
                 continue;
             };
-            if kind.is_dir() && !name.starts_with('.') && name != "node_modules" {
+            if kind.is_dir() && !name.starts_with('.') && !COPIES.contains(&&*name) {
                 ahead.push(entry.path());
             } else if kind.is_file()
                 && name.ends_with(".xml")

@@ -8,6 +8,7 @@ mod cargo;
 mod go;
 mod junit_files;
 mod report;
+mod rspec;
 mod settings;
 mod stand_in;
 
@@ -19,8 +20,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use gitreins_core::redact::Redactor;
+use gitreins_core::text;
 use gitreins_core::trial::{MAX_REPORT_BYTES, Report};
 use gitreins_system::scratch::{self, Folder};
+use serde_json::Value;
 
 pub(crate) use self::settings::Request;
 use self::settings::{HELD, PROGRAMS_FOLDER, REPORTS_FOLDER, Settings};
@@ -44,6 +47,8 @@ const HOOKS: [(&str, &str); 11] = hooks![
     "vitest.cjs",
     "vitest-reporter.mjs"
 ];
+const MAX_MESSAGE: usize = 2000;
+const MAX_TICK_MS: u32 = 20;
 const FOLDER: &str = "runners";
 /// These task runners would replay a stored log, and start no test runner.
 const NO_TASK_CACHE: &str = "TURBO_FORCE=true NX_SKIP_NX_CACHE=true";
@@ -81,7 +86,12 @@ impl Hooks {
             for name in stand_in::names().filter(|name| which::which(name).is_ok() && host.exists()) {
                 symlink(&host, folder.join(PROGRAMS_FOLDER).join(name))?;
             }
-            Ok(scratch::now(folder)?)
+            // Files are dated in ticks. After the next, the command's own are later than any other.
+            let began = scratch::now(folder)?;
+            for _ in (0..MAX_TICK_MS).take_while(|_| scratch::now(folder).is_ok_and(|now| now == began)) {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            Ok(began)
         };
         Ok(Self { began: install().context("cannot set up the test runners' reports")?, settings })
     }
@@ -112,10 +122,25 @@ impl Hooks {
         }
         let report = |(number, text): (u32, String)| Report {
             path: format!("{}{number}", Request::PREFIX),
-            text: redactor.text(&text).into_owned(),
+            text: redacted(&text, redactor),
         };
         (1..).zip(texts).map(report).collect()
     }
+}
+
+/// Lines of JSON are redacted by their values, in which a secret stands without escapes.
+fn redacted(report: &str, redactor: &Redactor) -> String {
+    if !report.starts_with('{') {
+        return redactor.text(report).into_owned();
+    }
+    let redacted = |mut line: Value| {
+        redactor.json(&mut line);
+        if let Some(Value::String(message)) = line.pointer_mut("/test/message") {
+            *message = text::clip(message, MAX_MESSAGE).into_owned();
+        }
+        format!("{line}\n")
+    };
+    report.lines().filter_map(|line| serde_json::from_str(line).ok()).map(redacted).collect()
 }
 
 /// `None` unless all can be had, since part of a run would read as the whole.

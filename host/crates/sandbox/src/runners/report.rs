@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::settings::Settings;
 
-const MAX_MESSAGE: usize = 2000;
+/// The host shortens a message further, once it has taken secrets out.
+const MAX_MESSAGE: usize = 10_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -13,20 +13,22 @@ use anyhow::{Context, Result};
 use gitreins_system::environment;
 
 use super::settings::{HELD, OnFailure, PROGRAMS_FOLDER, Settings};
-use super::{cargo, go};
+use super::{cargo, go, rspec};
 
 type Handler = fn(Call) -> Result<ExitCode>;
 
 /// Each program that has a stand-in, and what that does.
-pub const PROGRAMS: [(&[&str], Handler); 7] = [
+pub const PROGRAMS: [(&[&str], Handler); 9] = [
     (&["python", "python3", "pytest"], python),
     (&["node"], node),
     (&["cargo"], cargo::run),
     (&["go"], go::run),
     (&["ctest"], ctest),
+    (&["rspec"], rspec::run),
+    (&["bundle"], rspec::through_bundler),
     (&["mvn"], maven),
-    // These store the paths of the programs that they find, and must not find a stand-in.
-    (&["cmake", "meson"], Call::exec),
+    // These store the `PATH`, or the programs that they find on it, and must not see a stand-in.
+    (&["cmake", "meson", "bazel", "bazelisk"], Call::exec),
 ];
 /// How long a stand-in waits before it looks for more output.
 const POLL: Duration = Duration::from_millis(10);
@@ -83,6 +85,10 @@ impl Call {
 
     pub fn insert<T: Into<OsString>>(&mut self, at: usize, arguments: impl IntoIterator<Item = T>) {
         self.arguments.splice(at..at, arguments.into_iter().map(Into::into));
+    }
+
+    pub fn push<T: Into<OsString>>(&mut self, arguments: impl IntoIterator<Item = T>) {
+        self.insert(self.arguments.len(), arguments);
     }
 
     pub fn on_failure(&self) -> Option<OnFailure> {

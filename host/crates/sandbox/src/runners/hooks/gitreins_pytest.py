@@ -67,6 +67,9 @@ class _Plugin:
         return is_selected(test["file"], test["function"] or None)
 
     def pytest_configure(self, config: Any) -> None:
+        if hasattr(config, "workerinput"):
+            # A worker of xdist hands its results to the process that started it.
+            self.report.withdraw()
         if ON_FAILURE:
             config.option.maxfail = int(ON_FAILURE == "stop")
             config.option.continue_on_collection_errors = ON_FAILURE == "continue"
@@ -79,18 +82,13 @@ class _Plugin:
         if ONLY is not None:
             items[:] = [item for item in items if self.is_wanted(item.nodeid)]
 
-    def is_worker(self) -> bool:
-        return hasattr(self.config, "workerinput")
-
     def pytest_collectreport(self, report: Any) -> None:
-        if report.failed and not self.is_worker() and self.is_wanted(report.nodeid):
+        if report.failed and self.is_wanted(report.nodeid):
             text = str(report.longrepr)
             causes = [line[4:] for line in text.splitlines() if line.startswith("E   ")]
             self.report.add("error", "\n".join(causes) or text, **{**self.identity(report.nodeid), "name": ""})
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if self.is_worker():
-            return
         if report.when == "setup":
             self.running.pop(report.nodeid, None)
         _, state, message = self.running.get(report.nodeid, (None, "passed", ""))

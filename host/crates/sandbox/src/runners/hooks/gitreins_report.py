@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 from json import dumps, loads
-
-# Bound now, since a test may replace what the module holds.
-from os import write
 from os.path import realpath
 
 FOLDER = os.path.dirname(__file__)
-MAX_MESSAGE = 2000
+# The host shortens a message further, once it has taken secrets out.
+MAX_MESSAGE = 10_000
 
 with open(os.path.join(FOLDER, "settings.json"), "rb") as _file:
     _settings = loads(_file.read())
@@ -40,11 +38,12 @@ class Report:
         self.has_failure = False
         self._variables: dict[str, str] = {}
         self._path = os.path.join(FOLDER, "reports", os.urandom(8).hex() + ".jsonl")
-        self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        # It stays open, since a test may replace `open` or the file system.
+        self._file = open(self._path, "ab", buffering=0)  # noqa: SIM115
         self._write({"runner": runner})
 
     def _write(self, line: dict[str, object]) -> None:
-        write(self._descriptor, dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n")
+        self._file.write(dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n")
 
     def hide_hooks(self) -> None:
         """Gives the tests the user's own environment, so that a runner which they start does not report."""
@@ -71,10 +70,10 @@ class Report:
     def close(self, is_whole: bool = True) -> None:
         if is_whole:
             self._write({"end": True})
-        os.close(self._descriptor)
+        self._file.close()
         os.environ.update(self._variables)
         Report.is_open = False
 
     def withdraw(self) -> None:
-        self.close()
+        """Leaves no report of this run."""
         os.remove(self._path)

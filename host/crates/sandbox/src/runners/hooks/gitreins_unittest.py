@@ -24,9 +24,11 @@ def attach(main_module: Any) -> None:
             create_tests(self, *arguments, **options)
         except BaseException as error:
             report.add("error", _message(error))
-            report.close()
             raise
-        report.withdraw()
+        else:
+            report.withdraw()
+        finally:
+            report.close()
 
     def run_reported(self: Any, test: Any) -> Any:
         if Report.is_open:
@@ -119,9 +121,9 @@ def _watched(result: Any, report: Report) -> Any:
     def watch(name: str, listener: Any) -> None:
         method = getattr(result, name, None)
 
-        def watched(*arguments: Any) -> Any:
-            listener(*arguments)
-            return method and method(*arguments)
+        def watched(*arguments: Any, **options: Any) -> Any:
+            listener(*arguments, *options.values())
+            return method and method(*arguments, **options)
 
         if method:
             setattr(result, name, watched)
@@ -130,8 +132,8 @@ def _watched(result: Any, report: Report) -> Any:
     watch("addFailure", lambda test, error: note(test, "failed", _message(error[1])))
     watch("addError", lambda test, error: note(test, "error", _message(error[1])))
     watch("addSubTest", note_subtest)
-    watch("addSkip", lambda test, _reason: note(test, "skipped"))
-    watch("addExpectedFailure", lambda test, _error: note(test, "skipped"))
-    watch("addUnexpectedSuccess", lambda test: note(test, "failed", "it is expected to fail, and passed"))
+    watch("addSkip", lambda test, *_: note(test, "skipped"))
+    watch("addExpectedFailure", lambda test, *_: note(test, "skipped"))
+    watch("addUnexpectedSuccess", lambda test, *_: note(test, "failed", "it is expected to fail, and passed"))
     watch("stopTest", stop)
     return result

@@ -3,7 +3,7 @@
 
 const path = require('path');
 const { Transform } = require('stream');
-const { Report, settings } = require('./report.cjs');
+const { Report, realPath, settings } = require('./report.cjs');
 
 /**
  * @typedef {{
@@ -34,9 +34,9 @@ function addTest(passed, { name, nesting, file, line, skip, todo, expectFailure,
   const isGroup = details?.type === 'suite' || lastDepth > nesting;
   const error = details?.error;
   lastDepth = nesting;
-  if (nesting === 0 && file && path.resolve(name) === file) {
+  if (nesting === 0 && file && realPath(path.resolve(name)) === realPath(file)) {
     // A file stands as a test of its own if it has none, or if its process ended in an error.
-    const cause = printed.get(file)?.match(/^\w*Error\b[^]*/m)?.[0];
+    const cause = printed.get(realPath(file))?.match(/^\w*Error\b[^]*/m)?.[0];
     if (!passed && error?.failureType !== 'subtestsFailed') report.add(file, [], 'error', cause ?? error);
   } else if (!isGroup || !(passed || error?.failureType === 'subtestsFailed')) {
     const isExcused = [skip, todo, expectFailure].some((it) => it !== undefined && it !== false);
@@ -51,7 +51,7 @@ module.exports = new Transform({
     if (type === 'test:start') {
       titles[data.nesting] = data.name;
     } else if (type === 'test:stderr' && data.file) {
-      const file = path.resolve(data.file);
+      const file = realPath(data.file);
       printed.set(file, (printed.get(file) ?? '') + data.message.trimEnd() + '\n');
     } else if (type === 'test:pass' || type === 'test:fail') {
       addTest(type === 'test:pass', data);

@@ -27,4 +27,8 @@ function attach() {
   }
 }
 
-if (parseInt(process.versions.node) >= OLDEST_NODE && require('worker_threads').isMainThread) attach();
+try {
+  if (parseInt(process.versions.node) >= OLDEST_NODE && require('worker_threads').isMainThread) attach();
+} catch {
+  // A runner that is not as we know it runs without a report.
+}

@@ -4,9 +4,11 @@
 // Bound now, since a test may replace what the modules hold.
 const { closeSync, openSync, readFileSync, realpathSync, unlinkSync, writeSync } = require('fs');
 const path = require('path');
+const { fileURLToPath } = require('url');
 const { stripVTControlCharacters } = require('util');
 
-const MAX_MESSAGE = 2000;
+// The host shortens a message further, once it has taken secrets out.
+const MAX_MESSAGE = 10_000;
 
 /**
  * @typedef {'passed' | 'failed' | 'error' | 'skipped'} State
@@ -26,7 +28,7 @@ const selectedFiles = settings.only && [...new Set(settings.only.flatMap(({ file
 /** @param {string} file */
 function realPath(file) {
   try {
-    return realpathSync(file);
+    return realpathSync(file.startsWith('file:') ? fileURLToPath(file) : file);
   } catch {
     return file;
   }
@@ -68,8 +70,11 @@ class Report {
    */
   static current;
 
-  /** @param {string} runner */
-  constructor(runner) {
+  /**
+   * @param {string} runner
+   * @param {boolean} [testsRunElsewhere] Then no test can end this process, and an early exit 0 is the runner's own.
+   */
+  constructor(runner, testsRunElsewhere) {
     Report.current = this;
     this.path = path.join(__dirname, 'reports', `${process.pid}-${process.hrtime.bigint()}.jsonl`);
     this.descriptor = openSync(this.path, 'a');
@@ -78,7 +83,7 @@ class Report {
     this.write({ runner });
     const exit = process.exit.bind(process);
     process.on('exit', (code) => {
-      if (this.isEmpty && (code || process.exitCode)) {
+      if (this.isEmpty && (code || process.exitCode || testsRunElsewhere)) {
         // The runner gave up before it reported, and its console says why.
         unlinkSync(this.path);
       } else if (this.hasFailure && settings.on_failure === 'continue') {
@@ -91,7 +96,9 @@ class Report {
 
   /** @param {object} line */
   write(line) {
-    writeSync(this.descriptor, JSON.stringify(line) + '\n');
+    // Half of a surrogate pair would make the line unreadable.
+    const json = JSON.stringify(line, (_key, value) => (typeof value === 'string' ? `${Buffer.from(value)}` : value));
+    writeSync(this.descriptor, json + '\n');
   }
 
   /**

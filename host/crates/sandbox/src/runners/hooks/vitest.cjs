@@ -16,7 +16,7 @@ const RUNS_NO_TESTS = ['-v', '--version', '-h', '--help', 'bench', 'list', 'init
 function attach() {
   let own = process.argv.slice(2);
   if (own.some((it) => RUNS_NO_TESTS.includes(it))) return;
-  new Report('Vitest');
+  new Report('Vitest', true);
   hideHooks();
   const added = own.some((it) => it.startsWith('--reporter')) ? [] : ['--reporter=default'];
   added.push(`--reporter=${path.join(__dirname, 'vitest-reporter.mjs')}`);

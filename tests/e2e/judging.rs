@@ -24,7 +24,7 @@ fn the_record_names_everything_that_decided_it() {
     );
     assert_eq!(
         stored["items"][1],
-        json!({"criterion": CRITERIA[1], "status": "PASS", "detail": EVIDENCE[1], "policy": "strict", "grade": "stated", "proofs": []})
+        json!({"criterion": CRITERIA[1], "status": "PASS", "detail": EVIDENCE[1], "policy": "strict", "grade": "cited", "proofs": []})
     );
     assert_eq!(stored["policies"][0]["sha256"], sha256(std::fs::read(world.repo.join("../renamed.wasm")).unwrap()));
     assert_eq!(stored["journal_sha256"], sha256(world.read(folder.join("journal.jsonl"))));

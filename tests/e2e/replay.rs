@@ -117,7 +117,8 @@ fn asking_again_diverges_unless_the_recorded_run_did_so_too() {
     let world = World::new();
     world.judge([look(), phantom()]).exits(0);
     let strict = replay(&world, &["--policy", "strict"]);
-    strict.exits(3).says("diverged at turn 3: it would have asked again").says("has 6 lines").says("prompt differs");
+    strict.exits(3).says("diverged at turn 3: it would have asked again").says("has 6 lines");
+    replay(&world, &["--policy", "legacy"]).says("prompt differs");
     let strict = replay(&world, &["--policy", "strict", "--json"]).exits(3).json();
     assert_eq!([&strict["outcome"], &strict["passed"], &strict["items"]], [&json!(null), &json!(false), &json!([])]);
     replay(&world, &["--policy", "strict", "--set", "strict.retries=0"]).exits(3).says("unsupported_evidence");

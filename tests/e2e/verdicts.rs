@@ -86,14 +86,14 @@ fn legacy_passes_prose_with_a_mark_and_a_warning() {
 }
 
 #[test]
-fn strict_checks_a_quote_given_in_its_own_field() {
+fn the_default_checks_a_quote_given_in_its_own_field() {
     let world = World::new();
     let quoting = |quote: &str| {
         let first = json!({"criterion": 1, "file": "src/calc.py:6", "quote": quote, "detail": "It subtracts.", "status": "PASS"});
         let other = |number: usize| json!({"criterion": number, "detail": EVIDENCE[number - 1], "status": "PASS"});
         say(json!({"items": [first, other(2), other(3)]}).to_string())
     };
-    world.judge_with(STRICT, [quoting("return b - a"), quoting("return a - b")]).exits(0);
+    world.judge([quoting("return b - a"), quoting("return a - b")]).exits(0);
     assert!(world.model.request(0).mentions("Does the work meet each criterion?"));
-    assert!(world.model.request(1).mentions("`return b - a` is not in src/calc.py"));
+    assert!(world.model.request(1).mentions("src/calc.py does not have `return b - a`"));
 }

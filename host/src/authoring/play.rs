@@ -105,6 +105,10 @@ impl<'a> Script<'a> {
                 Request::Command(command) => self.command(&command).map(|answer| Event::Ran { command, answer }),
                 Request::Turn(setup) => self.turn(setup),
                 Request::Tool(call) => self.tool(call)?,
+                Request::Answer(answer) => {
+                    self.outputs.next();
+                    Ok(Event::Answered(answer))
+                }
                 Request::Refuse(message) => {
                     self.outputs.next();
                     self.remarks.push(format!("refused a call: {message}"));

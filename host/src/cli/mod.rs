@@ -29,6 +29,7 @@ mod report;
 mod reports;
 mod retype;
 mod show;
+mod show_tests;
 mod sync;
 mod task;
 mod verdict;

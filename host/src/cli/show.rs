@@ -18,7 +18,8 @@ use crate::secrets;
 const EXAMPLES: &str = "\
 Examples:
   gitreins-host show 8a23e794
-  gitreins-host show 2026-03-01/8a23 --json";
+  gitreins-host show 2026-03-01/8a23 --json
+  gitreins-host show --tests 8a23e794";
 
 /// Print one run's verdict and transcript
 #[derive(clap::Args)]
@@ -30,6 +31,10 @@ pub struct Args {
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
+
+    /// Write the model's tests that the findings rest on into the working tree. No file is replaced
+    #[arg(long, conflicts_with = "json")]
+    tests: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -37,6 +42,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let store = Store::open(&repo, &Config::load(&repo)?.history)?;
     let run = store.find(&args.run)?;
     let (label, items) = (store.labels()?.of(&run), store.items(&run)?);
+    if args.tests {
+        return super::show_tests::write(&repo, &run.id, &items);
+    }
     let transcript = transcript(&store, &run).unwrap_or_else(|error| {
         print::warning(&format!("{error:#}"));
         None

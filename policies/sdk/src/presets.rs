@@ -1,7 +1,7 @@
 //! The judge that `standard`, `strict` and `proven` share, and their common settings.
 
 use crate::criteria::StandardCriteria;
-use crate::inquiry::{Conclusion, RuleResult, RuleState, Stage};
+use crate::inquiry::{Conclusion, GradedFinding, RuleResult, RuleState, Stage};
 use crate::review::Review;
 use crate::test_results;
 use crate::{Inquiry, Run, Status};
@@ -9,13 +9,12 @@ use crate::{Inquiry, Run, Status};
 /// The criteria and inquiry roles of a preset: checkable sentences first, then the test rules, then the review.
 pub struct Judge {
     criteria: StandardCriteria,
-    /// Without one, no doubt is put to a model.
-    review: Option<Review>,
+    review: Review,
 }
 
 impl Judge {
     /// A judge of these parts.
-    pub fn new(criteria: StandardCriteria, review: Option<Review>) -> Self {
+    pub fn new(criteria: StandardCriteria, review: Review) -> Self {
         Self { criteria, review }
     }
 }
@@ -24,7 +23,7 @@ crate::delegate!(Judge: criteria);
 
 impl Inquiry for Judge {
     fn settles(&mut self, run: &dyn Run) -> Vec<u32> {
-        if self.review.as_ref().is_some_and(Review::needs_no_model) {
+        if self.review.needs_no_model() {
             return (1..=run.task().criteria.len() as u32).collect();
         }
         self.criteria.settles(run)
@@ -35,11 +34,12 @@ impl Inquiry for Judge {
     }
 
     async fn conclude(&mut self, run: &dyn Run, stage: Stage) -> Conclusion {
-        let Some(review) = &mut self.review else { return self.criteria.conclude(run, stage).await };
+        let review = &mut self.review;
         if stage == Stage::AfterModel {
             return Conclusion { findings: review.after_model(run).await, ..Conclusion::default() };
         }
         let mut findings = self.criteria.findings(run).await;
+        findings.extend(review.without_a_model(run, &open_criteria(run, &findings)).await);
         let suite_findings = self.criteria.test_rules(run).await;
         // No model is paid to weigh a doubt once something has failed.
         let rules = if findings.iter().any(|finding| finding.status == Status::Fail) {
@@ -51,12 +51,14 @@ impl Inquiry for Judge {
         if rules.iter().any(|rule| rule.state == RuleState::Failed) {
             return Conclusion { findings, rules, conversation: None };
         }
-        let is_open = |number: &u32| findings.iter().all(|finding| finding.criterion != *number);
-        let open: Vec<u32> = (1..=run.task().criteria.len() as u32).filter(is_open).collect();
-        let (reviewed, conversation) = review.before_model(run, &open).await;
-        findings.extend(reviewed);
+        let conversation = review.before_model(run, &open_criteria(run, &findings)).await;
         Conclusion { findings, rules, conversation: Some(conversation) }
     }
+}
+
+fn open_criteria(run: &dyn Run, findings: &[GradedFinding]) -> Vec<u32> {
+    let is_open = |number: &u32| findings.iter().all(|finding| finding.criterion != *number);
+    (1..=run.task().criteria.len() as u32).filter(is_open).collect()
 }
 
 /// Declares a policy's `Settings`: these fields with their defaults, and those that `standard` has. It is one struct,

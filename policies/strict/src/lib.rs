@@ -1,28 +1,11 @@
-//! The `strict` policy: `standard`, and each PASS must be borne out by the record.
-
-mod citations;
-mod claims;
-mod commands;
-mod detail;
-mod echo;
-mod evidence;
-mod matching;
-mod quotation;
-mod quotes;
-mod record;
-mod results;
-mod runs;
-mod shell;
-mod sources;
-mod stubs;
-mod terms;
-#[cfg(test)]
-mod tests;
+//! The `strict` policy: `standard`, and each PASS of a model needs a real reference.
 
 use gitreins_policy::Policy;
 use gitreins_policy::budget::StandardBudget;
 use gitreins_policy::criteria::StandardCriteria;
+use gitreins_policy::inquiry::Grade;
 use gitreins_policy::presets::Judge;
+use gitreins_policy::review::{Options, Review};
 use gitreins_policy::verdict::StandardVerdict;
 
 gitreins_policy::settings_beside_standard! {
@@ -40,17 +23,18 @@ struct Strict {
 impl Policy for Strict {
     const NAME: &'static str = "strict";
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
-    const SUMMARY: &'static str = "Standard, and the paths, quotes and commands behind each PASS must be real";
+    const SUMMARY: &'static str = "Standard, and a model's PASS needs a real reference";
 
     type Settings = Settings;
 
     fn new(settings: Settings) -> Result<Self, String> {
         let (mut criteria, budget, verdict) = settings.of_roles();
         criteria.refuse_open_ended = settings.refuse_open_ended;
+        let options = Options::new(Self::NAME, Grade::Cited);
         Ok(Self {
-            criteria: Judge::new(StandardCriteria::new(criteria)?, None),
+            verdict: StandardVerdict::new(verdict)?.for_review(options.demands),
+            criteria: Judge::new(StandardCriteria::new(criteria)?, Review::new(options)),
             budget: StandardBudget::new(budget)?,
-            verdict: StandardVerdict::new(verdict)?.with_rule(evidence::BorneOut::default()),
         })
     }
 }

@@ -1,115 +1,115 @@
-//! How `proven` judges criteria that are no checkable sentence, with real runners and a scripted model.
+//! The review of criteria that are no checkable sentence, with real runners and a scripted model.
 
-mod blind_checks;
 mod earlier_runs;
 mod languages;
-mod own_versions;
-mod references;
+mod proofs;
+mod run_test;
 mod second_looks;
 
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-const CALC: &str = "src/calc.py";
-const SUBTRACTS: &str = CRITERIA[0];
-const WITH_EXAMPLE: &str = "subtract(5, 3) returns 2";
+const BYTES: &str = "size shows a number under 1000 in bytes";
+const BUG: &str = "def size(n):\n    return f'{n // 1000} kB'\n\n\ndef count(n):\n    return f'{n} items'\n";
+const OLD_TEST: &str = "import units\n\n\ndef test_kilobytes():\n    assert units.size(2000) == '2 kB'\n";
+const TRIED: &str = "tests/test_tried.py";
+const COMMAND: &str = "python3 -B -m unittest discover -s tests -p test_tried.py";
+const PROVEN: &[&str] = &["--policy", "proven"];
 
-/// The usual world, in which `src/calc.py` gains `subtract`, with one criterion.
-fn task(criterion: &str) -> World {
-    let world = World::new();
+/// `units.py`, in which `size` gives bytes where `condition` holds.
+fn in_bytes_if(condition: &str) -> String {
+    BUG.replace("def size(n):\n", &format!("def size(n):\n    if {condition}:\n        return f'{{n}} B'\n"))
+}
+
+/// Makes `files` the whole project, and commits them.
+fn start(world: &World, criterion: &str, files: &[(&str, &str)]) {
+    world.git(&["reset", "-q", "--hard"]);
+    world.git(&["rm", "-qrf", "src", "test.sh"]);
+    world.write(".gitignore", world.read(".gitignore") + "/target/\nCargo.lock\n");
+    files.iter().for_each(|(path, text)| world.write(path, text));
+    world.git(&["add", "."]);
+    world.git(&["commit", "-qm", "Start"]);
     world.set_criteria(&[criterion]);
+}
+
+/// A project with [`BUG`], whose work is `code`.
+fn units(code: &str) -> World {
+    let world = World::new();
+    start(&world, BYTES, &[("units.py", BUG), ("tests/test_units.py", OLD_TEST)]);
+    world.write("units.py", code);
     world
 }
 
-fn subtract_by(world: &World, body: &str) {
-    world.write(CALC, format!("def add(a, b):\n    return a + b\n\n\ndef subtract(a, b):\n    {body}\n"));
+fn fixed() -> World {
+    units(&in_bytes_if("n < 1000"))
 }
 
-/// Judges under `proven` with these settings, and expects the model to be asked once for each step.
-#[track_caller]
-fn judge_set(world: &World, settings: &[&str], script: Vec<Step>) -> Outcome {
-    let settings: Vec<String> = settings.iter().map(|setting| format!("--set=proven.{setting}")).collect();
-    let flags: Vec<&str> = ["--policy", "proven"].into_iter().chain(settings.iter().map(String::as_str)).collect();
-    let steps = script.len();
-    let outcome = world.judge_with(&[&flags[..], &["--verbose"]].concat(), script);
-    assert_eq!(world.model.requests().len(), steps, "{}", outcome.stdout);
-    outcome
+fn only_five() -> World {
+    units(&in_bytes_if("n == 5"))
 }
 
-#[track_caller]
-fn judge<const N: usize>(world: &World, script: [Step; N]) -> Outcome {
-    judge_set(world, &[], script.into())
+/// The arguments of `run_test`, for a test with this body.
+fn test_of(body: &str) -> Value {
+    let text = format!(
+        "import unittest\n\nimport units\n\n\nclass Tried(unittest.TestCase):\n    def test_it(self):\n        {body}\n"
+    );
+    json!({"cmd": COMMAND, "files": [{"path": TRIED, "text": text}]})
 }
 
-/// A check of behaviour, whose cases are each a call and what it returns.
-fn check(cases: &[(&str, &str)]) -> Step {
-    check_of(cases.iter().map(|(call, returns)| json!({"call": call, "returns": returns})).collect())
+fn expecting(number: u32, text: &str) -> Value {
+    test_of(&format!("self.assertEqual(units.size({number}), '{text}')"))
 }
 
-fn subtracts() -> Step {
-    check(&[("subtract(5, 3)", "2")])
+fn seven_bytes() -> Value {
+    expecting(7, "7 B")
 }
 
-fn check_of(cases: Value) -> Step {
-    say(json!({"about": "behaviour", "cases": cases}).to_string())
-}
-
-/// The answer to what else a criterion demands, which is asked once a check stands for all of it.
-fn nothing_else() -> Step {
-    labels_the_last_part("results")
-}
-
-/// Labels each part of the criterion that the question lists. Those before the last ask for results.
-fn labels_the_last_part(label: &'static str) -> Step {
-    depending(move |request| {
-        let question = request.last_text();
-        let parts = question.strip_prefix("Parts:\n").unwrap().lines().rev();
-        let labels = std::iter::once(label).chain(std::iter::repeat("results"));
-        say(Value::from_iter(parts.zip(labels)).to_string())
-    })
-}
-
-/// The answer to a request for the model's own version of a function, which follows a check with an example.
-fn no_version() -> Step {
-    say("I cannot write that.")
-}
-
-fn version(code: &str) -> Step {
-    say(format!("Here it is:\n```\n{code}\n```\nIt is simple."))
-}
-
-fn no_check() -> Step {
-    say(json!({"about": "source", "cases": []}).to_string())
-}
-
-/// A is what the code did, and B what the check expects.
-fn sides_with(answer: &str) -> Step {
-    say(json!({"reason": "So the criterion says.", "answer": answer}).to_string())
+fn tries(test: Value) -> Step {
+    call("run_test", test)
 }
 
 fn item(status: &str, evidence: Value) -> Value {
     json!({"criterion": 1, "evidence": evidence, "detail": "It is as cited.", "status": status})
 }
 
-fn reads(item: Value) -> Step {
+fn answers(item: Value) -> Step {
     say(json!({"items": [item]}).to_string())
 }
 
 fn definition() -> Value {
-    json!([{"file": CALC, "lines": "5", "quote": "def subtract(a, b):"}])
+    json!([{"file": "units.py", "quote": "def size(n):"}])
 }
 
-fn reads_a_pass() -> Step {
-    reads(item("PASS", definition()))
+/// A finding that rests on the latest tool result.
+fn rests_on_it_about(status: &'static str, about: &'static str) -> Step {
+    depending(move |request| {
+        let result = request.tool_results().pop().unwrap();
+        let step = result.strip_prefix("[step ").and_then(|rest| rest.split_once(']')).unwrap().0;
+        let mut item = item(status, json!([{"step": step}]));
+        item["about"] = about.into();
+        answers(item)
+    })
 }
 
-/// The first item's grade, and the exit code of each of its proofs.
+fn rests_on_it(status: &'static str) -> Step {
+    rests_on_it_about(status, "new behaviour")
+}
+
+/// Expects the model to be asked once for each step.
 #[track_caller]
-fn graded(world: &World) -> (String, Vec<i64>) {
+fn judge<const N: usize>(world: &World, flags: &[&str], script: [Step; N]) -> Outcome {
+    let outcome = world.judge_with(&[&["--base", "HEAD", "--verbose"], flags].concat(), script);
+    assert_eq!(world.model.requests().len(), N, "{}{}", outcome.stdout, outcome.stderr);
+    outcome
+}
+
+/// The first item's grade, and whether each of its proofs succeeded.
+#[track_caller]
+fn graded(world: &World) -> (String, Vec<bool>) {
     let item = &world.stored()["items"][0];
     let proofs = item["proofs"].as_array().into_iter().flatten();
-    (item["grade"].as_str().unwrap().into(), proofs.map(|proof| proof["exit_code"].as_i64().unwrap()).collect())
+    (item["grade"].as_str().unwrap().into(), proofs.map(|proof| proof["exit_code"] == 0).collect())
 }
 
 #[track_caller]

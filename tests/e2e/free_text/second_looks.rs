@@ -1,61 +1,52 @@
+//! Tests that come in a reply, and criteria that are sent back.
+
 use super::*;
 
-fn fails_by(returns: &str) -> Step {
-    let mut item = item("FAIL", definition());
-    item["counterexample"] = json!({"file": CALC, "call": "subtract(1, 4)", "returns": returns});
-    reads(item)
-}
-
-fn with_a_strong_model(criterion: &str) -> World {
-    let mut world = task(criterion);
-    world.set_env("GITREINS_LLM_STRONG_MODEL", "large");
-    world
-}
-
-fn models_asked(world: &World) -> Vec<Value> {
-    world.model.requests().iter().map(|request| request.body["model"].clone()).collect()
+fn with_test(status: &str, test: Value) -> Step {
+    let mut item = item(status, json!([]));
+    item["test"] = test;
+    answers(item)
 }
 
 #[test]
-fn a_counter_example_that_shows_a_fault_is_kept_as_the_proof() {
-    let world = task(SUBTRACTS);
-    subtract_by(&world, "return abs(a - b)");
-    judge(&world, [no_check(), fails_by("-3")]).exits(1).says("`subtract(1, 4)` returns 3");
-    assert_eq!(graded(&world), ("cited".into(), vec![1]));
-    subtract_by(&world, "return abs(b - a)");
-    judge(&world, []).exits(1);
-}
-
-#[test]
-fn a_counter_example_that_shows_no_fault_sends_the_criterion_back_once() {
-    let world = task(SUBTRACTS);
-    judge(&world, [no_check(), fails_by("-3"), fails_by("-3")]).exits(1).says("shows no fault");
-    judge(&world, [no_check(), fails_by("-3"), reads_a_pass()]).exits(0);
-    assert!(world.model.request(2).mentions("`subtract(1, 4)` returns -3"));
+fn a_test_in_the_reply_proves_or_fails() {
+    let world = fixed();
+    judge(&world, PROVEN, [with_test("PASS", seven_bytes())]).exits(0);
+    assert_eq!(graded(&world).0, "proved");
     world.run(&["replay", &last_run(&world)]).exits(0);
+    judge(&only_five(), PROVEN, [with_test("FAIL", seven_bytes())]).exits(1).says("'0 kB' != '7 B'");
 }
 
 #[test]
-fn the_strong_model_is_asked_only_on_doubt() {
-    let world = with_a_strong_model(WITH_EXAMPLE);
-    let invented = check(&[("subtract(5, 3)", "2"), ("subtract(1, 4)", "0")]);
-    judge(&world, [invented, sides_with("A"), no_version(), nothing_else()]).exits(0);
-    assert_eq!(models_asked(&world), ["scripted", "large", "scripted", "scripted"]);
+fn a_test_that_contradicts_its_reply_sends_the_criterion_back_once() {
+    let world = only_five();
+    judge(&world, &[], [with_test("PASS", seven_bytes()), answers(item("PASS", definition()))]).exits(3);
+    assert!(world.model.request(1).mentions("'0 kB' != '7 B'"));
+    judge(&world, &[], [with_test("PASS", seven_bytes()), with_test("FAIL", seven_bytes())]).exits(1);
 
-    let world = with_a_strong_model(SUBTRACTS);
-    judge(&world, [check(&[("subtract(5)", "2")]), check(&[("subtract(5, 3)", "2")]), nothing_else()]).exits(0);
-    assert_eq!(models_asked(&world), ["scripted", "large", "scripted"]);
+    let world = fixed();
+    let broken = || with_test("FAIL", test_of("import no_such_module"));
+    judge(&world, &[], [broken(), broken(), broken(), broken()]).exits(3);
+    judge(&world, &[], [with_test("FAIL", seven_bytes()), with_test("PASS", seven_bytes())]).exits(0);
+}
 
-    let world = with_a_strong_model(SUBTRACTS);
-    judge(&world, [no_check(), reads(item("UNVERIFIED", json!([]))), reads_a_pass()]).exits(0);
-    assert_eq!(models_asked(&world), ["scripted", "scripted", "large"]);
+#[test]
+fn the_strong_model_is_asked_only_on_doubt_and_a_setting_names_no_server() {
+    let mut world = fixed();
+    world.set_env("GITREINS_LLM_STRONG_MODEL", "large");
+    let asked = |world: &World| Vec::from_iter(world.model.requests().iter().map(|it| it.body["model"].clone()));
+    judge(&world, &[], [answers(item("UNVERIFIED", json!([]))), answers(item("PASS", definition()))]).exits(0);
+    assert_eq!(asked(&world), ["scripted", "large"]);
+    judge(&world, &["--policy", "proven", "--set", "proven.model=http://127.0.0.1:1/v1"], []).exits(2);
+    judge(&world, &["--policy", "proven", "--set", "proven.model=strong"], [with_test("PASS", seven_bytes())]).exits(0);
+    assert_eq!(asked(&world), ["large"]);
+}
+
+#[test]
+fn a_recorded_finding_has_the_same_fields() {
+    let world = fixed();
+    let record = |quote| call("record_finding", item("PASS", json!([{"file": "units.py", "quote": quote}])));
+    judge(&world, &[], [record("if n < 1000:"), http(400, "no more")]).exits(0);
     assert_eq!(graded(&world).0, "cited");
-}
-
-#[test]
-fn a_setting_chooses_among_the_named_models_and_names_no_server() {
-    let world = with_a_strong_model(SUBTRACTS);
-    judge_set(&world, &["model=http://127.0.0.1:1/v1"], vec![]).exits(2).says("a name that the environment gives");
-    judge_set(&world, &["model=strong"], vec![no_check(), reads_a_pass()]).exits(0);
-    assert_eq!(models_asked(&world), ["large", "large"]);
+    judge(&world, &[], [record("if n < 1024:"), http(400, "no more")]).exits(3);
 }

@@ -3,7 +3,6 @@
 //! The script `run` puts one under libFuzzer, and a test runs each on seeded changes to its samples.
 
 mod host;
-mod proven;
 mod sdk;
 mod streams;
 #[cfg(test)]
@@ -23,11 +22,10 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 15] = [
+pub const TARGETS: [Target; 14] = [
     Target { name: "challenge", check: host::challenge, folder: "tests/fuzz/samples/challenge" },
-    Target { name: "check", check: proven::check, folder: "tests/fuzz/samples/check" },
     Target { name: "criterion", check: sdk::criterion, folder: "tests/fuzz/samples/criterion" },
-    Target { name: "evidence", check: proven::evidence, folder: "tests/fuzz/samples/evidence" },
+    Target { name: "evidence", check: sdk::evidence, folder: "tests/fuzz/samples/evidence" },
     Target { name: "hook-event", check: host::hook_event, folder: "tests/fuzz/samples/hook-event" },
     Target { name: "hook-settings", check: host::hook_settings, folder: "tests/fuzz/samples/hook-settings" },
     Target { name: "import", check: host::import, folder: "tests/fuzz/samples/import" },

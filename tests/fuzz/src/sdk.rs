@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use gitreins_policy::criteria::StandardCriteria;
+use gitreins_policy::inquiry::Grade;
 use gitreins_policy::test_results::TestResults;
 use gitreins_policy::testing::FakeRun;
-use gitreins_policy::verdict::{ScoredVerdict, StandardVerdict};
+use gitreins_policy::verdict::{Demands, ScoredVerdict, StandardVerdict};
 use gitreins_policy::{Criteria, Finding, Reading, Reply, Route, Ruling, Status, Stop, Verdict};
 
 pub fn work(criteria: &[&str]) -> FakeRun {
@@ -32,6 +33,25 @@ pub fn reply(input: &[u8]) {
             Reading::AskAgain(_) => policy.salvage(&run, &Stop { reason: "time_cap".into(), message: String::new() }),
         });
     }
+}
+
+/// A verdict has one finding for each criterion. None is cited where there is no file and no step to refer to, and the
+/// criteria have no word whose absence could matter.
+pub fn evidence(input: &[u8]) {
+    let reply = Reply { text: String::from_utf8_lossy(input).into(), finish: "stop".into() };
+    let findings = |run: FakeRun| {
+        let mut policy =
+            StandardVerdict::default().for_review(Demands { allows_tests: false, ..Demands::at_least(Grade::Cited) });
+        match policy.read(&run, &reply) {
+            Reading::Decided(ruling) => ruling.findings,
+            Reading::AskAgain(_) => {
+                policy.salvage(&run, &Stop { reason: "time_cap".into(), message: String::new() }).findings
+            }
+        }
+    };
+    let criteria = ["subtract takes b from a", "the tests of subtract pass"];
+    assert!(findings(work(&criteria)).iter().map(|finding| finding.criterion).eq([1, 2]));
+    assert!(findings(FakeRun::new(&["?", "!"])).iter().all(|finding| finding.status != gitreins_policy::Status::Pass));
 }
 
 /// A criterion gets one route, and lint speaks of no other.

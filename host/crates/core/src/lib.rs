@@ -14,6 +14,7 @@ pub mod check;
 pub mod digest;
 pub mod finding;
 pub mod model;
+pub mod model_test;
 pub mod overview;
 pub mod policy;
 pub mod proof;

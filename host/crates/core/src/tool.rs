@@ -71,10 +71,10 @@ pub fn specs(finding_schema: Option<&Value>) -> Vec<ToolSpec> {
     specs
 }
 
-struct Arguments(Map<String, Value>);
+pub(crate) struct Arguments(Map<String, Value>);
 
 impl Arguments {
-    fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, String> {
         let value = if text.trim().is_empty() { Ok(Value::Null) } else { serde_json::from_str(text) };
         match value {
             Ok(Value::Object(fields)) => Ok(Self(fields)),
@@ -85,7 +85,7 @@ impl Arguments {
     }
 
     /// The first of `names` that has a value. Later names are what other judges and agents call it.
-    fn optional(&self, names: &[&str]) -> Option<String> {
+    pub fn optional(&self, names: &[&str]) -> Option<String> {
         names.iter().find_map(|name| match self.0.get(*name)? {
             Value::String(text) => (!text.is_empty()).then(|| text.clone()),
             Value::Null => None,
@@ -93,7 +93,7 @@ impl Arguments {
         })
     }
 
-    fn required(&self, names: &[&str]) -> Result<String, String> {
+    pub fn required(&self, names: &[&str]) -> Result<String, String> {
         self.optional(names).ok_or_else(|| format!("the argument `{}` is missing", names[0]))
     }
 

@@ -27,6 +27,8 @@ pub struct Trial {
     pub repeat: u32,
     /// The policy would accept an earlier run's result. It is part of the trial's digest, but every trial runs.
     pub reusable: bool,
+    /// A model wrote its command or its files, so it is confined as the model's shell is.
+    pub by_model: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -112,7 +114,14 @@ impl Trial {
             timeout_ms: None,
             repeat: 0,
             reusable: false,
+            by_model: false,
         }
+    }
+
+    /// The same trial, as one that a model wrote.
+    #[must_use]
+    pub fn confined(self) -> Self {
+        Self { by_model: true, network: false, ..self }
     }
 
     /// Identifies the trial, whatever its purpose, even where redaction has changed its stored text.

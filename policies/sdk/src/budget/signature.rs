@@ -34,9 +34,9 @@ pub(super) fn of_work(step: &Step) -> u64 {
     match &step.call.command {
         // Rewording a call that is refused for the same reason is no new work.
         _ if step.state() == StepState::Refused => step.output.hash(&mut hasher),
-        Some(command) => without_waits(command).hash(&mut hasher),
-        // The other tools read a snapshot, so their arguments decide the result.
-        None => {
+        Some(command) if step.call.tool != "run_test" => without_waits(command).hash(&mut hasher),
+        // The other tools work on a snapshot, so their arguments decide the result.
+        _ => {
             let arguments = serde_json::from_str::<serde_json::Value>(&step.call.arguments);
             let arguments = arguments.map_or_else(
                 |_| step.call.arguments.clone(),

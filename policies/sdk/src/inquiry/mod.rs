@@ -26,7 +26,7 @@
 
 mod builders;
 
-pub use crate::bindings::inquiry::exports::gitreins::policy1_2_0::inquiry::Stage;
+pub use crate::bindings::inquiry::exports::gitreins::policy1_2_0::inquiry::{Setup, Stage};
 pub use crate::bindings::more::gitreins::policy1_1_0::inquiry_facts::{
     Commit, CreatedFile, EarlierFinding, EarlierProof, EarlierRun, FinalMessage, Standing,
 };

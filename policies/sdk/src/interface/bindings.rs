@@ -54,6 +54,7 @@ pub mod v1_2 {
             "gitreins:policy/inquiry-types@1.1.0": crate::bindings::more::gitreins::policy1_1_0::inquiry_types,
             "gitreins:policy/types@1.0.0": crate::bindings::gitreins::policy::types,
             "gitreins:policy/facts@1.0.0": crate::bindings::gitreins::policy::facts,
+            "gitreins:policy/inquiry-types@1.1.0": crate::bindings::more::gitreins::policy1_1_0::inquiry_types,
         },
     });
 }

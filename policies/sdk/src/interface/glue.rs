@@ -8,7 +8,7 @@ use super::executor::advance;
 pub use super::executor::{Action, wait_for};
 use crate::bindings::gitreins::policy::facts;
 use crate::bindings::more::gitreins::policy1_1_0::inquiry_facts;
-use crate::bindings::v1_2::gitreins::policy1_2_0::{syntax, test_reports};
+use crate::bindings::v1_2::gitreins::policy1_2_0::{model_tests, syntax, test_reports};
 use crate::inquiry::{
     Answer, Commit, Conclusion, CreatedFile, EarlierRun, FinalMessage, Question, Report, Stage, Standing, Trial,
     TrialResult,
@@ -62,6 +62,11 @@ impl Run for Host {
 
     fn reports_of(&self, step: u32) -> Vec<Report> {
         test_reports::reports_of(step)
+    }
+
+    forward! { model_tests:
+        test_trial(arguments: &str, side: Side) -> Result<Trial, String>;
+        confined_result_of(trial: &Trial) -> Option<TrialResult>;
     }
 
     fn syntax(&self, query: &SyntaxQuery) -> Result<SyntaxAnswer, String> {

@@ -2,7 +2,8 @@
 
 use super::executor::{Action, wait_for};
 use crate::inquiry::{
-    Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, Report, SendBack, Standing, Trial, TrialResult,
+    Answer, Commit, CreatedFile, EarlierRun, FinalMessage, Question, Report, SendBack, Setup, Standing, Trial,
+    TrialResult,
 };
 use crate::source::{SyntaxAnswer, SyntaxQuery};
 use crate::{Aside, Attempt, CapSet, Change, Claim, PathKind, Side, Spend, Step, TaskInfo};
@@ -69,6 +70,10 @@ pub trait Run: sealed::Sealed {
     fn result_of(&self, trial: &Trial) -> Option<TrialResult>;
     /// `None` until some policy has asked that question.
     fn answer_to(&self, question: &Question) -> Option<Answer>;
+    /// The trial by which the tool `run_test` runs these arguments on one side, or why it would not.
+    fn test_trial(&self, arguments: &str, side: Side) -> Result<Trial, String>;
+    /// `None` until that trial has run as one that a model wrote.
+    fn confined_result_of(&self, trial: &Trial) -> Option<TrialResult>;
 }
 
 /// What an [`Inquiry`](crate::Inquiry) may ask the host to do.
@@ -81,6 +86,21 @@ impl dyn Run + '_ {
                 None => wait_for(Action::Run(trial.clone())).await,
             }
         }
+    }
+
+    /// Like [`trial`](Self::trial), for one whose command or files a model wrote: it gets no network and no credentials.
+    pub async fn confined(&self, trial: &Trial) -> TrialResult {
+        loop {
+            match self.confined_result_of(trial) {
+                Some(result) => return result,
+                None => wait_for(Action::RunConfined(trial.clone())).await,
+            }
+        }
+    }
+
+    /// Adds tools and a briefing to the run's conversations. Only before the model.
+    pub async fn set_up(&self, setup: Setup) {
+        wait_for(Action::SetUp(setup)).await;
     }
 
     /// Puts `question` to a model, unless some policy of this run already has.

@@ -1,33 +1,35 @@
 //! A model's review: of the criteria that are no checkable sentence, and of the test rules' doubts.
+//!
+//! The tests of earlier runs come first. One conversation then covers every criterion that is still open, and the model
+//! tries the change with the host's tool `run_test`. Afterwards each finding is graded by what really ran.
 
-mod checks;
 mod doubts;
 mod earlier;
+mod grading;
+mod memo;
 mod models;
-mod reach;
-mod reading;
+mod prompt;
+mod proof;
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use self::checks::{Check, Failure, Held, Prover, Refutation, Shown, Targets, Tried};
-use self::earlier::{Earlier, History, Memo};
+use self::earlier::{Earlier, History};
+use self::grading::{Graded, Grading};
 pub use self::models::{DEFAULT, Models, STRONG};
-use self::reach::{affects_a_check, affects_a_reading};
-pub use self::reading::ReferencedVerdict;
-use self::reading::{Evidence, Item, Transcript, finding_schema};
-use crate::inquiry::{Conversation, Grade, GradedFinding, Hint, Proof, RuleResult, RuleState, SendBack, Standing};
+use crate::inquiry::{Conversation, Grade, GradedFinding, Hint, RuleResult, RuleState, SendBack, Setup, Standing};
 use crate::suite::SuiteFinding;
+use crate::verdict::{Demands, Evidence, FINDING_SCHEMA, ModelTest, RUN_TEST, Subject, TestState, findings_given};
 use crate::{Run, Status};
+
+const SEEN_BY_THE_AGENT: &str = "A test that failed in an earlier review holds now. The agent has seen that test, so \
+    check that the change does not merely special-case it.";
 
 /// The review of one run.
 pub struct Review {
     options: Options,
-    trials: Cell<u32>,
-    /// What was found before the model, by criterion.
-    before: BTreeMap<u32, Before>,
-    /// The latest conversation's word on each criterion, and how often it had been sent back by then.
-    read: BTreeMap<u32, (u32, Option<Item>)>,
+    /// The results of the rules that had a doubt.
+    doubts: Vec<RuleResult>,
+    criteria: BTreeMap<u32, Progress>,
 }
 
 /// What a preset asks of its [`Review`].
@@ -36,285 +38,226 @@ pub struct Options {
     pub policy: &'static str,
     /// Which model is asked what.
     pub models: Models,
-    /// The lowest grade that may pass.
-    pub lowest_grade: Grade,
-    /// Have a model write blind checks.
-    pub writes_checks: bool,
+    /// What a PASS needs. Give the same to [`StandardVerdict::for_review`](crate::verdict::StandardVerdict::for_review).
+    pub demands: Demands,
     /// Repeat an earlier PASS that the new change cannot affect.
-    pub reuses_findings: bool,
+    pub reuses_passes: bool,
+    /// Repeat its own FAIL on the same tree, even if no test shows it.
+    pub repeats_failures: bool,
 }
 
-enum Before {
-    Settled(GradedFinding),
-    /// A model must read it, perhaps beside a check that shows a part.
-    Open(Option<Held>, Option<String>),
+impl Options {
+    /// The usual options of a policy whose passes need at least `grade`.
+    pub fn new(policy: &'static str, grade: Grade) -> Self {
+        let demands = Demands::at_least(grade);
+        Self { policy, models: Models::default(), demands, reuses_passes: true, repeats_failures: false }
+    }
 }
 
-/// A finding after the model, and why another look may change it.
-struct Graded {
-    finding: GradedFinding,
-    doubt: Option<String>,
+/// What the review knows of one criterion.
+#[derive(Default)]
+struct Progress {
+    /// The tests of earlier runs, which hold now.
+    stored_tests: Vec<String>,
+    /// One of those failed in the latest run.
+    was_mended: bool,
+    /// The finding after the model, and how often the criterion had been sent back by then.
+    graded: Option<(u32, Option<GradedFinding>)>,
+    /// A test given in a reply has failed.
+    needs_a_test: bool,
 }
 
 impl Review {
     /// A review that has found nothing yet.
     pub fn new(options: Options) -> Self {
-        Self { options, trials: Cell::default(), before: BTreeMap::new(), read: BTreeMap::new() }
+        Self { options, doubts: Vec::new(), criteria: BTreeMap::new() }
     }
 
-    /// Whether no model's word or check could reach the lowest grade.
+    /// Whether no model's word or test could reach the lowest grade.
     pub fn needs_no_model(&self) -> bool {
-        self.options.lowest_grade == Grade::Checked
+        self.options.demands.lowest_grade == Grade::Checked
+    }
+
+    /// The first step: the findings on those of `numbers` that need no model. If one is a FAIL, the others are left
+    /// unverified.
+    pub async fn without_a_model(&mut self, run: &dyn Run, numbers: &[u32]) -> Vec<GradedFinding> {
+        let unverified = |number: &u32, why: &str| {
+            GradedFinding::new(*number, Status::Unverified, Grade::Stated, format!("Not verified: {why}."))
+        };
+        if self.needs_no_model() {
+            let why = "lowest_grade is checked, and it is no checkable sentence";
+            return numbers.iter().map(|number| unverified(number, why)).collect();
+        }
+        if self.options.demands.allows_tests {
+            run.set_up(Setup { tools: vec![RUN_TEST.into()], briefing: String::new() }).await;
+        }
+        let (criteria, history) = (run.task().criteria, History::read(run));
+        let (mut findings, mut open) = (Vec::new(), Vec::new());
+        for &number in numbers {
+            match self.known_finding(run, number, &criteria[number as usize - 1], &history).await {
+                Some(finding) => findings.push(finding),
+                None => open.push(number),
+            }
+        }
+        if let Some(failed) = findings.iter().find(|finding| finding.status == Status::Fail) {
+            let why = format!("no model was asked, since criterion {} fails", failed.criterion);
+            findings.extend(open.iter().map(|number| unverified(number, &why)));
+        }
+        findings
+    }
+
+    /// What the stored tests and the earlier findings settle.
+    async fn known_finding(
+        &mut self,
+        run: &dyn Run,
+        number: u32,
+        criterion: &str,
+        history: &History,
+    ) -> Option<GradedFinding> {
+        let Options { policy, demands, reuses_passes, repeats_failures, .. } = self.options;
+        let latest = history.findings_on(criterion).next()?;
+        let mut holding = Vec::new();
+        for arguments in latest.memo.tests.iter().filter(|_| demands.allows_tests) {
+            let Ok(test) = ModelTest::new(run, arguments) else { continue };
+            let test = test.run(run).await;
+            // A test that no longer loads may only be out of date, which a model must tell.
+            match (TestState::of(&test.snapshot), test.state(run, criterion)) {
+                (TestState::Holds, _) => holding.push(test),
+                (own, TestState::Fails) if own == TestState::Fails || latest.status == Status::Fail => {
+                    let detail = format!("From run {}, {}", latest.first_run(), test.describe(TestState::Fails));
+                    let finding = GradedFinding::new(number, Status::Fail, Grade::Cited, detail);
+                    let proofs = vec![test.snapshot.proof(), test.base.proof()];
+                    return Some(GradedFinding { proofs, memo: latest.memo_again(), ..finding });
+                }
+                _ => {}
+            }
+        }
+        let progress = self.criteria.entry(number).or_default();
+        progress.stored_tests = holding.iter().map(|test| test.test.arguments.clone()).collect();
+        progress.was_mended = latest.status == Status::Fail && !holding.is_empty();
+
+        let is_own = |earlier: &Earlier| earlier.is_of_this_tree() && earlier.policy.as_deref() == Some(policy);
+        if let Some(own) = history.findings_on(criterion).find(is_own)
+            && repeats_failures
+            && own.status == Status::Fail
+            && own.memo.tests.is_empty()
+        {
+            return Some(own.repeated(number, Vec::new()));
+        }
+        let may_repeat = reuses_passes
+            && latest.status == Status::Pass
+            && latest.grade >= demands.lowest(latest.memo.about)
+            && holding.len() == latest.memo.tests.len()
+            && latest.is_unaffected(run, criterion);
+        if !may_repeat || latest.memo.about == Subject::Text {
+            return may_repeat.then(|| latest.repeated(number, Vec::new()));
+        }
+        let test = holding.first()?;
+        let control = proof::prove(run, test, latest.memo.about, criterion).await.ok()?;
+        Some(latest.repeated(number, [test.snapshot.proof(), test.base.proof()].into_iter().chain(control).collect()))
     }
 
     /// The rules' results, once a model has said of each doubt whether one of `criteria` calls for it.
     pub async fn weigh_doubts(
-        &self,
+        &mut self,
         run: &dyn Run,
         findings: Vec<SuiteFinding>,
         criteria: &[(u32, String)],
     ) -> Vec<RuleResult> {
         let mut rules: Vec<RuleResult> = Vec::new();
         for finding in findings {
-            rules.push(match rules.iter().any(|rule| rule.state == RuleState::Failed) {
-                true => finding.result,
+            let rule = match rules.iter().any(|rule| rule.state == RuleState::Failed) {
+                true => finding.result.clone(),
                 false => doubts::weigh(run, self.options.models.for_doubts(run), &finding, criteria).await,
-            });
+            };
+            self.doubts.extend((finding.result.state == RuleState::Doubted).then(|| rule.clone()));
+            rules.push(rule);
         }
         rules
     }
 
-    /// The findings on those of `numbers` that need no reading, and how the others are to be read.
-    pub async fn before_model(&mut self, run: &dyn Run, numbers: &[u32]) -> (Vec<GradedFinding>, Conversation) {
+    /// Sets up the conversation about `numbers`, and gives its options.
+    pub async fn before_model(&self, run: &dyn Run, numbers: &[u32]) -> Conversation {
         if !numbers.is_empty() {
-            let (criteria, targets) = (run.task().criteria, Targets::new(run));
-            for &number in numbers {
-                let before = self.examine(&self.prover(run, number, &criteria, &targets)).await;
-                self.before.insert(number, before);
-            }
+            let briefing = prompt::briefing(run, &self.doubts, self.options.demands.runs_tests(run));
+            run.set_up(Setup { tools: Vec::new(), briefing }).await;
         }
-        let settled = self.before.values().filter_map(|before| match before {
-            Before::Settled(finding) => Some(finding.clone()),
-            Before::Open(..) => None,
-        });
-        (settled.collect(), self.conversation(self.options.models.first(), Vec::new()))
+        let mended = self.criteria.iter().filter(|(_, progress)| progress.was_mended);
+        let hints = mended.map(|(&criterion, _)| Hint { criterion, text: SEEN_BY_THE_AGENT.into() }).collect();
+        let model = self.options.models.first();
+        self.conversation(run, (model != DEFAULT).then_some(model), hints)
     }
 
-    /// Grades what a model has read, once the criteria in doubt have been sent back.
+    fn conversation(&self, run: &dyn Run, model: Option<&str>, hints: Vec<Hint>) -> Conversation {
+        Conversation {
+            model: model.map(String::from),
+            instructions: Some(prompt::instructions(self.options.demands.runs_tests(run))),
+            hints,
+            number_results: true,
+            finding_schema: Some(FINDING_SCHEMA.into()),
+        }
+    }
+
+    /// Grades the model's findings. One that a second look may change is sent back, once.
     pub async fn after_model(&mut self, run: &dyn Run) -> Vec<GradedFinding> {
         loop {
-            let (findings, doubts) = self.grade_all(run).await;
-            if doubts.is_empty() {
+            // Another policy's FAIL or doubt is not this one's to grade or to send back.
+            let is_ours = |it: &Standing| it.policy == self.options.policy || it.status == Status::Pass;
+            let standings: Vec<_> = run.findings().into_iter().filter(|it| it.model.is_some() && is_ours(it)).collect();
+            let given = if standings.is_empty() { Vec::new() } else { findings_given(run) };
+            let (mut findings, mut hints) = (Vec::new(), Vec::new());
+            for standing in &standings {
+                let news = self.grade(run, standing, &given).await;
+                let news = news.filter(|_| standing.sent_back == 0 && Models::has_room_to_send_back(run));
+                hints.extend(news.map(|text| Hint { criterion: standing.criterion, text }));
+                findings.extend(self.criteria[&standing.criterion].graded.clone().and_then(|(_, finding)| finding));
+            }
+            if hints.is_empty() {
                 return findings;
             }
-            let criteria = doubts.iter().map(|doubt| doubt.criterion).collect();
-            let conversation = self.conversation(self.options.models.for_doubts(run), doubts);
+            let criteria = hints.iter().map(|hint| hint.criterion).collect();
+            let conversation = self.conversation(run, Some(self.options.models.for_doubts(run)), hints);
             run.send_back(SendBack { criteria, conversation }).await;
         }
     }
 
-    /// The model's findings with their grades, and a hint for each that should be sent back.
-    async fn grade_all(&mut self, run: &dyn Run) -> (Vec<GradedFinding>, Vec<Hint>) {
-        let standings: Vec<Standing> = run.findings().into_iter().filter(|it| it.model.is_some()).collect();
-        let (mut findings, mut doubts) = (Vec::new(), Vec::new());
-        if standings.is_empty() {
-            return (findings, doubts);
-        }
-        let messages: Vec<_> = run.final_messages().into_iter().map(|it| (it.turn, it.text)).collect();
-        let mut items = Transcript::read(run, &messages).items;
-        for standing in &standings {
-            if self.read.get(&standing.criterion).is_none_or(|old| old.0 != standing.sent_back) {
-                self.read.insert(standing.criterion, (standing.sent_back, items.remove(&standing.criterion)));
-            }
-        }
-        let (criteria, targets) = (run.task().criteria, Targets::new(run));
-        // Another policy's verdict or FAIL is not this one's to grade or to send back.
-        for standing in standings.iter().filter(|it| it.policy == self.options.policy || it.status == Status::Pass) {
-            let prover = self.prover(run, standing.criterion, &criteria, &targets);
-            let Graded { finding, doubt } = self.grade(&prover, standing).await;
-            let doubt = doubt.filter(|_| standing.sent_back == 0 && Models::has_room_to_send_back(run));
-            doubts.extend(doubt.map(|text| Hint { criterion: standing.criterion, text }));
-            findings.push(finding);
-        }
-        (findings, doubts)
-    }
-
-    fn prover<'a>(&'a self, run: &'a dyn Run, number: u32, criteria: &'a [String], targets: &'a Targets) -> Prover<'a> {
-        let criterion = &criteria[number as usize - 1];
-        Prover { run, models: &self.options.models, targets, number, criterion, trials: &self.trials }
-    }
-
-    /// `doubts` are those of a send-back, which is told only of its own criteria.
-    fn conversation(&self, model: &str, doubts: Vec<Hint>) -> Conversation {
-        let is_asked = |number: &u32| doubts.is_empty() || doubts.iter().any(|doubt| doubt.criterion == *number);
-        let hints =
-            self.before.iter().filter(|(number, _)| is_asked(number)).filter_map(|(&criterion, before)| match before {
-                Before::Open(_, Some(text)) => Some(Hint { criterion, text: text.clone() }),
-                _ => None,
-            });
-        Conversation {
-            model: (model != DEFAULT || !doubts.is_empty()).then(|| model.into()),
-            hints: hints.chain(doubts.iter().cloned()).collect(),
-            number_results: true,
-            finding_schema: Some(finding_schema()),
-            ..Conversation::default()
-        }
-    }
-
-    async fn examine(&self, prover: &Prover<'_>) -> Before {
-        if self.needs_no_model() {
-            return Before::Settled(self.too_weak(prover.number, "it is no checkable sentence"));
-        }
-        let history = History::read(prover.run);
-        let earlier = history.last_word(prover.number, prover.criterion, self.options.policy);
-        let earlier = earlier.filter(|earlier| self.options.reuses_findings || earlier.status == Status::Fail);
-        if let Some(earlier) = &earlier
-            && let Some(finding) = self.reuse(prover, earlier).await
-        {
-            return Before::Settled(finding);
-        }
-        let objection = earlier.filter(|it| it.status == Status::Fail && it.is_of_this_tree() && !it.is_own);
-        let shown = match self.options.writes_checks {
-            true => prover.write(&history.seen(prover.criterion), objection.as_ref().map(Earlier::detail)).await,
-            false => Shown::Nothing(None),
-        };
-        match (shown, objection) {
-            (Shown::Fails(failure), _) => Before::Settled(self.failed(prover, failure)),
-            (Shown::Holds(held), _) if held.is_whole && held.stands_alone => Before::Settled(self.proved(prover, held)),
-            (_, Some(objection)) => Before::Settled(repeat(prover.number, &objection, Vec::new())),
-            (Shown::Holds(held), None) if held.is_whole || self.options.lowest_grade < Grade::Proved => {
-                let hint = held.hint();
-                Before::Open(Some(held), Some(hint))
-            }
-            (Shown::Nothing(hint), None) if self.options.lowest_grade < Grade::Proved => Before::Open(None, hint),
-            _ => Before::Settled(self.too_weak(prover.number, "no check shows all of it")),
-        }
-    }
-
-    /// What an earlier finding settles with no model.
-    async fn reuse(&self, prover: &Prover<'_>, earlier: &Earlier) -> Option<GradedFinding> {
-        let tried = match &earlier.memo.check {
-            Some(check) => Some(prover.try_known(check).await),
-            None => None,
-        };
-        if let Some(Tried::Fails(failure)) = tried {
-            // A model found the earlier result wrong. That says nothing of another, since its own may be wrong too.
-            if failure.grade < Grade::Proved
-                && earlier.status == Status::Fail
-                && failure.results != earlier.memo.results
-            {
-                return None;
-            }
-            return Some(self.failed(prover, failure));
-        }
-        let Some(changed) = &earlier.changed_since else { return None };
-        if earlier.status == Status::Fail {
-            let stands = earlier.is_of_this_tree() && earlier.is_own && !matches!(tried, Some(Tried::Holds(_)));
-            return stands.then(|| repeat(prover.number, earlier, Vec::new()));
-        }
-        let is_unaffected = match &earlier.memo.check {
-            Some(check) if earlier.grade == Grade::Proved && !check.is_of_commands() => {
-                !affects_a_check(prover.run, changed, &check.file)
-            }
-            _ => !earlier.memo.files.is_empty() && !affects_a_reading(changed, &earlier.memo.files, prover.criterion),
-        };
-        if !is_unaffected || earlier.grade < self.options.lowest_grade {
+    /// Grades what the latest conversation has `given` on a criterion, and says why to send it back.
+    async fn grade(&mut self, run: &dyn Run, standing: &Standing, given: &[(u32, Status, Evidence)]) -> Option<String> {
+        let Options { demands, models, .. } = &self.options;
+        let progress = self.criteria.entry(standing.criterion).or_default();
+        if progress.graded.as_ref().is_some_and(|(sent_back, _)| *sent_back == standing.sent_back) {
             return None;
         }
-        let Some(check) = &earlier.memo.check else { return Some(repeat(prover.number, earlier, Vec::new())) };
-        match prover.control_known(check).await {
-            Shown::Holds(held) => Some(repeat(prover.number, earlier, held.proofs)),
-            _ => None,
-        }
-    }
-
-    async fn grade(&self, prover: &Prover<'_>, standing: &Standing) -> Graded {
-        let (run, number) = (prover.run, standing.criterion);
-        let item = self.read[&number].1.as_ref().filter(|item| item.status == Some(standing.status));
-        let evidence = Evidence::look_up(run, item.map_or(&[], |item| &item.references));
-        let held = match self.before.get(&number) {
-            Some(Before::Open(held, _)) => held.as_ref(),
-            // Another policy wanted the model too.
-            Some(Before::Settled(finding)) if finding.status == standing.status => {
-                return Graded { finding: finding.clone(), doubt: None };
+        // The verdict role leaves a FAIL unverified while the test in its reply has not run.
+        let status = if standing.status == Status::Pass { Status::Pass } else { Status::Fail };
+        let own = given.iter().rev().filter(|(number, said, _)| (*number, *said) == (standing.criterion, status));
+        let evidence = match (own.map(|(.., evidence)| evidence.clone()).next(), standing.status) {
+            (Some(evidence), Status::Pass | Status::Fail) => evidence,
+            (Some(evidence), Status::Unverified) if evidence.test.is_some() => evidence,
+            (None, Status::Pass) => standing.detail.as_str().into(),
+            (_, status) => {
+                progress.graded = Some((standing.sent_back, None));
+                let has_a_second_look = status == Status::Unverified && models.has_a_second(run);
+                return has_a_second_look.then(|| "Another reviewer could not decide this".into());
             }
-            _ => None,
         };
-        let mut finding = GradedFinding::new(number, standing.status, evidence.grade(), &standing.detail);
-        finding.proofs.clone_from(&evidence.proofs);
-        let mut memo = self.memo(prover, None);
-        let models = &self.options.models;
-        let for_a_second = |doubt: &str| models.has_a_second(run).then(|| doubt.to_owned());
-        let tried = match item.and_then(|item| item.counterexample.as_ref()) {
-            Some(example) if standing.status == Status::Fail => Some(prover.try_known(example).await),
-            _ => None,
+        let grading = Grading {
+            run,
+            demands,
+            criterion: &run.task().criteria[standing.criterion as usize - 1],
+            standing,
+            evidence: &evidence,
+            stored_tests: &progress.stored_tests,
+            needs_a_test: progress.needs_a_test,
         };
-        let doubt = match standing.status {
-            Status::Pass => {
-                memo.files = evidence.only_files().unwrap_or_default().to_vec();
-                if let Some(held) = held {
-                    finding.grade = if held.is_whole { Grade::Proved } else { finding.grade };
-                    finding.detail = format!("{}. {}", finding.detail, held.detail);
-                    finding.proofs.extend(&held.proofs);
-                    memo.check = Some(held.check.clone());
-                }
-                if finding.grade < self.options.lowest_grade {
-                    finding = self.too_weak(number, &format!("it is only {}: {}", name(finding.grade), finding.detail));
-                }
-                let is_in_doubt = held.is_some_and(|held| held.is_in_doubt);
-                for_a_second("Nobody could say whether those results are right").filter(|_| is_in_doubt)
-            }
-            Status::Fail => match tried {
-                Some(Tried::Fails(failure)) => {
-                    finding.detail = format!("{}. Its counter-example ran: {}", finding.detail, failure.detail);
-                    finding.grade = finding.grade.max(failure.grade);
-                    finding.proofs.extend(failure.proofs);
-                    (memo.check, memo.results) = (Some(failure.check), failure.results);
-                    None
-                }
-                Some(Tried::Holds(Refutation { detail, proof })) => {
-                    finding.detail = format!("{}. But its counter-example shows no fault: {detail}", finding.detail);
-                    finding.proofs.push(proof);
-                    memo.is_refuted = true;
-                    Some(format!("Another reader failed this: {}. Judge it anew", finding.detail))
-                }
-                Some(Tried::Unusable) | None => {
-                    for_a_second(&format!("Another reader failed this: {}", standing.detail))
-                        .filter(|_| held.is_some_and(|held| held.is_whole))
-                }
-            },
-            Status::Unverified => for_a_second("Another reader could not decide this"),
-        };
-        finding.memo = memo.to_text();
-        Graded { finding, doubt }
+        let Graded { finding, news, has_a_failing_test } = grading.grade(status).await;
+        progress.needs_a_test |= has_a_failing_test;
+        // A finding that adds nothing would only take another policy's name off its own.
+        let adds_nothing =
+            finding.grade == Grade::Stated && finding.status == standing.status && finding.memo.is_empty();
+        progress.graded = Some((standing.sent_back, (!adds_nothing).then_some(finding)));
+        news.filter(|_| demands.runs_tests(run))
     }
-
-    fn memo(&self, prover: &Prover, check: Option<Check>) -> Memo {
-        Memo { check, seen: History::read(prover.run).seen(prover.criterion), ..Memo::default() }
-    }
-
-    fn proved(&self, prover: &Prover, Held { check, detail, proofs, .. }: Held) -> GradedFinding {
-        let memo = Memo { files: vec![check.file.clone()], ..self.memo(prover, Some(check)) }.to_text();
-        GradedFinding { proofs, memo, ..GradedFinding::new(prover.number, Status::Pass, Grade::Proved, detail) }
-    }
-
-    fn failed(&self, prover: &Prover, Failure { check, grade, results, mut detail, proofs }: Failure) -> GradedFinding {
-        if grade < Grade::Proved {
-            detail += ". A model set that expectation; if it is wrong, label this run `pass`";
-        }
-        let memo = Memo { results, ..self.memo(prover, Some(check)) }.to_text();
-        GradedFinding { proofs, memo, ..GradedFinding::new(prover.number, Status::Fail, grade, detail) }
-    }
-
-    fn too_weak(&self, number: u32, why: &str) -> GradedFinding {
-        let detail = format!("Not verified: lowest_grade is {}, and {why}", name(self.options.lowest_grade));
-        GradedFinding::new(number, Status::Unverified, Grade::Stated, detail)
-    }
-}
-
-fn repeat(number: u32, earlier: &Earlier, proofs: Vec<Proof>) -> GradedFinding {
-    let memo = earlier.memo.to_text();
-    GradedFinding { proofs, memo, ..GradedFinding::new(number, earlier.status, earlier.grade, earlier.repeated()) }
 }
 
 const GRADES: [Grade; 4] = [Grade::Stated, Grade::Cited, Grade::Proved, Grade::Checked];

@@ -1,7 +1,6 @@
 //! Which model is asked what: a cheap one first, and a strong one on doubt.
 
 use crate::Run;
-use crate::inquiry::Question;
 
 /// The model that every environment has.
 pub const DEFAULT: &str = "default";
@@ -12,6 +11,12 @@ pub const STRONG: &str = "strong";
 pub struct Models {
     first: String,
     for_doubts: String,
+}
+
+impl Default for Models {
+    fn default() -> Self {
+        Self { first: DEFAULT.into(), for_doubts: STRONG.into() }
+    }
 }
 
 impl Models {
@@ -40,14 +45,6 @@ impl Models {
 
     pub(super) fn has_a_second(&self, run: &dyn Run) -> bool {
         self.for_doubts(run) != self.first
-    }
-
-    /// The reply, if there is one. Questions leave half of each cap to the conversation that may follow.
-    pub(super) async fn ask(&self, run: &dyn Run, question: &Question) -> Option<String> {
-        if has_spent(run, 0.5) {
-            return None;
-        }
-        run.ask(question).await.reply().map(String::from)
     }
 
     /// A send-back drops a finding, so it needs room for another.

@@ -32,7 +32,8 @@ impl FakeRun {
             match advance(inquiry.as_mut()) {
                 Action::Done(conclusion) => break Ok(conclusion),
                 Action::SendBack(send_back) => break Err(Box::new(send_back)),
-                Action::Run(trial) => {
+                Action::SetUp(_) => {}
+                Action::Run(trial) | Action::RunConfined(trial) => {
                     let (exit_code, output) = shell(&trial, &self.tree_of(&trial));
                     let result = TrialResult {
                         number: trials as u32,

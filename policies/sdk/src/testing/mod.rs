@@ -334,6 +334,23 @@ impl Run for FakeRun {
             .map(|(_, result)| result.clone())
     }
 
+    fn test_trial(&self, arguments: &str, side: Side) -> Result<Trial, String> {
+        let test: serde_json::Value = serde_json::from_str(arguments).map_err(|error| error.to_string())?;
+        let mut trial = Trial::new("the model's test", test["cmd"].as_str().ok_or("`cmd` is missing")?, side);
+        for file in test["files"].as_array().into_iter().flatten() {
+            let (path, text) = file["path"].as_str().zip(file["text"].as_str()).ok_or("`files` is malformed")?;
+            if self.base.contains_key(path) || self.snapshot.contains_key(path) {
+                return Err(format!("{path} is a file of the project"));
+            }
+            trial = trial.with(path, crate::inquiry::Content::Text(text.into()));
+        }
+        Ok(trial)
+    }
+
+    fn confined_result_of(&self, trial: &Trial) -> Option<TrialResult> {
+        self.result_of(trial)
+    }
+
     fn answer_to(&self, question: &Question) -> Option<Answer> {
         self.questions
             .iter()

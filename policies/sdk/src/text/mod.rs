@@ -34,6 +34,16 @@ fn one_line(text: &str) -> String {
     text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The words and names in `text`.
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// Whether `word` is one of the [`words`] of `text`, in any case.
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
+    words(text).any(|other| other.eq_ignore_ascii_case(word))
+}
+
 /// The first few of `total` items, and how many are left out.
 pub(crate) fn some_of(items: impl Iterator<Item = String>, total: usize) -> String {
     let named = items.take(NAMED).collect::<Vec<_>>().join(", ");

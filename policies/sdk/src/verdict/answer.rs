@@ -1,7 +1,8 @@
 //! Finds the items, the overall word and the summary in one JSON value, under the key names that models use.
 
+use super::evidence::{Evidence, is_detail_key};
 use super::json::{Value, is_named};
-use super::{Evidence, wording};
+use super::wording;
 use crate::Status;
 
 const CRITERION_KEYS: &[&str] = &[
@@ -17,21 +18,6 @@ const CRITERION_KEYS: &[&str] = &[
 /// Ordinary data has these keys too, so they name a criterion only beside evidence.
 const LABEL_KEYS: &[&str] = &["id", "number", "index", "n", "no", "name", "title", "text", "item"];
 const STATUS_KEYS: &[&str] = &["status", "result", "verdict", "outcome", "pass", "passed", "met", "satisfied"];
-const DETAIL_KEYS: &[&str] = &[
-    "detail",
-    "details",
-    "evidence",
-    "reason",
-    "reasoning",
-    "explanation",
-    "justification",
-    "rationale",
-    "note",
-    "notes",
-    "comment",
-];
-const FILE_KEYS: &[&str] = &["file", "path", "location"];
-const QUOTE_KEYS: &[&str] = &["quote", "snippet"];
 const VERDICT_KEYS: &[&str] = &["verdict", "overall", "overallstatus", "overallverdict", "finalverdict"];
 const COMPLETE_KEYS: &[&str] = &["complete", "completed", "allpassed", "success"];
 /// A no under one of these takes back an item's PASS.
@@ -59,6 +45,7 @@ pub(super) struct Item {
     /// `None` if it is missing, unknown, or given twice in two ways.
     pub status: Option<Status>,
     pub evidence: Evidence,
+    has_a_slot_for_its_detail: bool,
     /// The whole item, to look for in the work.
     pub source: String,
 }
@@ -95,7 +82,7 @@ impl Answer {
     pub fn is_template(&self) -> bool {
         let blank = |item: &Item| {
             item.labels.iter().any(|label| wording::is_slot(label))
-                || (wording::is_slot(&item.evidence.detail) && item.status != Some(Status::Fail))
+                || (item.has_a_slot_for_its_detail && item.status != Some(Status::Fail))
         };
         !self.items.is_empty() && self.items.iter().all(blank)
     }
@@ -162,8 +149,8 @@ fn item(members: &[(String, Value)], place: Place) -> Option<Item> {
     let texts = |names| under(names).filter_map(Value::as_text).map(String::from).collect::<Vec<_>>();
     let mut labels = texts(CRITERION_KEYS);
     if labels.is_empty() {
-        let holds_items = members.iter().any(|(key, value)| !is_named(key, DETAIL_KEYS) && holds_data(value));
-        if holds_items || texts(STATUS_KEYS).is_empty() || under(DETAIL_KEYS).next().is_none() {
+        let holds_items = members.iter().any(|(key, value)| !is_detail_key(key) && holds_data(value));
+        if holds_items || texts(STATUS_KEYS).is_empty() || !members.iter().any(|(key, _)| is_detail_key(key)) {
             return None;
         }
         labels = texts(LABEL_KEYS);
@@ -177,14 +164,9 @@ fn item(members: &[(String, Value)], place: Place) -> Option<Item> {
     }
     let mut statuses = under(STATUS_KEYS).map(|value| value.as_text().and_then(wording::status));
     let status = statuses.next().flatten().filter(|&first| statuses.all(|other| other == Some(first)));
-    let details: Vec<_> = under(DETAIL_KEYS).map(Value::flattened).filter(|text| !text.trim().is_empty()).collect();
-    let filled = |names| {
-        let mut given = under(names).filter_map(Value::as_text).map(str::trim);
-        given.find(|text| wording::is_evidence(text, "")).map(String::from)
-    };
-    let (file, quote) = (filled(FILE_KEYS), filled(QUOTE_KEYS));
-    let evidence = Evidence { detail: details.join("; ").trim().into(), file, quote };
+    let has_a_slot_for_its_detail =
+        members.iter().any(|(key, value)| is_detail_key(key) && value.as_text().is_some_and(wording::is_slot));
     let is_disowned = texts(ASSURANCE_KEYS).iter().any(|text| is_no(text));
     let status = status.filter(|&status| status != Status::Pass || !is_disowned);
-    Some(Item { labels, status, evidence, source: String::new() })
+    Some(Item { labels, status, evidence: Evidence::read(members), has_a_slot_for_its_detail, source: String::new() })
 }

@@ -1,19 +1,65 @@
-//! What a finding rests on, in the parts in which the model gave it.
+//! What a finding rests on, as the model gave it. Nothing here is looked up.
 
-use std::fmt;
+use super::json::{Value, is_named};
+use super::{values, wording};
 
-use super::wording;
+const MAX_REFERENCES: usize = 16;
+const DETAIL_KEYS: &[&str] = &[
+    "detail",
+    "details",
+    "evidence",
+    "references",
+    "reason",
+    "reasoning",
+    "explanation",
+    "justification",
+    "rationale",
+    "note",
+    "notes",
+    "comment",
+];
 
-/// The evidence for one finding. It displays as the finding's detail.
+/// The evidence for one finding.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Evidence {
+pub(crate) struct Evidence {
     /// The model's own words.
     pub detail: String,
-    /// The place that it names, such as `calc.py:6`.
-    pub file: Option<String>,
-    /// Text that it presents as copied exactly.
-    pub quote: Option<String>,
+    pub references: Vec<Reference>,
+    pub about: Subject,
+    /// A test given in the reply, as the arguments of `run_test`.
+    pub test: Option<String>,
+}
+
+/// What a criterion is about, which decides what proves it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Subject {
+    #[default]
+    NewBehaviour,
+    KeptBehaviour,
+    /// Documents, or how code is written.
+    Text,
+}
+
+/// Something in the work or the run that a finding points at.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Reference {
+    /// `place` is a path, perhaps followed by lines.
+    File {
+        place: String,
+        lines: Option<String>,
+        quote: Option<String>,
+    },
+    /// Text with no place.
+    Quote(String),
+    Step {
+        number: String,
+        exit: Option<String>,
+        quote: Option<String>,
+    },
+    Absence {
+        text: String,
+        place: Option<String>,
+    },
 }
 
 impl From<&str> for Evidence {
@@ -22,32 +68,80 @@ impl From<&str> for Evidence {
     }
 }
 
+pub(super) fn is_detail_key(key: &str) -> bool {
+    is_named(key, DETAIL_KEYS)
+}
+
 impl Evidence {
-    /// Drops each part that says nothing. A file's name alone is no evidence.
-    pub(super) fn telling(&self, criterion: &str) -> Self {
-        let quote = self.quote.clone().filter(|quote| wording::is_evidence(quote, criterion));
-        let file = self.file.clone().filter(|_| quote.is_some() || wording::is_evidence(&self.detail, criterion));
-        let detail = if wording::is_slot(&self.detail) { String::new() } else { self.detail.clone() };
-        Self { detail, file, quote }
+    /// Reads the members of an item, which may itself have the fields of one reference.
+    pub(super) fn read(members: &[(String, Value)]) -> Self {
+        let (mut words, mut references) = (Vec::new(), Vec::new());
+        for (_, value) in members.iter().filter(|(key, _)| is_detail_key(key)) {
+            for part in if let Value::List(parts) = value { &parts[..] } else { std::slice::from_ref(value) } {
+                match if let Value::Object(members) = part { Reference::read(members) } else { None } {
+                    Some(reference) => references.push(reference),
+                    None => words.push(part.flattened()),
+                }
+            }
+        }
+        words.retain(|text| !text.trim().is_empty() && !wording::is_slot(text));
+        references.extend(Reference::read(members));
+        references.truncate(MAX_REFERENCES);
+        let is_a_test =
+            |value: &Value| matches!(value, Value::Object(test) if field(test, &["cmd", "command"]).is_some());
+        let test = members.iter().find(|(key, value)| is_named(key, &["test"]) && is_a_test(value));
+        Self {
+            detail: words.join("; ").trim().into(),
+            references,
+            about: field(members, &["about"]).map(|word| Subject::named(&word)).unwrap_or_default(),
+            test: test.map(|(_, test)| values::converted(test).to_string()),
+        }
+    }
+
+    /// Whether the model gave anything but words.
+    pub(super) fn has_fields(&self) -> bool {
+        !self.references.is_empty() || self.test.is_some()
     }
 }
 
-impl fmt::Display for Evidence {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cited: Vec<_> = self.file.clone().into_iter().chain(self.quote.as_deref().map(in_backticks)).collect();
-        match self.detail.trim_end_matches('.') {
-            _ if cited.is_empty() => out.write_str(&self.detail),
-            "" => out.write_str(&cited.join(": ")),
-            detail => write!(out, "{detail}; {}", cited.join(": ")),
+impl Subject {
+    pub fn named(word: &str) -> Self {
+        match wording::plain(word).as_str() {
+            "kept behaviour" | "kept behavior" | "kept" => Self::KeptBehaviour,
+            "text" => Self::Text,
+            _ => Self::NewBehaviour,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NewBehaviour => "new behaviour",
+            Self::KeptBehaviour => "kept behaviour",
+            Self::Text => "text",
         }
     }
 }
 
-/// As in Markdown, code that holds a backtick goes between longer runs of them.
-fn in_backticks(code: &str) -> String {
-    match code.strip_prefix('`').and_then(|code| code.strip_suffix('`')) {
-        Some(inside) if !inside.contains('`') => code.into(),
-        _ if code.contains('`') => format!("```` {code} ````"),
-        _ => format!("`{code}`"),
+impl Reference {
+    fn read(members: &[(String, Value)]) -> Option<Self> {
+        let field = |names| field(members, names);
+        let filled = |names| field(names).filter(|text| wording::is_evidence(text, ""));
+        let (place, quote) = (filled(&["file", "path", "location", "in"]), filled(&["quote", "snippet"]));
+        Some(match (field(&["absent"]), field(&["step"]), place) {
+            (Some(text), _, place) => Self::Absence { text, place },
+            (None, Some(number), _) => Self::Step { number, exit: field(&["exit", "exitcode"]), quote },
+            (None, None, Some(place)) => Self::File { place, lines: field(&["lines", "line"]), quote },
+            (None, None, None) => Self::Quote(quote?),
+        })
     }
+}
+
+/// The text under the first of `names` that is filled in. A list gives one line for each of its texts.
+fn field(members: &[(String, Value)], names: &[&str]) -> Option<String> {
+    let text = |value: &Value| match value {
+        Value::List(parts) => parts.iter().filter_map(Value::as_text).collect::<Vec<_>>().join("\n"),
+        other => other.as_text().unwrap_or_default().trim().into(),
+    };
+    let mut given = members.iter().filter(|(key, _)| is_named(key, names)).map(|(_, value)| text(value));
+    given.find(|text| !text.is_empty() && !wording::is_slot(text))
 }

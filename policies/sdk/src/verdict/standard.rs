@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::doubts::Doubts;
-use super::statement::{Flaw, Said, Statement};
-use super::{Evidence, MAX_RETRIES, UNREADABLE, clipped, prompt, wording};
-use crate::{
-    Claim, Finding, Origin, Reading, Reply, ReplyFormat, Retry, Ruling, Run, Status, Step, StepState, Stop, Verdict,
-};
+use super::demands::{self, Demands};
+use super::statement::{self, Flaw, Said, Statement};
+use super::{Evidence, Lookup, MAX_RETRIES, UNREADABLE, UNSUPPORTED, clipped, prompt};
+use crate::{Finding, Origin, Reading, Reply, ReplyFormat, Retry, Ruling, Run, Status, Step, StepState, Stop, Verdict};
 
 /// The settings of [`StandardVerdict`].
 #[derive(Clone, Debug, Deserialize)]
@@ -38,17 +36,14 @@ pub trait PassRule: 'static {
 
     /// An error says what is wrong with this PASS. Both the model and the user read it.
     fn check(&mut self, run: &dyn Run, pass: &Finding) -> Result<(), String>;
-
-    /// Called in place of [`check`](Self::check), for a rule that needs the file and the quote apart from the prose.
-    fn check_evidence(&mut self, run: &dyn Run, pass: &Finding, _evidence: &Evidence) -> Result<(), String> {
-        self.check(run, pass)
-    }
 }
 
-/// Reads one finding per criterion from the model. It forgives formatting, and never doubt.
+/// Reads one finding per criterion from the model. It forgives formatting, and never doubt or false evidence.
 #[derive(Default)]
 pub struct StandardVerdict {
     settings: Settings,
+    /// `None` unless a review holds the conversation.
+    demands: Option<Demands>,
     rules: Vec<Box<dyn PassRule>>,
     asked: u32,
     latest: Statement,
@@ -78,7 +73,7 @@ struct Complaint {
 impl Standing {
     fn settled(criterion: u32, status: Status, evidence: &Evidence) -> Self {
         let reason = (status == Status::Unverified).then(|| "model_unsure".into());
-        let finding = Finding { criterion, status, detail: clipped(&evidence.to_string()) };
+        let finding = Finding { criterion, status, detail: clipped(&evidence.detail) };
         Self { finding, evidence: evidence.clone(), reason, complaint: None }
     }
 
@@ -102,6 +97,12 @@ impl StandardVerdict {
         Ok(Self { settings, ..Self::default() })
     }
 
+    /// Reads the conversations of a [`Review`](crate::review::Review) that has these demands.
+    #[must_use]
+    pub fn for_review(self, demands: Demands) -> Self {
+        Self { demands: Some(demands), ..self }
+    }
+
     /// Holds each PASS to `rule`, whether it comes in a final message or through `record_finding`.
     ///
     /// The model is told of an objection and may answer again, within the same retries. A PASS that still draws one
@@ -114,19 +115,24 @@ impl StandardVerdict {
 
     /// `silence` is the problem with a criterion of which nothing usable was said.
     fn standings(&mut self, run: &dyn Run, silence: &str) -> Vec<Standing> {
-        let (criteria, claims) = (run.task().criteria, run.claims());
-        let doubts = Doubts::new(&criteria);
+        let (criteria, lookup) = (run.task().criteria, Lookup::new(run));
+        let all_recorded = statement::recorded(run, lookup.steps());
         let standing = |number: u32| {
-            let said = |claim: &Claim| {
-                let evidence = Evidence::from(claim.detail.as_str());
-                Said::new(wording::status(&claim.status), &evidence, &criteria[number as usize - 1], &doubts)
-            };
-            let own = claims.iter().enumerate().filter(|(_, claim)| claim.criterion == number);
-            let recorded: Vec<_> = own.map(|(index, claim)| (index, said(claim))).collect();
+            let own = all_recorded.iter().enumerate().filter(|(_, (claim, _))| claim.criterion == number);
+            let recorded: Vec<_> = own.map(|(index, (_, said))| (index, said.clone())).collect();
             let standing = self.standing(number, &recorded, silence);
-            self.vetted(run, standing)
+            self.vetted(&lookup, &criteria[number as usize - 1], standing)
         };
-        run.open_criteria().into_iter().map(standing).collect()
+        let mut standings: Vec<Standing> = run.open_criteria().into_iter().map(standing).collect();
+        if self.demands.is_some()
+            && standings.iter().all(|standing| standing.finding.status == Status::Pass)
+            && let Some(objection) = demands::objection_to_every_pass(&lookup)
+        {
+            for standing in &mut standings {
+                *standing = Standing::unverified(standing.finding.criterion, UNSUPPORTED, &objection, true);
+            }
+        }
+        standings
     }
 
     /// `recorded` holds this criterion's recorded findings, each with its place among all of them.
@@ -161,13 +167,35 @@ impl StandardVerdict {
         Some(last.clone())
     }
 
-    fn vetted(&mut self, run: &dyn Run, standing: Standing) -> Standing {
-        if standing.finding.status == Status::Pass {
-            for rule in &mut self.rules {
-                if let Err(objection) = rule.check_evidence(run, &standing.finding, &standing.evidence) {
-                    let objection = objection.trim_end_matches('.');
-                    return Standing::unverified(standing.finding.criterion, rule.reason(), objection, true);
-                }
+    /// Looks up the evidence, and adds what is real to the detail.
+    fn vetted(&mut self, lookup: &Lookup, criterion: &str, mut standing: Standing) -> Standing {
+        let (run, demands, evidence) = (lookup.run, self.demands.as_ref(), &standing.evidence);
+        let Finding { criterion: number, status, .. } = standing.finding;
+        if status == Status::Unverified {
+            return standing;
+        }
+        let support = demands::support(lookup, demands, criterion, status, evidence);
+        // Under a schema, a model that has called no tool by its second try has the best chance of mending its reply.
+        let unsupported = |problem: &str| Standing::unverified(number, UNSUPPORTED, problem, self.asked == 0);
+        standing.finding.detail = support.after(&evidence.detail);
+        if status == Status::Fail {
+            return match (&support.waiting_test, support.tests.first()) {
+                _ if !support.real.is_empty() => standing,
+                // The review fails it once the test has failed.
+                (Some(_), _) => Standing { complaint: None, ..unsupported("it was failed on a test that has not run") },
+                (None, Some((test, state))) => unsupported(&format!(
+                    "{}. Mend the test, or cite what the work lacks as \"absent\"",
+                    test.describe(*state)
+                )),
+                (None, None) => standing,
+            };
+        }
+        if let Some(objection) = demands::objection_to_a_pass(run, demands, criterion, evidence, &support) {
+            return unsupported(&objection);
+        }
+        for rule in &mut self.rules {
+            if let Err(objection) = rule.check(run, &standing.finding) {
+                return Standing::unverified(number, rule.reason(), objection.trim_end_matches('.'), true);
             }
         }
         standing
@@ -179,14 +207,18 @@ impl StandardVerdict {
         if matches!(statement.flaw, Some(Flaw::Doubt(_) | Flaw::ToolMarkup)) || reserved {
             self.doubted_claims = self.claims_before_latest;
         }
-        self.keep_failures(&statement);
+        self.keep_failures(run, &statement);
         self.latest = statement;
     }
 
-    fn keep_failures(&mut self, statement: &Statement) {
+    /// A FAIL that rests only on a broken test is not kept, since the mended test may hold.
+    fn keep_failures(&mut self, run: &dyn Run, statement: &Statement) {
+        let (criteria, lookup) = (run.task().criteria, Lookup::new(run));
         for (&number, said) in &statement.said {
-            if let Said::Clear(Status::Fail, detail) = said {
-                self.failed.insert(number, detail.clone());
+            let Said::Clear(Status::Fail, evidence) = said else { continue };
+            let support = lookup.support(&criteria[number as usize - 1], Status::Fail, evidence, false);
+            if !support.real.is_empty() || support.tests.is_empty() {
+                self.failed.insert(number, evidence.clone());
             }
         }
     }
@@ -246,10 +278,10 @@ fn later_doubt(run: &dyn Run, stop: &Stop, since: u32) -> Option<&'static str> {
 
 impl Verdict for StandardVerdict {
     fn format(&mut self, run: &dyn Run) -> ReplyFormat {
-        ReplyFormat {
-            instructions: prompt::instructions(self.rules.iter().filter_map(|rule| rule.instructions())),
-            schema: Some(prompt::schema(&run.open_criteria())),
-        }
+        let additions = self.rules.iter().filter_map(|rule| rule.instructions());
+        let instructions =
+            additions.fold(prompt::instructions(run, self.demands.as_ref()), |all, more| all + "\n" + more);
+        ReplyFormat { instructions, schema: Some(prompt::schema(run, self.demands.as_ref())) }
     }
 
     fn read(&mut self, run: &dyn Run, reply: &Reply) -> Reading {
@@ -268,7 +300,7 @@ impl Verdict for StandardVerdict {
     fn salvage(&mut self, run: &dyn Run, stop: &Stop) -> Ruling {
         let since = run.claims().last().map_or(0, |claim| claim.turn);
         for aside in run.asides().into_iter().filter(|aside| aside.turn >= since) {
-            self.keep_failures(&Statement::read(run, &Reply { text: aside.text, finish: "stop".into() }));
+            self.keep_failures(run, &Statement::read(run, &Reply { text: aside.text, finish: "stop".into() }));
         }
         let silence = self.latest.flaw.as_ref().map_or("the run ended before the model judged it", Flaw::describe);
         let mut standings = self.standings(run, &String::from(silence));

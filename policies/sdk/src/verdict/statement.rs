@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 
 use super::answer::{Answer, Item};
 use super::doubts::{self, Doubts};
+use super::json::{self, Value};
 use super::labels::{Labels, split_number};
 use super::message::Message;
 use super::quoted::Shown;
 use super::{Evidence, wording};
-use crate::{Finish, Reply, Run, Status};
+use crate::{Claim, Finish, Reply, Run, Status, Step, StepState};
 
 /// The most items that are read from one message.
 const MAX_ITEMS: usize = 2_000;
+/// A longer message is read only once, by the verdict role, so a review does not grade its findings.
+const MAX_REREAD_BYTES: usize = 512 << 10;
 
 /// What was said of one criterion.
 #[derive(Clone)]
@@ -23,11 +26,10 @@ pub(super) enum Said {
 
 impl Said {
     pub fn new(status: Option<Status>, evidence: &Evidence, criterion: &str, doubts: &Doubts) -> Self {
-        let evidence = evidence.telling(criterion);
-        let (detail, whole) = (&evidence.detail, evidence.to_string());
+        let detail = &evidence.detail;
         match status {
             None => Self::Unclear("the status is not exactly one of FAIL and PASS".into()),
-            Some(Status::Pass) if !wording::is_evidence(&whole, criterion) => {
+            Some(Status::Pass) if !evidence.has_fields() && !wording::is_evidence(detail, criterion) => {
                 Self::Unclear("the detail gives no evidence from the work".into())
             }
             Some(Status::Pass) if let Some(words) = doubts.in_evidence(detail) => {
@@ -36,8 +38,7 @@ impl Said {
             Some(Status::Pass) if doubts::denies(detail, criterion) => {
                 Self::Unclear("the status is PASS, but the detail says the opposite of the criterion".into())
             }
-            Some(status) if whole.trim().is_empty() => Self::Clear(status, "The model gave no reason.".into()),
-            Some(status) => Self::Clear(status, evidence),
+            Some(status) => Self::Clear(status, evidence.clone()),
         }
     }
 
@@ -110,6 +111,42 @@ impl Statement {
         let summary = message.blocks.pop().map(|block| block.content.summary).filter(|text| !wording::is_slot(text));
         Self { said: reader.said, flaw, summary: summary.unwrap_or_default() }
     }
+}
+
+/// The conversation's recorded findings. A claim lacks the references, which the arguments of its step have.
+pub(super) fn recorded(run: &dyn Run, steps: &[Step]) -> Vec<(Claim, Said)> {
+    let (criteria, claims) = (run.task().criteria, run.claims());
+    let doubts = Doubts::new(&criteria);
+    let mut steps = steps.iter().rev().filter(|it| it.call.tool == "record_finding" && it.state() == StepState::Done);
+    let read = |claim: Claim| {
+        let evidence = match steps.next().map(|step| json::parse(&step.call.arguments).value) {
+            Some(Value::Object(members)) => Evidence::read(&members),
+            _ => claim.detail.as_str().into(),
+        };
+        let said =
+            Said::new(wording::status(&claim.status), &evidence, &criteria[claim.criterion as usize - 1], &doubts);
+        (claim, said)
+    };
+    let mut recorded: Vec<_> = claims.into_iter().rev().map(read).collect();
+    recorded.reverse();
+    recorded
+}
+
+/// Each clear finding of the latest conversation with its criterion, in the order in which the model gave them.
+pub(crate) fn findings_given(run: &dyn Run) -> Vec<(u32, Status, Evidence)> {
+    let recorded = recorded(run, &run.steps(0)).into_iter().map(|(claim, said)| (claim.turn, claim.criterion, said));
+    let messages = run.final_messages().into_iter().filter(|message| message.text.len() <= MAX_REREAD_BYTES);
+    let stated = messages.flat_map(|message| {
+        let statement = Statement::read(run, &Reply { text: message.text, finish: "stop".into() });
+        statement.said.into_iter().map(move |(criterion, said)| (message.turn, criterion, said))
+    });
+    let mut all: Vec<_> = recorded.chain(stated).collect();
+    all.sort_by_key(|(turn, ..)| *turn);
+    let clear = |(_, criterion, said)| match said {
+        Said::Clear(status, evidence) => Some((criterion, status, evidence)),
+        Said::Unclear(_) => None,
+    };
+    all.into_iter().filter_map(clear).collect()
 }
 
 /// Tells whether there were any.

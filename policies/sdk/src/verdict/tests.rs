@@ -2,6 +2,7 @@
 
 mod doubts;
 mod fields;
+mod references;
 
 use super::{PassRule, ScoredVerdict, StandardVerdict};
 use crate::testing::FakeRun;
@@ -12,7 +13,7 @@ const CRITERIA: [&str; 3] =
 const DETAILS: [&str; 3] = ["num.py:6 returns int(text)", "MANUAL.md:3 covers parse", "num.py:2 is untouched"];
 
 fn run() -> FakeRun {
-    FakeRun::new(&CRITERIA)
+    FakeRun::new(&CRITERIA).written("num.py", "def show(n):\n    print(n)\nlog('could not verify digits')\n")
 }
 
 /// Items with these labels, which are JSON, and statuses.

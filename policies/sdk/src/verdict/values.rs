@@ -4,36 +4,17 @@ use serde_json::Map;
 
 use super::json::Value;
 use super::message::Message;
-use super::quoted::Shown;
-use crate::Run;
 
-/// What a message holds outside its thinking.
-pub struct Found {
-    /// Each object, or list of objects. Numbers and booleans are text, and a key that has two values holds a list.
-    pub values: Vec<serde_json::Value>,
-    /// What follows the last of them.
-    pub tail: String,
-}
-
-/// `None` if the message, or its last JSON, breaks off.
-pub fn json_in(text: &str) -> Option<Found> {
-    find(text, |_| true)
-}
-
-/// As [`json_in`], without JSON that the model may have copied from the task, the diff or a tool's output.
-pub fn own_json_in(run: &dyn Run, text: &str) -> Option<Found> {
-    let shown = Shown::new(run);
-    find(text, |value| !shown.holds(&value.flattened()))
-}
-
-fn find(text: &str, is_wanted: impl Fn(&Value) -> bool) -> Option<Found> {
-    let message = Message::split(text, |value| is_wanted(value).then(|| converted(value)));
+/// Each object, or list of objects, outside the message's thinking. Numbers and booleans are text, and a key that has
+/// two values holds a list. `None` if the message, or its last JSON, breaks off.
+pub fn json_in(text: &str) -> Option<Vec<serde_json::Value>> {
+    let message = Message::split(text, |value| Some(converted(value)));
     let is_whole = !message.unfinished && message.blocks.last().is_none_or(|block| block.whole);
     let values = message.blocks.into_iter().filter(|block| block.whole).map(|block| block.content).collect();
-    is_whole.then_some(Found { values, tail: message.tail })
+    is_whole.then_some(values)
 }
 
-fn converted(value: &Value) -> serde_json::Value {
+pub(super) fn converted(value: &Value) -> serde_json::Value {
     match value {
         Value::Null => serde_json::Value::Null,
         Value::Text(text) => text.as_str().into(),

@@ -3,11 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::change::Files;
+use super::Setup;
+use crate::change::{Files, Side};
 use crate::finding::Status;
+use crate::model_test::{self, ModelTest};
 use crate::proof::Proof;
 use crate::question::{Answer, Question};
 use crate::run::Start;
+use crate::sandbox::ModelShell;
 use crate::spent::Spent;
 use crate::syntax::SyntaxLog;
 use crate::task::Subject;
@@ -38,6 +41,7 @@ pub struct Facts {
     /// Each trial that a policy has asked for, with its digest. A trial's number is its place here, from 1.
     pub trials: Vec<(String, Trial, TrialResult)>,
     pub questions: Vec<(Question, Answer)>,
+    pub setups: Vec<Setup>,
     pub syntax: SyntaxLog,
     /// The test runners' reports in each of the first steps, which are the guards.
     pub reports: Vec<Vec<Report>>,
@@ -141,6 +145,30 @@ impl Facts {
 
     pub fn answer_to(&self, question: &Question) -> Option<&Answer> {
         self.questions.iter().find(|(asked, _)| asked == question).map(|(_, answer)| answer)
+    }
+
+    /// Whether `tool` is `run_test`, and the run's conversations have it.
+    pub fn is_run_test(&self, tool: &str) -> bool {
+        tool == model_test::TOOL && self.setups.iter().any(|setup| setup.tools.iter().any(|name| name == tool))
+    }
+
+    /// The trial by which `run_test` runs these arguments on one side. The error tells the model what to mend.
+    pub fn test_trial(&self, arguments: &str, side: Side) -> Result<Trial, String> {
+        if !self.is_run_test(model_test::TOOL) {
+            return Err("no policy has set up the tool run_test".into());
+        }
+        let files = self.files.as_deref().filter(|_| self.start.model_shell != Some(ModelShell::Withheld));
+        let files = files.ok_or("this machine cannot confine commands, so no test of a model can run")?;
+        ModelTest::parse(arguments)?.trial(files, side)
+    }
+
+    /// A step of `run_test` stands for its trial on the judged tree, since its command alone lacks the files.
+    pub fn step_proof(&self, place: u32) -> Option<Proof> {
+        let step = self.steps.get(place as usize)?;
+        if !self.is_run_test(&step.call.tool) {
+            return step.proof();
+        }
+        self.trial_proof(self.result_of(&self.test_trial(&step.call.arguments, Side::Snapshot).ok()?)?.0)
     }
 
     pub fn trial_proof(&self, number: u32) -> Option<Proof> {

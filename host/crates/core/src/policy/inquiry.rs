@@ -12,6 +12,8 @@ use crate::trial::Trial;
 
 /// Trials in one run, and likewise questions.
 const MAX_REQUESTS: usize = 500;
+const MAX_SETUPS: usize = 32;
+const MAX_BRIEFING_BYTES: usize = 32 << 10;
 const MAX_MEMO_BYTES: usize = 16 << 10;
 /// Times that one criterion may be sent back.
 const MAX_SEND_BACKS: u32 = 2;
@@ -28,7 +30,16 @@ pub enum Action {
     Run(Trial),
     Ask(Question),
     SendBack(SendBack),
+    SetUp(Setup),
     Done(Conclusion),
+}
+
+/// What a policy adds to each of the run's conversations.
+pub struct Setup {
+    /// The names of further tools. One that this host lacks is ignored.
+    pub tools: Vec<String>,
+    /// Follows the diff in the first message.
+    pub briefing: String,
 }
 
 pub struct SendBack {
@@ -108,6 +119,12 @@ impl Action {
                 ensure!(!criteria.is_empty(), "it sent no criterion back");
                 criteria.iter().try_for_each(|&number| check_send_back(number, policy, facts))
             }
+            Self::SetUp(Setup { briefing, .. }) => {
+                ensure!(stage == Stage::BeforeModel, "it set up the conversation after the model");
+                ensure!(facts.setups.len() < MAX_SETUPS, "it set up the conversation more than {MAX_SETUPS} times");
+                ensure!(briefing.len() <= MAX_BRIEFING_BYTES, "its briefing is over {} KiB", MAX_BRIEFING_BYTES >> 10);
+                Ok(())
+            }
             Self::Done(_) => Ok(()),
         }
     }
@@ -154,10 +171,7 @@ impl Conclusion {
 fn look_up(proofs: &[ProofRef], facts: &Facts) -> Result<Vec<Proof>> {
     let proof = |reference: &ProofRef| match *reference {
         ProofRef::Trial(number) => facts.trial_proof(number).with_context(|| format!("there is no trial {number}")),
-        ProofRef::Step(place) => {
-            let step = facts.steps.get(place as usize);
-            step.and_then(|step| step.proof()).with_context(|| format!("step {place} ran no command"))
-        }
+        ProofRef::Step(place) => facts.step_proof(place).with_context(|| format!("step {place} ran no command")),
     };
     proofs.iter().map(proof).collect::<Result<_>>().context("it named a proof that does not exist")
 }

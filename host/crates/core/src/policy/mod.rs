@@ -14,7 +14,9 @@ mod stack;
 pub use answers::*;
 pub use combined::{Finding, Plan, Reading, Route, Ruling, TurnDecision};
 pub use facts::{Call, Claim, CreatedFile, Facts, Origin, Remark, SharedFacts, Standing, Step, StepState};
-pub use inquiry::{Action, Conclusion, ConversationOptions, GradedFinding, ProofRef, RuleAnswer, SendBack, Stage};
+pub use inquiry::{
+    Action, Conclusion, ConversationOptions, GradedFinding, ProofRef, RuleAnswer, SendBack, Setup, Stage,
+};
 pub use instance::{Component, Description, Instance, Policy, Trace};
 pub use member::{Arm, Member, PolicyRef, Settings};
 pub use role::Role;

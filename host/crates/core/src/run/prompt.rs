@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Start;
 use crate::check::{Check, CheckState};
-use crate::policy::{Claim, Step};
+use crate::policy::{Claim, Setup, Step};
 use crate::task::Subject;
 use crate::text;
 use crate::tool::{ToolResult, ToolState};
@@ -91,6 +91,13 @@ pub fn briefing(checks: &[Check], diff: &str, tokens: u64) -> String {
         budget if diff.len() <= budget + budget / 4 => message + diff,
         budget => message + &shortened(diff, budget),
     }
+}
+
+/// What the policies add to the briefing, each text once.
+pub fn additions(setups: &[Setup]) -> String {
+    let mut texts: Vec<&str> = setups.iter().map(|setup| setup.briefing.trim()).filter(|it| !it.is_empty()).collect();
+    texts.dedup();
+    texts.iter().flat_map(|text| ["\n", text, "\n"]).collect()
 }
 
 /// Cuts the longest files of an excerpt first, so that one large file cannot crowd out the rest.

@@ -82,7 +82,7 @@ impl<'a> RecordedEvents<'a> {
                 let next = self.events.pop_front().ok_or(PAST_THE_END)?;
                 match (request, &next.event) {
                     (_, Event::Halted(_)) | (Request::Open, Event::Opened(_)) => {}
-                    (Request::Tool(_) | Request::Refuse(_), Event::Answered(answer)) => {
+                    (Request::Tool(_) | Request::Refuse(_) | Request::Answer(_), Event::Answered(answer)) => {
                         self.same_call(request, answer)?
                     }
                     _ => return Err(PAST_THE_END.into()),
@@ -138,7 +138,9 @@ impl<'a> RecordedEvents<'a> {
             (Request::Refuse(message), refused) if !refused || self.redactor.text(message) != recorded.output => {
                 Err(format!("it would have refused a tool call: {}", text::one_line(message)))
             }
-            (Request::Tool(_), true) => Err("it would have run a tool call that the recorded run refused".into()),
+            (Request::Tool(_) | Request::Answer(_), true) => {
+                Err("it would have run a tool call that the recorded run refused".into())
+            }
             _ => Ok(()),
         }
     }

@@ -2,11 +2,16 @@
 
 use crate::check::{Check, CheckState};
 use crate::model;
+use crate::model_test::ModelTest;
 use crate::policy::{Call, Claim, Facts, Origin, Step, StepState};
 use crate::tool::{ToolCall, ToolResult, ToolState};
 
-pub fn call(call: &model::Call, parsed: &Result<ToolCall, String>) -> Call {
-    let command = if let Ok(ToolCall::Run { command }) = parsed { Some(command.clone()) } else { None };
+pub fn call(facts: &Facts, call: &model::Call, parsed: &Result<ToolCall, String>) -> Call {
+    let command = match parsed {
+        _ if facts.is_run_test(&call.name) => ModelTest::parse(&call.arguments).ok().map(|test| test.command),
+        Ok(ToolCall::Run { command }) => Some(command.clone()),
+        _ => None,
+    };
     Call { tool: call.name.clone(), arguments: call.arguments.clone(), command }
 }
 
@@ -54,7 +59,8 @@ pub fn of_guard(check: &Check) -> Step {
 /// Adds an answered call of the model, and the finding that it records, if any.
 pub fn add_call(facts: &mut Facts, asked: &model::Call, answer: &ToolResult, turn: u32) {
     let parsed = ToolCall::parse(asked, facts.criteria().len());
-    facts.steps.push(step(Origin::Model, turn, call(asked, &parsed), answer));
+    let call = call(facts, asked, &parsed);
+    facts.steps.push(step(Origin::Model, turn, call, answer));
     if let (Ok(ToolCall::Record { criterion, status, detail }), ToolState::Done) = (parsed, answer.state) {
         facts.claims.push(Claim { criterion, status, detail, turn });
     }

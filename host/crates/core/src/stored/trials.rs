@@ -24,6 +24,7 @@ stored_struct!(Trial {
     "timeout_ms" => timeout_ms: Option<u64>,
     "repeat" => repeat: u32,
     "reusable" => reusable: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")] "by_model" => by_model: bool,
 });
 
 stored_struct!(Edit {

@@ -1,10 +1,11 @@
 //! What to do after a run that did not pass.
 
-use gitreins_core::change::Source;
+use gitreins_core::change::{Side, Source};
 use gitreins_core::check::CheckState;
 use gitreins_core::finding::RuleState;
 use gitreins_core::finding::{Outcome, Status};
 use gitreins_core::policy::Note;
+use gitreins_core::proof::Proof;
 use gitreins_core::run::{Decision, Start};
 use gitreins_core::stop::Stop;
 use gitreins_core::{redact, text};
@@ -35,7 +36,13 @@ fn mend(decision: &Decision) -> String {
     let remedy =
         decision.rules.iter().filter(|rule| rule.state == RuleState::Failed).find_map(|rule| rule.remedy.as_ref());
     let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
-    format!("Change the work so that it meets {}, then judge again.{remedy}", text::some_of(&failed))
+    let failures = decision.items.iter().filter(|item| item.status == Status::Fail);
+    let is_a_failing_test =
+        |proof: &Proof| proof.what.by_model && proof.what.side == Side::Snapshot && proof.exit_code != Some(0);
+    let has_a_test = failures.flat_map(|item| &item.proofs).any(is_a_failing_test);
+    let tests =
+        if has_a_test { " `show --tests RUN` writes out the reviewer's tests, which will run again." } else { "" };
+    format!("Change the work so that it meets {}, then judge again.{remedy}{tests}", text::some_of(&failed))
 }
 
 fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
@@ -52,7 +59,7 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
             start.trees.tree
         ),
         Stop::UNCERTAIN_TREE => {
-            "Set the other edits aside with `git stash`, or use the sandbox, then judge again.".into()
+            "Stash the edits that are not being judged with `git stash`, or use the sandbox, then judge again.".into()
         }
         Stop::DOUBT => (decision.doubt().and_then(|doubt| doubt.remedy.clone()))
             .unwrap_or_else(|| "Read that rule's detail, mend its cause, then judge again.".into()),
@@ -64,7 +71,9 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
             "Undo that edit or put it in the base, then judge again. A flag can lower a cap for one run.".into()
         }
         Stop::POLICY_FAULT => "Mend or replace that policy, then judge again.".into(),
-        Stop::HOST_ERROR | Stop::SNAPSHOT_UNREADABLE => "Mend that on this machine, then judge again.".into(),
+        Stop::HOST_ERROR | Stop::SNAPSHOT_UNREADABLE => {
+            "Fix the cause of that error on this machine, then judge again.".into()
+        }
         "provider_auth" | "provider_quota" | "unknown_cost" => {
             "Mend that setting, then judge again; `doctor` checks the endpoint.".into()
         }
@@ -79,10 +88,15 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
         }
         Stop::NOTHING_CHECKED => "Set guards.test_command in .gitreins/config.yaml, then judge again.".into(),
         "check_not_run" => "Make that check run to its end, or switch it off in the config.".into(),
+        "unreadable_reply" | "unsupported_evidence" => {
+            "The model's reply is at fault, not the work. Judge again or use a stronger model; `show` has the reply."
+                .into()
+        }
         _ if decision.stopped_by_budget => format!("More budget would not help. {}", rewrite(decision, notes)),
         _ if decision.spent.turns == 0 => {
             "See the unverified criterion's detail, mend its cause, then judge again.".into()
         }
+        _ if notes.is_empty() => "Read the transcript with `show`, then judge again or use a stronger model.".into(),
         _ => format!(
             "Read the transcript with `show`, then judge again or use a stronger model. {}",
             rewrite(decision, notes)

@@ -148,6 +148,7 @@ impl<'a> Driver<'a> {
             Request::Turn(setup) => self.turn(setup).await?,
             Request::Tool(Ok(call)) => Event::Answered(self.tool(call).await?),
             Request::Tool(Err(mistake)) => Event::Answered(ToolResult::new(ToolState::Error, mistake)),
+            Request::Answer(answer) => Event::Answered(answer),
             Request::Refuse(message) => Event::Answered(ToolResult::new(ToolState::Refused, message)),
             Request::Close | Request::Done => unreachable!("`drive` handles the last two requests"),
         })

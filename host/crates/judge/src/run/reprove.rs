@@ -103,7 +103,7 @@ fn without_results(recording: &Recording, opening: &Opening) -> Recording {
     fresh
 }
 
-/// A proof holds if it succeeds where it succeeded, and does not where it did not.
+/// A proof holds if it succeeds where it succeeded, and fails where it failed. A timeout or a missing tool is neither.
 fn require_same_ending(proof: &Proof, rerun: &Noting, recording: &Recording) -> Result<()> {
     let endings = if proof.number.is_some() {
         let result = rerun.trial(&proof.what)?;
@@ -113,7 +113,8 @@ fn require_same_ending(proof: &Proof, rerun: &Noting, recording: &Recording) -> 
     } else {
         command_endings(&proof.what.command, rerun, recording)?
     };
-    let holds = endings.iter().any(|now| (*now == Some(0)) == (proof.exit_code == Some(0)));
+    let kind = |code: Option<i32>| code.map(|code| (code == 0, matches!(code, 126 | 127)));
+    let holds = proof.exit_code.is_none() || endings.iter().any(|now| kind(*now) == kind(proof.exit_code));
     ensure!(holds, "{proof}, but now it {}", proof::ending(endings.last().copied().flatten()));
     Ok(())
 }

@@ -30,13 +30,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use gitreins_core::redact::Redactor;
-use gitreins_core::sandbox::{Enforced, Files};
+use gitreins_core::sandbox::{Enforced, Files, ModelShell};
+use gitreins_core::text;
 use gitreins_core::trial::{MAX_OUTPUT_BYTES, Method, Trial, TrialResult, TrialState};
 use gitreins_git::{Change, Repo};
 use gitreins_system::scratch::{self, Folder};
 use tokio::sync::{Mutex, watch};
 
 use self::checkout::Checkout;
+use self::model_edits::Watch;
 pub use self::model_shell::ModelCommands;
 use self::overlay::Ground;
 use self::patch::Patch;
@@ -104,14 +106,9 @@ impl Trials {
 
     /// `limit` is the user's limit for one command. A trial that this machine cannot run as asked is a result.
     pub async fn run(&self, trial: &Trial, limit: Duration) -> Result<TrialResult> {
-        self.run_for(Owner::Policy, trial, limit).await
-    }
-
-    /// Like [`run`](Self::run). A trial whose command or files the model wrote is [`Owner::Model`]'s.
-    pub async fn run_for(&self, owner: Owner, trial: &Trial, limit: Duration) -> Result<TrialResult> {
         let _turn = self.turn.lock().await;
         let limit = trial.timeout_ms.map_or(limit, |ms| limit.min(Duration::from_millis(ms)));
-        let result = self.run_either_way(owner, trial, limit).await;
+        let result = self.run_either_way(trial, limit).await;
         if *self.interrupted.borrow() {
             return Ok(TrialResult::not_run(TrialState::Stopped, "the run ended first"));
         }
@@ -120,22 +117,26 @@ impl Trials {
         }))
     }
 
-    async fn run_either_way(&self, owner: Owner, trial: &Trial, limit: Duration) -> Result<TrialResult> {
+    async fn run_either_way(&self, trial: &Trial, limit: Duration) -> Result<TrialResult> {
         trial.check()?;
+        ensure!(
+            !trial.by_model || self.isolation.model_shell(&self.redactor)? != ModelShell::Withheld,
+            "this machine cannot confine a command that a model wrote"
+        );
         self.enforced(trial)?;
         let (sides, choice) = (self.sides()?, Choice::from_environment()?);
         // No overlay can show another commit of a submodule.
         if choice == Choice::Overlay
             || (choice == Choice::Auto && !self.must_copy.get() && !sides.differ_in_submodules()?)
         {
-            let tried = self.by_overlay(owner, trial, limit).await;
+            let tried = self.by_overlay(trial, limit).await;
             if let Some(result) = choice.try_overlay(|| tried)? {
                 self.has_used_an_overlay.set(true);
                 return Ok(result);
             }
         }
         let tree = self.copy_in(&sides.folder.path().join("copy"), trial)?;
-        let result = self.execute(owner, trial, tree, limit).await?;
+        let result = self.execute(trial, tree, limit).await?;
         self.must_copy.set(true);
         // What passed in an overlay is no control for a copy.
         Ok(TrialResult { certain: result.certain && !self.has_used_an_overlay.get(), ..result })
@@ -153,10 +154,10 @@ impl Trials {
         cached(&self.enforced[usize::from(trial.network)], || isolation.resolve(&self.redactor))
     }
 
-    async fn by_overlay(&self, owner: Owner, trial: &Trial, limit: Duration) -> Result<TrialResult> {
+    async fn by_overlay(&self, trial: &Trial, limit: Duration) -> Result<TrialResult> {
         let sides = self.sides()?;
         let (home, began) = (sides.folder.path().join("overlay"), scratch::now(sides.folder.path())?);
-        let result = self.execute(owner, trial, self.ground.prepare(trial, sides, &home)?, limit).await?;
+        let result = self.execute(trial, self.ground.prepare(trial, sides, &home)?, limit).await?;
         require_no_copy(&home, result.exit_code, &result.output)?;
         Ok(TrialResult { certain: result.certain && !self.ground.has_changed(trial.side, sides, began)?, ..result })
     }
@@ -185,9 +186,12 @@ impl Trials {
     }
 
     /// An error means that the command did not start.
-    async fn execute(&self, owner: Owner, trial: &Trial, tree: PreparedTree, limit: Duration) -> Result<TrialResult> {
+    async fn execute(&self, trial: &Trial, tree: PreparedTree, limit: Duration) -> Result<TrialResult> {
         let (mut interruption, enforced, method) = (self.interrupted.subscribe(), self.enforced(trial)?, tree.method);
-        let (spare, mut site) = (self.sides()?.folder.path(), Site { owner, ..tree.site });
+        let owner = if trial.by_model { Owner::Model } else { Owner::Policy };
+        let mut watch = trial.by_model.then(|| Watch::begin(self.sides()?, &tree)).transpose()?;
+        let watched = watch.as_ref().map(Watch::folders).unwrap_or_default();
+        let (spare, mut site) = (self.sides()?.folder.path(), Site { owner, watched, ..tree.site });
         let (request, globs) = Request::among(&trial.reports)?;
         let hooks = request.map(|request| Hooks::for_trial(spare, &mut site, request)).transpose()?;
         let command = hooks.as_ref().map_or_else(|| Ok(trial.command.clone()), |hooks| hooks.around(&trial.command))?;
@@ -201,6 +205,12 @@ impl Trials {
         };
         let elapsed_ms = began.elapsed().as_millis() as u64;
         shell.close().await;
+        // A model's test that writes the code which it tests shows nothing of the judged tree.
+        let edits = watch.as_mut().map(|watch| watch.edits_by("", &ran.removed)).transpose()?;
+        if let Some(paths) = edits.map(|edits| edits.changed).filter(|paths| !paths.is_empty()) {
+            let why = format!("the command changed {}, so its result is no evidence", text::some_of(&paths));
+            return Ok(TrialResult::not_run(TrialState::Unavailable, self.redactor.text(&why)));
+        }
         let written: Vec<&Path> = tree.written.iter().map(|(_, folder)| &**folder).collect();
         let of_tests = hooks.map(|hooks| hooks.collect(&mut ran, &written, &self.redactor)).unwrap_or_default();
         let state = if ran.exit_code.is_some() { TrialState::Done } else { TrialState::TimedOut };

@@ -17,7 +17,8 @@ const PROOF_BYTES: usize = 4 << 10;
 fn earlier_finding(item: &Item) -> wit::EarlierFinding {
     let Item { criterion, status, detail, policy, grade, proofs, memo } = item.clone();
     let proof = |proof: Proof| wit::EarlierProof { trial: proof.what.into(), exit_code: proof.exit_code };
-    let proofs = proofs.into_iter().filter(|proof| proof.number.is_some()).map(proof).collect();
+    // A policy that ran a model's trial again as its own would run it unconfined.
+    let proofs = proofs.into_iter().filter(|proof| proof.number.is_some() && !proof.what.by_model).map(proof).collect();
     wit::EarlierFinding { criterion, status: status.into(), detail, grade: grade.map(Into::into), policy, proofs, memo }
 }
 
@@ -51,6 +52,13 @@ fn answer(answer: &Answer) -> wit::Answer {
         Answer::Stopped(why) => ("stopped", why.as_str(), "stop"),
     };
     wit::Answer { state: state.into(), text: text.into(), finish: finish.into() }
+}
+
+impl State {
+    pub fn trial_result(&mut self, trial: &Trial) -> Result<Option<wit::TrialResult>> {
+        let size = |it: &wit::TrialResult| it.output.len() + weight(&it.reports, |report| report.text.len()) as usize;
+        self.known(|facts| facts.result_of(trial).map(trial_result), |result| weight(result.as_slice(), size))
+    }
 }
 
 impl wit::Host for State {
@@ -107,9 +115,7 @@ impl wit::Host for State {
     }
 
     fn result_of(&mut self, trial: wit::Trial) -> Result<Option<wit::TrialResult>> {
-        let trial = Trial::from(trial);
-        let size = |it: &wit::TrialResult| it.output.len() + weight(&it.reports, |report| report.text.len()) as usize;
-        self.known(|facts| facts.result_of(&trial).map(trial_result), |result| weight(result.as_slice(), size))
+        self.trial_result(&trial.into())
     }
 
     fn answer_to(&mut self, question: wit::Question) -> Result<Option<wit::Answer>> {

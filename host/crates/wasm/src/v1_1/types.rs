@@ -25,7 +25,7 @@ impl From<wit::Trial> for Trial {
         };
         let wit::Trial { purpose, command, side, edits, network, reports, timeout_ms, repeat, reusable } = trial;
         let (side, edits) = (side.into(), edits.into_iter().map(edit).collect());
-        Self { purpose, command, side, edits, network, reports, timeout_ms, repeat, reusable }
+        Self { purpose, command, side, edits, network, reports, timeout_ms, repeat, reusable, by_model: false }
     }
 }
 
@@ -44,7 +44,8 @@ impl From<Trial> for wit::Trial {
             };
             wit::Edit { path, content }
         };
-        let Trial { purpose, command, side, edits, network, reports, timeout_ms, repeat, reusable } = trial;
+        let Trial { purpose, command, side, edits, network, reports, timeout_ms, repeat, reusable, by_model: _ } =
+            trial;
         let (side, edits) = (side.into(), edits.into_iter().map(edit).collect());
         Self { purpose, command, side, edits, network, reports, timeout_ms, repeat, reusable }
     }

@@ -1,5 +1,6 @@
 //! The adapter for what `gitreins:policy@1.2.0` adds: queries on source files, and its own inquiry role.
 
+mod model_tests;
 mod syntax;
 mod test_reports;
 
@@ -20,7 +21,8 @@ mod generated {
     });
 }
 
-use gitreins_core::policy::{Action, Stage};
+use gitreins_core::policy::{Action, Setup, Stage};
+use gitreins_core::trial::Trial;
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime::{Result, Store};
 
@@ -30,10 +32,11 @@ use crate::state::State;
 use crate::v1_1::types;
 
 pub const INQUIRY: &str = "inquiry@1.2.0";
-pub const INTERFACES: [&str; 3] = ["test-reports@1.2.0", "syntax@1.2.0", INQUIRY];
+pub const INTERFACES: [&str; 4] = ["model-tests@1.2.0", "test-reports@1.2.0", "syntax@1.2.0", INQUIRY];
 
 pub fn add_imports(linker: &mut Linker<State>) -> Result<()> {
     imports::test_reports::add_to_linker::<State, HasSelf<State>>(linker, |state| state)?;
+    imports::model_tests::add_to_linker::<State, HasSelf<State>>(linker, |state| state)?;
     imports::syntax::add_to_linker::<State, HasSelf<State>>(linker, |state| state)
 }
 
@@ -45,6 +48,8 @@ pub fn next(guest: &inquiry::Guest, store: &mut Store<State>, stage: Stage) -> R
     };
     Ok(match action? {
         inquiry::Action::Run(trial) => Action::Run(trial.into()),
+        inquiry::Action::RunConfined(trial) => Action::Run(Trial::from(trial).confined()),
+        inquiry::Action::SetUp(inquiry::Setup { tools, briefing }) => Action::SetUp(Setup { tools, briefing }),
         inquiry::Action::Ask(question) => Action::Ask(types::question(question)?),
         inquiry::Action::SendBack(send_back) => Action::SendBack(types::send_back(send_back)?),
         inquiry::Action::Done(conclusion) => Action::Done(types::conclusion(conclusion)?),

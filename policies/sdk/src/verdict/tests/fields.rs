@@ -3,7 +3,8 @@
 use super::{FakeRun, StandardVerdict, converse, judged, reply};
 
 fn greeting() -> FakeRun {
-    FakeRun::new(&["greet logs a warning when the name is nil"])
+    let run = FakeRun::new(&["greet logs a warning when the name is nil"]);
+    run.written("a.rb", "def greet(x)\n  puts name\n  warn(x)\nend\n").written("a.js", "warn(`x`)\n")
 }
 
 fn item(fields: &str) -> String {
@@ -14,9 +15,9 @@ fn item(fields: &str) -> String {
 fn the_file_and_the_quote_join_the_detail() {
     for (fields, detail) in [
         (r#""file":"a.rb:3","quote":"warn(x)","detail":"It warns.""#, "It warns; a.rb:3: `warn(x)`"),
-        (r#""file":"a.rb","quote":"`warn(x)`","detail":"""#, "a.rb: `warn(x)`"),
-        (r#""file":"a.js","quote":"warn(`x`)","detail":"""#, "a.js: ```` warn(`x`) ````"),
-        (r#""file":"a.rb","quote":"n/a","detail":"It warns.""#, "It warns; a.rb"),
+        (r#""file":"a.rb","quote":"`warn(x)`","detail":"""#, "a.rb:3: `warn(x)`"),
+        (r#""file":"a.js","quote":"warn(`x`)","detail":"""#, "a.js:1: ```` warn(`x`) ````"),
+        (r#""file":"a.rb","quote":"n/a","detail":"It warns.""#, "It warns."),
         (r#""file":"","quote":null,"detail":"`rake` exits 0.""#, "`rake` exits 0."),
     ] {
         let ruling = converse(&mut StandardVerdict::default(), &greeting(), &[reply(&item(fields))]);

@@ -64,6 +64,7 @@ impl Machine {
             let state = match ToolCall::parse(&call, self.task.criteria.len()) {
                 Ok(ToolCall::Record { .. }) => ToolState::Done,
                 Ok(ToolCall::Run { .. }) => ToolState::TimedOut,
+                Err(_) if self.facts.borrow().is_run_test(&call.name) => ToolState::TimedOut,
                 Err(_) if call.name == "record_finding" => ToolState::Error,
                 _ => continue,
             };

@@ -43,6 +43,7 @@ impl Machine {
                 Some(Action::Run(trial)) => self.request_unless_halted(Request::Trial(trial)),
                 Some(Action::Ask(question)) => self.put(question)?,
                 Some(Action::SendBack(send_back)) => self.send_back(send_back)?,
+                Some(Action::SetUp(setup)) => self.facts.borrow_mut().setups.push(setup),
                 Some(Action::Done(conclusion)) => self.conclude(stage, conclusion)?,
                 None => self.end_stage(stage)?,
             }
@@ -78,6 +79,10 @@ impl Machine {
         self.decision.trials += u32::from(result.method.is_some() && !result.reused);
         self.decision.inquiry_cut_short |= result.state == TrialState::Stopped;
         self.facts.borrow_mut().trials.push((trial.sha256(), trial, result.clone()));
+        if self.conversation.is_open {
+            self.request = self.test_request().unwrap_or_else(|mistake| Request::Tool(Err(mistake)));
+            return Ok(());
+        }
         self.inquire()
     }
 

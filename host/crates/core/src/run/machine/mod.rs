@@ -32,7 +32,7 @@ use crate::spent::Spent;
 use crate::stop::Stop;
 use crate::syntax::{SyntaxAnswers, SyntaxLog};
 use crate::task::Subject;
-use crate::tool::ToolCall;
+use crate::tool::{ToolCall, ToolResult};
 use crate::trial::Trial;
 
 /// What the machine needs next. [`Event::Halted`] answers any but the last two.
@@ -55,6 +55,8 @@ pub enum Request {
     Tool(Result<ToolCall, String>),
     /// Answer a tool call with a budget policy's refusal.
     Refuse(String),
+    /// Answer a call of `run_test` with what its trials gave.
+    Answer(ToolResult),
     /// Run the later steps, end all commands and audit the tree.
     Close,
     Done,
@@ -195,7 +197,9 @@ impl Machine {
             }
             (Request::Turn(_), Event::Replied { reply, .. }) => self.replied(reply),
             (Request::Turn(setup), Event::Overflowed { window }) => self.overflowed(setup, *window),
-            (Request::Tool(_) | Request::Refuse(_), Event::Answered(answer)) => self.answered(answer),
+            (Request::Tool(_) | Request::Refuse(_) | Request::Answer(_), Event::Answered(answer)) => {
+                self.answered(answer)
+            }
             (Request::Close, Event::Closed(closing)) => {
                 self.closed(closing);
                 Ok(())

@@ -6,7 +6,9 @@ use std::mem;
 use serde_json::Value;
 
 use super::{Machine, Request};
+use crate::change::Side;
 use crate::model::{Call, DEFAULT_MODEL, Reply, ToolSpec};
+use crate::model_test::{self, ModelTest};
 use crate::policy::{CallDecision, ConversationOptions, Reading, Remark, Ruling, Stage};
 use crate::run::conversation::Conversation;
 use crate::run::{TurnSetup, prompt, steps};
@@ -62,6 +64,7 @@ impl Machine {
             first_step: facts.steps.len(),
             ..ConversationState::default()
         };
+        self.conversation.tools.extend(facts.is_run_test(model_test::TOOL).then(model_test::spec));
         if facts.start.model_shell == Some(ModelShell::Withheld) {
             self.conversation.tools.retain(|tool| !tool.name.starts_with("run_"));
         }
@@ -89,6 +92,7 @@ impl Machine {
         let (facts, conversation) = (self.facts.borrow(), &self.conversation);
         let tokens = facts.start.caps.max_prompt_tokens;
         let mut briefing = prompt::briefing(&self.opening.checks, &facts.start.diff, tokens)
+            + &prompt::additions(&facts.setups)
             + &prompt::claim(facts.start.claim.as_deref())
             + &prompt::question(&self.task, &facts.open, conversation.schema.is_some());
         if conversation.has_a_reply {
@@ -147,6 +151,10 @@ impl Machine {
         if !reply.calls.is_empty() {
             self.facts.borrow_mut().asides.extend((!remark.text.trim().is_empty()).then_some(remark));
             conversation.calls = reply.calls.iter().cloned().collect();
+            // A test runs as the journal holds it, so that a replay and a later run ask for the same trials.
+            for call in conversation.calls.iter_mut().filter(|call| self.facts.borrow().is_run_test(&call.name)) {
+                call.arguments = self.redactor.text(&call.arguments).into_owned();
+            }
             return self.next_call();
         }
         self.facts.borrow_mut().final_messages.push(remark);
@@ -171,12 +179,32 @@ impl Machine {
         self.before_asking()?;
         let Some(call) = self.conversation.calls.front() else { return self.next_turn() };
         let parsed = ToolCall::parse(call, self.task.criteria.len());
-        self.request = match self.stack.before_call(&steps::call(call, &parsed))? {
+        let asked = steps::call(&self.facts.borrow(), call, &parsed);
+        self.request = match self.stack.before_call(&asked)? {
+            CallDecision::Proceed if self.facts.borrow().is_run_test(&asked.tool) => {
+                self.test_request().unwrap_or_else(|mistake| Request::Tool(Err(mistake)))
+            }
             CallDecision::Proceed => Request::Tool(parsed),
             CallDecision::Refuse(message) => Request::Refuse(message),
             CallDecision::Stop(stop) => return Err(self.by_budget(stop)),
         };
         Ok(())
+    }
+
+    /// For the waiting call of `run_test`: the first of its trials that has not run, or else its answer.
+    pub(super) fn test_request(&self) -> Result<Request, String> {
+        let facts = self.facts.borrow();
+        let arguments = self.conversation.calls.front().map_or("", |call| &call.arguments);
+        if facts.steps.iter().filter(|step| step.call.tool == model_test::TOOL).count() >= model_test::MAX_PER_RUN {
+            return Err(format!("a run may try {} tests at most; give your verdict", model_test::MAX_PER_RUN));
+        }
+        let mut results = Vec::new();
+        for side in [Side::Snapshot, Side::Base] {
+            let trial = facts.test_trial(arguments, side)?;
+            let Some((_, result)) = facts.result_of(&trial) else { return Ok(Request::Trial(trial)) };
+            results.push(result);
+        }
+        Ok(Request::Answer(ModelTest::parse(arguments)?.result(results[0], results[1])))
     }
 
     pub(super) fn answered(&mut self, answer: &ToolResult) -> Result<(), Stop> {

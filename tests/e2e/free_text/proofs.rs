@@ -1,0 +1,83 @@
+//! What a model's test shows, and what it does not.
+
+use super::*;
+
+/// Under `proven`, the model gives this test twice: once more after the criterion is sent back.
+#[track_caller]
+fn proves_nothing(world: &World, test: Value, about: &'static str, why: &str) {
+    let pass = || rests_on_it_about("PASS", about);
+    judge(world, PROVEN, [tries(test.clone()), pass(), tries(test), pass()]).exits(3).says(why);
+}
+
+#[test]
+fn a_test_that_holds_on_both_trees_proves_nothing_new() {
+    let world = only_five();
+    proves_nothing(&world, expecting(2000, "2 kB"), "new behaviour", "holds on the base too");
+    judge(&world, &[], [tries(expecting(2000, "2 kB")), rests_on_it("PASS")]).exits(0);
+    assert_eq!(graded(&world).0, "cited");
+}
+
+#[test]
+fn a_search_of_the_source_proves_nothing() {
+    proves_nothing(
+        &only_five(),
+        json!({"cmd": "grep -q 'n == 5' units.py"}),
+        "new behaviour",
+        "does not run that code",
+    );
+}
+
+#[test]
+fn kept_behaviour_is_proved_by_a_test_that_runs_the_changed_code() {
+    let world = units(&BUG.replace("1000", "10 ** 3"));
+    world.set_criteria(&["size still shows kilobytes"]);
+    let counts = || test_of("self.assertEqual(units.count(2), '2 items')");
+    proves_nothing(&world, counts(), "kept behaviour", "does not run that code");
+    judge(&world, PROVEN, [tries(expecting(2000, "2 kB")), rests_on_it_about("PASS", "kept behaviour")]).exits(0);
+    assert_eq!(graded(&world), ("proved".into(), vec![true, true, false]));
+
+    world.set_criteria(&["count still shows items"]);
+    judge(&world, PROVEN, [tries(counts()), rests_on_it_about("PASS", "kept behaviour")]).exits(0);
+}
+
+#[test]
+fn proven_takes_a_quote_only_for_a_criterion_about_text() {
+    let world = fixed();
+    let pass = || answers(item("PASS", definition()));
+    judge(&world, PROVEN, [pass(), pass(), pass()]).exits(3).says("needs a test");
+    judge(&world, &["--policy", "proven", "--set", "proven.checks=false"], [pass()]).exits(0);
+    assert!(!world.model.request(0).mentions("run_test"));
+
+    let mut text = item("PASS", definition());
+    text["about"] = "text".into();
+    let flags = ["--policy", "proven", "--set", "proven.lowest_grade=proved", "--set", "proven.retries=0"];
+    judge(&world, &flags, [answers(text.clone())]).exits(3);
+    judge(&world, PROVEN, [answers(text)]).exits(0);
+    assert_eq!(graded(&world).0, "cited");
+}
+
+#[test]
+fn a_pass_cannot_rest_on_a_failing_test_or_ignore_it() {
+    let world = only_five();
+    let once = ["--set", "standard.retries=0"];
+    judge(&world, &once, [tries(seven_bytes()), rests_on_it("PASS")]).exits(3).says("'0 kB' != '7 B'");
+    judge(&world, &once, [tries(seven_bytes()), answers(item("PASS", definition()))]).exits(3).says("none holds");
+}
+
+#[test]
+fn a_test_that_breaks_in_its_set_up_fails_nobody() {
+    let world = fixed();
+    for body in ["import no_such_module", "assert units.size(7 == '7 B'"] {
+        let script = [tries(test_of(body)), rests_on_it("FAIL")];
+        judge(&world, &["--set", "standard.retries=0"], script).exits(3).says("broke in its own set-up");
+    }
+    let broken = tries(test_of("import no_such_module"));
+    judge(&world, &[], [broken, rests_on_it("FAIL"), tries(seven_bytes()), rests_on_it("PASS")]).exits(0);
+}
+
+#[test]
+fn a_function_that_was_asked_for_and_is_missing_fails_the_work() {
+    let world = fixed();
+    world.set_criteria(&["double doubles a number"]);
+    judge(&world, &[], [tries(test_of("self.assertEqual(units.double(2), 4)")), rests_on_it("FAIL")]).exits(1);
+}

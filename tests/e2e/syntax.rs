@@ -57,8 +57,8 @@ fn each_grammar_reads_a_file_of_either_tree() {
 fn a_bad_query_or_one_past_a_limit_gets_an_error_that_names_the_cause() {
     let world = World::new();
     let of_size = |bytes: usize| format!("#{}\n", "x".repeat(bytes - 2));
-    world.write("largest.py", of_size(4 << 20));
-    world.write("large.py", of_size((4 << 20) + 1));
+    world.write("largest.py", of_size(1 << 20));
+    world.write("large.py", of_size((1 << 20) + 1));
     world.write("many.py", format!("[{}]\n", "1,".repeat(100_001)));
     world.write("deep.py", format!("{}x{}\n", "(".repeat(5_000), ")".repeat(5_000)));
     let nested = format!("python src/calc.py :: {}{}", "[".repeat(65), "]".repeat(65));
@@ -70,7 +70,7 @@ fn a_bad_query_or_one_past_a_limit_gets_an_error_that_names_the_cause() {
         ("python src/calc.py :: ((identifier) @x (#contains? @x \"a\"))", "there is no predicate #contains?"),
         (&nested, "nested more than 64 deep"),
         ("python largest.py :: (identifier) @x", "[]"),
-        ("python large.py :: (identifier) @x", "large.py is larger than 4 MiB"),
+        ("python large.py :: (identifier) @x", "large.py is larger than 1 MiB"),
         ("python many.py :: (integer) @x", "more than 100000 captures in many.py"),
         ("python deep.py :: (identifier) @x", "[x=x]"),
     ];
@@ -123,7 +123,8 @@ fn a_resumed_run_keeps_its_answers_and_journals_none_twice() {
     process.signal(Signal::KILL);
     process.finish().exits(137);
 
-    world.judge_with(&["--resume"], [say(verdict(&[("PASS", EVIDENCE[0])]))]).exits(0).says("[name=add name=subtract]");
+    world.judge_with(&["--resume"], [say(verdict(&[("PASS", EVIDENCE[0])]))]).exits(0);
+    assert_eq!(details(&world.stored())[1], "[name=add name=subtract]");
     assert_eq!(journal(&world).matches(r#""names":["name"]"#).count(), 1);
 }
 

@@ -5,6 +5,7 @@
 mod host;
 mod sdk;
 mod streams;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -22,7 +23,7 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 14] = [
+pub const TARGETS: [Target; 15] = [
     Target { name: "challenge", check: host::challenge, folder: "tests/fuzz/samples/challenge" },
     Target { name: "criterion", check: sdk::criterion, folder: "tests/fuzz/samples/criterion" },
     Target { name: "evidence", check: sdk::evidence, folder: "tests/fuzz/samples/evidence" },
@@ -30,6 +31,7 @@ pub const TARGETS: [Target; 14] = [
     Target { name: "hook-settings", check: host::hook_settings, folder: "tests/fuzz/samples/hook-settings" },
     Target { name: "import", check: host::import, folder: "tests/fuzz/samples/import" },
     Target { name: "journal", check: host::journal, folder: "tests/fixtures/release-0.1.0-81ee252/git-folder/runs" },
+    Target { name: "mutants", check: syntax::mutants, folder: "tests/fuzz/samples/mutants" },
     Target { name: "reference", check: host::reference, folder: "tests/fuzz/samples/reference" },
     Target { name: "reply", check: sdk::reply, folder: "tests/fuzz/samples/reply" },
     Target { name: "source", check: sdk::source, folder: "tests/fuzz/samples/source" },

@@ -15,7 +15,8 @@ use tree_sitter::{
 };
 
 // `wit/1.2/policy.wit` states these four.
-const MAX_FILE_BYTES: usize = 4 << 20;
+/// A syntax tree takes 25 to 100 times the memory of its source.
+const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_PATTERN_BYTES: usize = 64 << 10;
 const MAX_CAPTURES: usize = 100_000;
 const MAX_TIME: Duration = Duration::from_secs(10);

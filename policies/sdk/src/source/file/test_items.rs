@@ -44,7 +44,8 @@ impl SourceFile {
             return Some(main.map_or(self.text.len(), |statement| statement.start));
         }
         let test_items = Regions(self.test_items.clone());
-        let kept = self.blocks.iter().filter(|block| !test_items.hold(&block.body));
+        // A block that is never closed may end with a test item.
+        let kept = self.blocks.iter().filter(|block| !test_items.hold(&(block.body.end - 1..block.body.end)));
         let mut ending_so =
             kept.filter(|block| self.slice(&block.header).split_whitespace().last() == headers.last().copied());
         ending_so.find(|block| self.blocks_around(&block.body) == headers).map(|block| block.body.end - 1)

@@ -164,6 +164,7 @@ fn tests_move_to_the_same_block_of_another_file() {
         "impl A { fn g() {} #[cfg(test)] fn old() {} } #[cfg(test)] mod tests { #[test] fn a() {} }"
     );
     assert_eq!(with_tests_of("a.rs", "impl B {}\n", old), None);
+    assert_eq!(with_tests_of("a.rs", "impl A {\n#[cfg(test)] fn new() {}", old), None);
 
     let main = "if __name__ == '__main__':\n    main()\n";
     let moved = with_tests_of(

@@ -2,6 +2,7 @@
 //! that the record names.
 
 mod base;
+mod hidden_edits;
 mod large_files;
 mod lfs;
 mod starts;

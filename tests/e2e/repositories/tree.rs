@@ -109,17 +109,6 @@ fn a_new_ignore_rule_that_hides_a_file_is_warned_of() {
 }
 
 #[test]
-fn a_filter_that_stores_something_else_than_the_disk_holds_is_warned_of() {
-    let world = World::new();
-    world.set_criteria(&["test.sh is unchanged"]);
-    world.write(".git/info/attributes", "test.sh filter=hide\n");
-    world.git(&["config", "filter.hide.clean", "git show HEAD:%f"]);
-    world.judge([]).exits(0).never_says("a git filter");
-    world.write("test.sh", "true\n");
-    world.judge([]).exits(0).says("a git filter stores files otherwise").says(": test.sh");
-}
-
-#[test]
 fn a_partial_clone_fetches_what_it_lacks_in_one_go() {
     let world = World::new();
     (0..30).for_each(|number| world.write(format!("many/{number}.txt"), format!("file {number}\n")));

@@ -10,6 +10,7 @@ use gitreins_system::{environment, parallel};
 
 use super::base::{self, BaseOrigin, Bounds, Heads, named_commit};
 use super::differ::Differ;
+use super::filters::Filtered;
 use super::objects::{TreeEntry, empty_tree};
 use super::on_disk::OnDisk;
 use super::patch::Patch;
@@ -33,6 +34,8 @@ pub struct Change {
     /// Set once a partial clone has been asked for all of the snapshot's files, and the base's.
     fetched: [OnceCell<()>; 2],
     paths: OnceCell<Vec<Changed>>,
+    pub(super) filtered: OnceCell<Filtered>,
+    pub(super) paths_on_disk: OnceCell<Vec<Changed>>,
     positions: OnceCell<HashMap<String, usize>>,
     patch: OnceCell<Patch>,
     /// The index from which a snapshot of the working tree was written.
@@ -40,7 +43,7 @@ pub struct Change {
 }
 
 /// `OnceCell::get_or_try_init`, which is not stable yet.
-fn cached<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(super) fn cached<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),
@@ -59,6 +62,8 @@ impl Change {
             absent_submodules: OnceCell::new(),
             fetched: Default::default(),
             paths: OnceCell::new(),
+            filtered: OnceCell::new(),
+            paths_on_disk: OnceCell::new(),
             positions: OnceCell::new(),
             patch: OnceCell::new(),
             index: Cell::new(None),
@@ -245,7 +250,7 @@ impl Change {
 
 impl Files for Change {
     fn changes(&self) -> Result<&[Changed]> {
-        self.paths()
+        self.paths_on_disk()
     }
 
     fn diff(&self, path: Option<&str>) -> Result<String> {
@@ -261,6 +266,7 @@ impl Files for Change {
     }
 
     fn read(&self, side: Side, path: &str) -> Result<Option<Vec<u8>>> {
-        Self::read(self, side, path)
+        let on_disk = if side == Side::Snapshot { self.unfiltered(path)? } else { None };
+        on_disk.map_or_else(|| Self::read(self, side, path), |bytes| Ok(Some(bytes)))
     }
 }

@@ -14,6 +14,7 @@ mod content_diff;
 mod dialogue;
 mod differ;
 mod disk_copy;
+mod filters;
 mod ignored;
 mod large_files;
 mod lfs;

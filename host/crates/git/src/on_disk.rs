@@ -10,8 +10,7 @@ use anyhow::{Result, ensure};
 use gitreins_core::change::Kind;
 use gitreins_core::text;
 
-use super::lfs::{MAX_POINTER_BYTES, Pointer};
-use super::{Change, TreeEntry, ignored, output_with_input};
+use super::{Change, TreeEntry, ignored};
 
 /// What taking the snapshot showed of the working tree.
 #[derive(Default)]
@@ -44,7 +43,7 @@ impl Change {
         Ok(absent.chain(self.with_another_mode()?).collect())
     }
 
-    fn place(&self, entry: &TreeEntry) -> PathBuf {
+    pub(super) fn place(&self, entry: &TreeEntry) -> PathBuf {
         self.repo().root.join(OsStr::from_bytes(&entry.name))
     }
 
@@ -74,7 +73,8 @@ impl Change {
             let mut modes = self.with_another_mode()?;
             let changed = self.paths()?;
             modes.retain(|path| changed.iter().any(|changed| changed.path == *path));
-            let [pointers, filtered] = self.filtered(on_disk)?;
+            let [pointers, filtered] = [&self.filtered()?.pointers, &self.filtered()?.converted]
+                .map(|files| files.iter().map(TreeEntry::path).collect());
             found.extend([
                 (
                     "a new ignore rule keeps files on disk out of the change, and commands still see them",
@@ -82,34 +82,10 @@ impl Change {
                 ),
                 ("a file is judged with the mode that git would commit, not the one on disk; `git add --chmod=+x` sets it", modes),
                 ("commands see Git LFS pointers in place of files, until `git lfs pull`", pointers),
-                ("a git filter stores files otherwise than they are on disk; commands see the disk, and all else what is stored", filtered),
+                ("a git filter stores files otherwise than they are on disk; commands and sentences see the disk, and the diff shows what is stored", filtered),
             ]);
         }
         found.retain(|(_, paths)| !paths.is_empty());
         Ok(found.iter().map(|(what, paths)| format!("{what}: {}", text::some_of(paths))).collect())
-    }
-
-    /// LFS files that are pointers on disk, and files that another filter has changed on their way into the snapshot.
-    fn filtered(&self, on_disk: &OnDisk) -> Result<[Vec<String>; 2]> {
-        let settings = self.objects.settings();
-        let drivers = settings.each("filter", "clean").chain(settings.each("filter", "process"));
-        let drivers: Vec<&[u8]> = drivers.map(|(name, _)| name.as_bytes()).filter(|name| name != b"lfs").collect();
-        let (mut pointers, mut filtered) = (Vec::new(), Vec::new());
-        if on_disk.mentions_lfs || !drivers.is_empty() {
-            let files = Vec::from_iter(
-                self.objects.files(&self.trees.tree)?.into_iter().filter(|entry| entry.kind() == Kind::File),
-            );
-            let names = Vec::from_iter(files.iter().map(|entry| &entry.name[..])).join(&0);
-            let answer = output_with_input(self.repo().git().args(["check-attr", "-z", "--stdin", "filter"]), &names)?;
-            for (entry, filter) in files.iter().zip(answer.split(|&byte| byte == 0).skip(2).step_by(3)) {
-                let size = || fs::metadata(self.place(entry)).ok().map(|found| found.len());
-                if filter == b"lfs" && size().is_some_and(|size| size <= MAX_POINTER_BYTES) {
-                    pointers.extend(Pointer::parse(&fs::read(self.place(entry))?).map(|_| entry.path()));
-                } else if drivers.contains(&filter) && size().is_some() && self.repo().disk_copy(entry).is_none() {
-                    filtered.push(entry.path());
-                }
-            }
-        }
-        Ok([pointers, filtered])
     }
 }

@@ -42,6 +42,11 @@ impl RuntimeFiles {
         Self { history: history.strip_prefix(&repo.root).ok().map(Path::to_path_buf), folders }
     }
 
+    /// Whether `path`, from the root, lies in the history folder.
+    pub(super) fn is_in_the_history(&self, path: &str) -> bool {
+        self.history.as_ref().is_some_and(|history| Path::new(path).starts_with(history))
+    }
+
     /// Ignore rules, so that git does not walk a long history. The config has refused one whose entries hold
     /// anything but records.
     pub(super) fn exclusions(&self) -> Vec<String> {

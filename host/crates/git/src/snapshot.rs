@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use gitreins_core::text;
 use gitreins_system::scratch::Folder;
 use gitreins_system::{input, parallel};
 
@@ -15,7 +16,7 @@ use super::ignored::IGNORE_FILE;
 use super::objects::path_text;
 use super::on_disk::OnDisk;
 use super::submodules::has_content;
-use super::{LARGE_FILE_BYTES, Repo, RuntimeFiles, line, output, output_with_input};
+use super::{LARGE_FILE_BYTES, Repo, RuntimeFiles, checked, line, output, output_with_input};
 
 /// A snapshot keeps its files in the repository for good, and one this large is there by mistake.
 const MAX_UNTRACKED_BYTES: u64 = 256 << 20;
@@ -33,6 +34,8 @@ struct Survey {
     untracked: Vec<Vec<u8>>,
     /// Marked `assume-unchanged` or `skip-worktree`, which would hide an edit that commands can see.
     hidden: Vec<Vec<u8>>,
+    /// The mode, id, stage and path of each of those.
+    hidden_entries: Vec<Vec<u8>>,
     /// Submodules that are checked out, and other repositories within this one.
     repositories: Vec<Vec<u8>>,
     on_disk: OnDisk,
@@ -78,10 +81,11 @@ impl ScratchIndex {
         }
         let (survey, added) = parallel::both(
             || self.survey(self.others(runtime).env("GIT_INDEX_FILE", earlier)),
-            || output(self.git().args(["add", "--update"])),
+            || Self::walk(self.git().args(["add", "--update"])),
         );
-        let Survey { untracked, hidden, repositories, on_disk } = survey?;
+        let Survey { untracked, hidden, hidden_entries, repositories, mut on_disk } = survey?;
         added?;
+        on_disk.unlisted_ignore_files.retain(|file| !runtime.is_in_the_history(file));
         let (mut large, mut others) = (Vec::new(), Vec::new());
         for path in untracked {
             let size = fs::symlink_metadata(self.on_disk(&path)).map_or(0, |file| file.len());
@@ -95,7 +99,7 @@ impl ScratchIndex {
             if is_large { large.push(path) } else { others.push(path) }
         }
         self.refuse_edits_within(&repositories)?;
-        self.reveal(&hidden)?;
+        self.reveal(&hidden_entries)?;
         self.update(&["--add", "--remove", "--replace"], &[hidden, repositories, others].concat())?;
         self.add_unconverted(&large)?;
         Ok(on_disk)
@@ -105,9 +109,28 @@ impl ScratchIndex {
         self.repo.root.join(OsStr::from_bytes(path))
     }
 
+    /// Runs a git command that looks at the working tree. Git only warns of what it cannot read, and takes it for unchanged.
+    fn walk(git: &mut Command) -> Result<Vec<u8>> {
+        let ended = git.output();
+        let warnings =
+            ended.as_ref().map(|ended| String::from_utf8_lossy(&ended.stderr).into_owned()).unwrap_or_default();
+        let denied = warnings.lines().filter_map(|warning| warning.strip_suffix(": Permission denied"));
+        let unread = denied.filter_map(|what| match what.strip_prefix("warning: could not open directory ") {
+            Some(folder) => Some(folder.trim_matches('\'')),
+            None => Some(what).filter(|path| !path.starts_with("warning: ") && !path.starts_with("error: ")),
+        });
+        let unread = Vec::from_iter(unread.map(String::from));
+        ensure!(
+            unread.is_empty(),
+            "you have no permission to read {}; change that, or have git ignore what is no part of the work",
+            text::some_of(&unread)
+        );
+        checked(ended)
+    }
+
     /// `others` is from [`Self::others`].
     fn survey(&self, others: &mut Command) -> Result<Survey> {
-        let listing = output(others.args(["--cached", "--stage", "-v"]))?;
+        let listing = Self::walk(others.args(["--cached", "--stage", "-v"]))?;
         let (mut survey, mut tracked) = (Survey::default(), Vec::new());
         for row in listing.split(|&byte| byte == 0) {
             match row {
@@ -134,7 +157,10 @@ impl ScratchIndex {
                         b'S' | b's' if fs::symlink_metadata(self.on_disk(path)).is_err() => {
                             survey.on_disk.absent.push(path_text(path));
                         }
-                        b'S' | b's' | b'h' => survey.hidden.push(path.into()),
+                        b'S' | b's' | b'h' => {
+                            survey.hidden.push(path.into());
+                            survey.hidden_entries.push(staged.into());
+                        }
                         _ => {}
                     }
                     tracked.push(Path::new(OsStr::from_bytes(path)));
@@ -166,9 +192,13 @@ impl ScratchIndex {
         unlisted.map(|file| path_text(file.as_os_str().as_bytes())).collect()
     }
 
-    fn reveal(&self, hidden: &[Vec<u8>]) -> Result<()> {
-        self.update(&["--no-assume-unchanged"], hidden)?;
-        self.update(&["--no-skip-worktree"], hidden)
+    /// Enters them anew, without their marks and their times, so that git goes by content. It keeps no watch on a marked
+    /// file, so an edit of the same size in the same second would leave the times as they are.
+    fn reveal(&self, entries: &[Vec<u8>]) -> Result<()> {
+        if !entries.is_empty() {
+            output_with_input(self.git().args(["update-index", "-z", "--index-info"]), &entries.join(&0))?;
+        }
+        Ok(())
     }
 
     /// Lists the files that are neither in this index nor ignored, each followed by a NUL.
@@ -205,9 +235,10 @@ impl ScratchIndex {
 
     /// A tracked path at which the working tree differs from HEAD, and the untracked ones.
     fn strays(&self) -> Result<(Option<String>, Vec<Vec<u8>>)> {
-        let Survey { untracked, hidden, repositories, .. } = self.survey(&mut self.others(&RuntimeFiles::default()))?;
+        let Survey { untracked, hidden_entries, repositories, .. } =
+            self.survey(&mut self.others(&RuntimeFiles::default()))?;
         self.refuse_edits_within(&repositories)?;
-        self.reveal(&hidden)?;
+        self.reveal(&hidden_entries)?;
         let mut diff = self.git();
         diff.args(["-c", "diff.autoRefreshIndex=true", "diff", "--name-only", "-z", "--no-ext-diff", "--no-textconv"]);
         let edited = output(diff.args(["--ignore-submodules=dirty", "HEAD", "--"]))?;

@@ -277,13 +277,16 @@ fn pruning_goes_by_time_and_touches_only_entries() {
 }
 
 #[test]
-fn a_clock_that_was_ahead_does_not_prune_a_new_run() {
+fn runs_from_a_clock_that_was_ahead_are_pruned_before_real_ones() {
     let world = World::new();
-    world.set_config("history: {max_verdicts: 2, storage: filesystem}");
+    world.set_config("history: {max_verdicts: 3, storage: filesystem}");
     plant(&world, "2999-01-01/aaaa", &old_pass("sooner", "2999-01-01T01:00:00"));
     plant(&world, "2999-01-01/bbbb", &old_pass("later", "2999-01-01T02:00:00"));
-    quick_run(&world, ".", "now");
-    assert_eq!(column(&world, ".", &[], "task_id"), json!(["later", "now"]));
+    quick_run(&world, ".", "one");
+    quick_run(&world, ".", "two");
+    assert_eq!(column(&world, ".", &[], "task_id"), json!(["later", "two", "one"]));
+    quick_run(&world, ".", "three");
+    assert_eq!(column(&world, ".", &[], "task_id"), json!(["three", "two", "one"]));
 }
 
 #[test]

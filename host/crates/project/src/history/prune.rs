@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use chrono::Utc;
 use gitreins_core::stored::names::{STAGING_PREFIX, VERDICT_FILE};
 use gitreins_git::Repo;
 use gitreins_system::disk::Lock;
@@ -20,6 +21,8 @@ use crate::config::History;
 
 /// Staging takes milliseconds, so a folder this old was left by a kill.
 const STALE_AFTER: Duration = Duration::from_secs(3600);
+/// How far the clocks of machines that share a folder may differ.
+const CLOCK_SKEW: Duration = Duration::from_secs(60);
 /// Each entry's time, so that a verdict is read once and not on every run. It can be deleted at any time.
 const TIMES_FILE: &str = "history-times";
 
@@ -29,12 +32,15 @@ pub fn prune(repo: &Repo, history: &History, fresh: &Name) -> Result<()> {
     remove_stale_staging(root);
     let Some(limit) = history.max_verdicts.filter(|&limit| !surely_within(root, limit)) else { return Ok(()) };
     let _turn = Lock::acquire(&repo.state_dir().join("prune.lock"))?;
-    let entries = by_time(root, &repo.state_dir().join(TIMES_FILE));
+    let mut entries = by_time(root, &repo.state_dir().join(TIMES_FILE));
+    // Runs from a clock that was ahead would otherwise outlast every real one.
+    let latest = (Utc::now() + CLOCK_SKEW).timestamp_micros();
+    entries.sort_by_key(|(time, _)| *time <= latest);
     let excess = entries.len().saturating_sub(limit);
     let all_but_newest = entries.iter().take(entries.len().saturating_sub(1)).map(|(_, name)| name);
     for name in all_but_newest.filter(|name| *name != fresh).take(excess) {
         remove(root, name).with_context(|| format!("cannot prune {}", name.under(root).display()))?;
-        if name.day < fresh.day {
+        if name.day != fresh.day {
             // It fails unless the folder is empty.
             let _ = fs::remove_dir(root.join(&name.day));
         }

@@ -46,7 +46,7 @@ fn a_journal_with_a_value_that_its_run_did_not_know_stays_here() {
     world.judge([shell("echo LOGIN=late-$((40 + 2))-canary"), passing()]).exits(0);
     world.write(".env", "LOGIN=late-42-canary\n");
     let (sent, remote) = synced(&world);
-    sent.says("its journal holds a value from an ignored .env file");
+    sent.says("so only its outcome is shared");
     assert!(remote.contains("Add subtract") && !remote.contains("late-42-canary"));
 }
 

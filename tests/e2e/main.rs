@@ -28,6 +28,7 @@ mod model_shell;
 mod mutants;
 mod pinning;
 mod pipelines;
+mod private_values;
 mod proven;
 mod providers;
 mod released;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::history::{column, commit_to, old_pass, plant, quick_run};
-use crate::support::{BINARY, Process, World, look, passing};
+use crate::support::*;
 
 const SHARED: &str = "refs/gitreins-host/shared/v1";
 const REMOTE: &str = "../remote.git";
@@ -30,7 +30,7 @@ fn remote_holds(world: &World, text: &str) -> bool {
 }
 
 #[test]
-fn a_journal_stays_here_until_its_work_is_committed() {
+fn a_journal_and_the_evidence_in_its_verdict_stay_here_until_the_work_is_committed() {
     let world = with_remote();
     world.write("draft.txt", "an unannounced plan\n");
     let patch = [
@@ -38,21 +38,75 @@ fn a_journal_stays_here_until_its_work_is_committed() {
         (".gitreins/history/2020-01-02/aaaa/verdict.json", &old_pass("old", "")),
     ];
     commit_to(&world, "refs/gitreins/history", &patch);
-    world.judge([look(), passing()]).exits(0);
+    let quoting =
+        verdict(&[("PASS", EVIDENCE[0]), ("PASS", "draft.txt:1 has `an unannounced plan`"), ("PASS", EVIDENCE[2])]);
+    world.judge([look(), say(quoting)]).exits(0);
     let id = world.stored()["run"].as_str().unwrap().to_owned();
     world.git(&["stash", "-q", "--include-untracked"]);
     world.run(&["sync"]).exits(0).says("Sent 2 runs, 0 journals").says("Withheld 1 journal");
     assert!(!remote_holds(&world, "unannounced"));
     clone(&world, "../other");
     assert_eq!(sync(&world, "../other")["received"]["runs"], 2);
-    world.run_in("../other", &["show", &id]).exits(0).says("COMPLETE").says("No transcript");
+    world.run_in("../other", &["show", &id]).exits(0).says("COMPLETE").says("[WITHHELD]").says("No transcript");
+    for folder in [".", "../other"] {
+        let again = sync(&world, folder);
+        assert_eq!([&again["sent"]["runs"], &again["received"]["runs"]], [0, 0]);
+    }
 
     world.git(&["stash", "pop", "-q"]);
     world.commit(&["."]);
     world.run(&["sync"]).exits(0).says("Sent 0 runs, 1 journal").never_says("Withheld");
     assert_eq!(sync(&world, "../other")["received"], json!({"runs": 0, "journals": 1, "labels": 0}));
-    world.run_in("../other", &["show", &id]).exits(0).says("an unannounced plan");
+    world.run_in("../other", &["show", &id]).exits(0).says("draft.txt:1 has").never_says("[WITHHELD]");
+    assert_eq!(column(&world, "../other", &[], "task_id"), json!(["T", "old"]));
     assert!(!remote_holds(&world, "an old draft"));
+}
+
+#[test]
+fn no_verdict_takes_along_what_uncommitted_work_printed() {
+    let world = with_remote();
+    world.set_config("guards: {secrets: false, lint: false, test_command: 'cat draft.txt; exit 1'}");
+    world.write("draft.txt", "an unannounced plan\n");
+    world.judge([]).exits(1).says("an unannounced plan");
+    assert_eq!(sync(&world, ".")["sent"]["runs"], 1);
+    assert!(remote_holds(&world, "guard_failed") && !remote_holds(&world, "unannounced"));
+}
+
+#[test]
+fn a_value_that_became_private_after_the_run_is_in_nothing_that_is_sent() {
+    let secret = "Vq7hLm2xTc9RwZ4kNb8d";
+    for is_a_variable in [true, false] {
+        let mut world = with_remote();
+        world.set_config("guards: {secrets: false, lint: false, test_command: 'cat ../queue; exit 1'}");
+        world.write(".gitignore", world.read(".gitignore") + "*.tfvars\n");
+        world.commit(&["."]);
+        world.write("../queue", format!("cannot reach {secret}\n"));
+        world.judge([]).exits(1).says(secret);
+        plant(&world, "2020-01-02/aaaa", &old_pass("old", "").replace("Fine.", &format!("It used {secret}.")));
+        match is_a_variable {
+            true => world.set_env("QUEUE", format!("https://queue.test/{secret}")),
+            false => world.write("prod.tfvars", format!("login = \"{secret}\"\n")),
+        }
+        world.run(&["sync"]).exits(0).says("Sent 2 runs, 0 journals").says("only its outcome is shared");
+        assert!(remote_holds(&world, "INCOMPLETE") && !remote_holds(&world, secret));
+    }
+}
+
+#[test]
+fn the_outline_of_every_kind_of_verdict_can_be_shown() {
+    let mut world = release::SECOND.world();
+    // Every journal holds this value, so none is sent.
+    world.set_env("DB_PASSWORD", "python3 -B -m unittest -v");
+    world.git(&["init", "-q", "--bare", REMOTE]);
+    world.git(&["init", "-q", "../other"]);
+    let runs = release::SECOND.finished_runs();
+    assert_eq!(world.run(&["sync", REMOTE, "--json"]).exits(0).json()["sent"]["journals"], 0);
+    world.run_in("../other", &["sync", REMOTE]).exits(0).never_says("warning");
+    for row in runs {
+        let shown = world.run_in("../other", &["show", row["run"].as_str().unwrap(), "--json"]).exits(0).json();
+        assert_eq!([&shown["outcome"], &shown["statuses"]], [&row["outcome"], &row["statuses"]]);
+        world.run_in("../other", &["show", row["run"].as_str().unwrap()]).exits(0).never_says("unittest");
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use gitreins_git::{self as git, Repo};
 use gitreins_judge::checks::{self, Language};
 use gitreins_project::config::{self, Config};
+use gitreins_project::history;
 use gitreins_project::yaml::Node;
 use gitreins_system::{disk, input};
 
@@ -63,6 +64,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if !writes {
         say!("Left {} as it is; `init --reset` starts anew", config::FILE);
     }
+    history::keep_journals_out_of_git(&repo, &config.history)?;
     let absent = checks::absent_programs(&config.document.unwrap_or_default(), &repo.root);
     let absent = absent.unwrap_or_else(|error| vec![format!("{error:#}")]);
     config.warnings.iter().chain(&absent).for_each(|warning| print::warning(warning));

@@ -14,6 +14,7 @@ use gitreins_judge::policy::archive::Archive;
 use gitreins_judge::policy::select::{PolicyFlags, PolicyLoader};
 use gitreins_project::config::Config;
 use gitreins_project::history::{Run, Store};
+use gitreins_project::private;
 use serde_json::{Value, json};
 
 use super::{Exit, print, verdict};
@@ -75,7 +76,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let missing = if run.ours { "its journal is not on this machine" } else { "gitreins recorded it, with no journal" };
     let recording = store.recording(&run).and_then(|found| found.context(missing)).context(failed.clone())?;
     let (change, redactor) = (store.change(&recording).context(failed.clone())?, secrets::redactor());
-    let rerunner = Rerunner::new(&change, &config, &redactor, &print::note);
+    let for_commands = private::redactor_for(&change, &config.history.path, &recording.start.task, &redactor)?;
+    let rerunner = Rerunner::new(&change, &config, &for_commands, &print::note);
     if let Some(number) = args.trial {
         return run_trial(&recording, number, &rerunner).context(failed);
     }

@@ -9,8 +9,9 @@ use gitreins_project::history::{self, Counts};
 use super::{Exit, print};
 
 const EXAMPLES: &str = "\
-Verdicts and labels are sent. A journal is sent only once the work that it judged is committed; snapshots never are. \
-A verdict can quote a few lines of the work. To replay a received run, fetch the commit that it judged.
+A verdict and its journal are sent once the work that they judged is committed, and only if they hold no secret. \
+Until then the remote gets the run's criteria, outcome and label, and nothing that can quote the work. Snapshots are \
+never sent. To replay a received run, fetch the commit that it judged.
 
 Exit codes: 0 done, 2 the fetch or the push failed. What was received is kept.
 
@@ -41,7 +42,8 @@ pub fn run(args: Args) -> Result<Exit> {
     say!("Received {}", listed(exchanged.received));
     say!("Sent {}", listed(exchanged.sent));
     if exchanged.withheld > 0 {
-        say!("Withheld {} of uncommitted work", text::count(exchanged.withheld, "journal"));
+        let journals = text::count(exchanged.withheld, "journal");
+        say!("Withheld {journals} of uncommitted work, and the evidence in those verdicts");
     }
     Ok(Exit::Yes)
 }

@@ -5,7 +5,7 @@
 //! This crate is internal to gitreins-host. Any release may change any of it.
 
 pub mod config;
-pub mod dotenv;
 pub mod history;
+pub mod private;
 pub mod tasks;
 pub mod yaml;

@@ -4,12 +4,17 @@ use std::ops::Range;
 
 use super::is_placeholder;
 use super::names::{self, Holds};
-use super::shapes::{looks_random, run_length};
+use super::opaque::{has_few_words, is_opaque};
+use super::shapes::{is_made_up, looks_random, run_length};
 
 const SHORTEST_PASSWORD: usize = 6;
 const SHORTEST_TOKEN: usize = 16;
-/// Bounds the search for a closing quote.
-const LONGEST_QUOTED: usize = 512;
+/// Names in code that are this short may have few whole words, as `XMLHttpRequestToken` has.
+const LONGEST_NAME: usize = 19;
+/// What keys hold beside letters and digits.
+const KEY_SYMBOLS: &str = "-_+/=.~";
+/// Bounds the search for a value's end.
+const LONGEST_VALUE: usize = 4096;
 /// Bounds the search for the `=` after a type, as in `password: str = "…"`.
 const LONGEST_TYPE: usize = 32;
 
@@ -27,13 +32,11 @@ pub fn find(text: &str, found: &mut Vec<Range<usize>>) {
             Some(inner) => {
                 Some(start + inner.start..start + inner.end).filter(|it| is_secret(holds, &text[it.clone()]))
             }
-            None if holds == Holds::Password && is_shell_assignment(name, &text[at..start]) => {
-                scanned = start + rest.find(|c: char| c.is_whitespace() || "\"'`\\".contains(c)).unwrap_or(rest.len());
-                is_bare_password(&text[start..scanned]).then_some(start..scanned)
-            }
             None => {
-                scanned = start + run_length(rest, "-_+/=");
-                is_bare_secret(&text[start..scanned], &text[scanned..]).then_some(start..scanned)
+                let is_in_a_shell = is_shell_assignment(name, &text[at..start]);
+                let secret = unquoted_secret(holds, is_in_a_shell, &rest[..rest.floor_char_boundary(LONGEST_VALUE)]);
+                scanned = start + secret.map_or_else(|| run_length(rest, KEY_SYMBOLS), str::len);
+                secret.map(|_| start..scanned)
             }
         };
         found.extend(value);
@@ -46,7 +49,11 @@ pub fn quoted_secret(line: &str) -> Option<Holds> {
         let holds = names::holds(name_before(&line[..at]))?;
         let rest = from_value(&line[at..]);
         let value = &rest[quoted(rest)?];
-        (is_secret(holds, value) && (holds == Holds::Token || !has_another_use(value))).then_some(holds)
+        let is_sure = match holds {
+            Holds::Password => !has_another_use(value),
+            Holds::Token => value.len() >= SHORTEST_TOKEN && looks_random(value),
+        };
+        (is_sure && is_secret(holds, value)).then_some(holds)
     })
 }
 
@@ -71,7 +78,7 @@ fn from_value(text: &str) -> &str {
     typed.filter(|value| is_colon && quoted(rest).is_none() && quoted(value).is_some()).unwrap_or(rest)
 }
 
-fn name_before(text: &str) -> &str {
+pub fn name_before(text: &str) -> &str {
     let text = text.trim_end_matches([' ', '\t']).trim_end_matches(['"', '\'', '\\', ']']);
     let length = text.bytes().rev().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)).count();
     &text[text.len() - length..]
@@ -80,7 +87,7 @@ fn name_before(text: &str) -> &str {
 /// The inside of the quotes that `text` starts with. They are escaped where code is quoted in JSON.
 fn quoted(text: &str) -> Option<Range<usize>> {
     let quote = ["\"", "'", "\\\""].into_iter().find(|quote| text.starts_with(quote))?;
-    let inner = &text[quote.len()..text.floor_char_boundary(LONGEST_QUOTED)];
+    let inner = &text[quote.len()..text.floor_char_boundary(LONGEST_VALUE)];
     Some(quote.len()..quote.len() + inner[..inner.find(quote)?].trim_end_matches('\\').len())
 }
 
@@ -88,7 +95,9 @@ fn quoted(text: &str) -> Option<Range<usize>> {
 fn is_secret(holds: Holds, value: &str) -> bool {
     let has_the_form = match holds {
         Holds::Password => value.len() >= SHORTEST_PASSWORD && !is_label(value),
-        Holds::Token => value.len() >= SHORTEST_TOKEN && looks_random(value) && !value.contains("://"),
+        Holds::Token => {
+            (is_opaque(value) || (value.len() >= SHORTEST_TOKEN && looks_random(value))) && !value.contains("://")
+        }
     };
     has_the_form && !value.contains(char::is_whitespace) && !is_placeholder(value)
 }
@@ -108,14 +117,38 @@ fn is_shell_assignment(name: &str, operator: &str) -> bool {
     operator == "=" && !name.contains(|c: char| c.is_ascii_lowercase())
 }
 
-fn is_bare_password(value: &str) -> bool {
-    let may_be_code = value.starts_with('=') || value.contains(['(', ')', '[', ',', ';']);
-    !may_be_code && value.contains(|c: char| c.is_ascii_digit()) && is_secret(Holds::Password, value)
+/// The secret that `text` starts with. Without quotes it may be code, so it must be nothing like a name or a call.
+fn unquoted_secret(holds: Holds, is_in_a_shell: bool, text: &str) -> Option<&str> {
+    let ends_a_word = |c: char| c.is_whitespace() || "\"'`\\;,()[".contains(c);
+    let (word, after) = text.split_at(text.find(ends_a_word).unwrap_or(text.len()));
+    if word.starts_with('=') || after.starts_with(['(', '[']) {
+        return None;
+    }
+    let is_chosen = (holds == Holds::Password || (is_in_a_shell && word.contains(char::is_alphabetic)))
+        && is_secret(Holds::Password, word)
+        && !reads_as_code(word, is_in_a_shell && !after.starts_with([',', ')']));
+    if is_chosen {
+        return Some(word);
+    }
+    let (key, after) = word.split_at(run_length(word, KEY_SYMBOLS));
+    let key = key.trim_end_matches('.');
+    let is_a_short_name = |word: &str| word.len() <= LONGEST_NAME && word.chars().all(char::is_alphabetic);
+    let may_be_a_name =
+        key.split(['.', '_']).all(is_a_short_name) && (key.len() < SHORTEST_TOKEN || !has_few_words(key));
+    (is_opaque(key) && !may_be_a_name && !is_made_up(key) && !after.starts_with([':', '{', '!'])).then_some(key)
 }
 
-/// Without quotes the value may be code, so it must end the expression and be nothing like a name.
-fn is_bare_secret(value: &str, after: &str) -> bool {
-    let digit_runs = value.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).count();
-    let ends_there = after.chars().next().is_none_or(|c| c.is_whitespace() || "\"'&\\".contains(c));
-    ends_there && digit_runs >= 3 && !value.starts_with(['/', '=']) && is_secret(Holds::Token, value)
+/// Whether this is a path, a type, or a variable's name. A shell marks its variables, so there letters are a value.
+fn reads_as_code(word: &str, is_in_a_shell: bool) -> bool {
+    let is_name = word.chars().all(|c| c.is_ascii_alphanumeric() || "_.:?<>|&*".contains(c));
+    let is_one_name = word.chars().all(|c| c.is_ascii_alphanumeric());
+    let ends_in_a_number = word.ends_with(|c: char| c.is_ascii_digit()) && !word.to_lowercase().contains("pass");
+    let is_value = match is_in_a_shell {
+        true => {
+            word.contains(|c: char| c.is_ascii_digit()) || (!word.contains('.') && word.contains(char::is_lowercase))
+        }
+        false if is_name => is_one_name && ends_in_a_number,
+        false => word.contains(|c: char| c.is_ascii_digit()) || word.matches('-').count() > 1,
+    };
+    word.starts_with(['/', '.', '~', '$', '@']) || !word.contains(char::is_alphanumeric) || !is_value
 }

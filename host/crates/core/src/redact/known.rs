@@ -2,8 +2,9 @@
 
 use std::ffi::OsStr;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{MARK, names};
+use super::{MARK, PrivateValues, PublicText, names};
 
 /// Where the model's key may come from: our own variable, then the providers' in the order that they are tried.
 pub const KEY_VARIABLES: [&str; 8] = [
@@ -53,6 +54,7 @@ const DUMMY_KEYS: [&str; 8] = [
 pub struct Redactor {
     keys: Vec<String>,
     others: Vec<String>,
+    pub(super) private: Option<(Arc<PrivateValues>, Arc<dyn PublicText>)>,
 }
 
 impl Redactor {
@@ -66,6 +68,7 @@ impl Redactor {
         value.len() >= if is_a_word { SHORTEST_WORD } else { SHORTEST }
             && !DUMMY_KEYS.iter().any(|dummy| value.eq_ignore_ascii_case(dummy))
             && !MARK.contains(value)
+            && !value.contains(MARK)
     }
 
     /// Learns a variable's value, if its name is that of a secret.
@@ -89,7 +92,7 @@ impl Redactor {
         }
     }
 
-    pub fn learn_secret(&mut self, value: &str) {
+    fn learn_secret(&mut self, value: &str) {
         if Self::is_distinctive(value.trim()) {
             self.others.push(value.trim().into());
         }

@@ -1,14 +1,18 @@
-//! Removes the model's key and other secret-looking values from text.
+//! Removes the model's key, this machine's private values and other secret-looking values from text.
 //!
-//! Promises: the work is linear in the text and needs no set-up, and ordinary code, digests and ids pass unchanged.
+//! Promises: the work is linear in the text, and ordinary code, digests and ids pass unchanged.
 
 mod assignments;
 mod known;
 mod names;
+mod opaque;
 mod pem;
+mod private;
+mod settings;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,6 +20,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 pub use self::known::{KEY_VARIABLES, MODEL_VARIABLES, Redactor, header, is_key_variable, unquoted};
+pub use self::private::{PrivateValue, PrivateValues, PublicText};
+pub use self::values::Collector;
 
 /// What stands in place of a secret.
 pub const MARK: &str = "[REDACTED]";
@@ -45,6 +51,7 @@ impl Redactor {
         let mut found: Vec<_> = shapes::tokens(text).into_iter().map(|(_, place)| place).collect();
         assignments::find(text, &mut found);
         self.find_known(text, &mut found);
+        self.find_private(text, &mut found);
         pem::find(text, &mut found);
         shapes::url_passwords(text, &mut found);
         shapes::header_values(text, &mut found);

@@ -6,7 +6,8 @@ const ENDINGS: [&str; 8] =
 /// Endings that are also the ends of ordinary words, such as `bypass`.
 const LAST_WORDS: [&str; 5] = ["pass", "pwd", "pat", "auth", "key"];
 /// What makes a `key` in code a secret rather than an index.
-const KINDS_OF_KEY: [&str; 8] = ["api", "secret", "access", "private", "signing", "encryption", "auth", "master"];
+const KINDS_OF_KEY: [&str; 9] =
+    ["api", "secret", "access", "account", "private", "signing", "encryption", "auth", "master"];
 /// What makes a variable's `key` a name that anyone may see. A tracker's is often the task's id too.
 const PUBLIC_KEYS: [&str; 7] = ["public", "cache", "config", "issue", "ticket", "task", "story"];
 
@@ -26,6 +27,18 @@ pub fn is_secret(name: &str) -> bool {
     let is_public =
         last_word == "key" && first_words.rsplit('_').next().is_some_and(|kind| PUBLIC_KEYS.contains(&kind));
     says_so && !is_public && !ABOUT.contains(&last_word)
+}
+
+/// For a field of a settings file or of a connection string, in any spelling: `apiKey`, `api-key` or `Pwd`.
+pub fn is_secret_field(name: &str) -> bool {
+    let mut words = String::from("field_");
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && words.ends_with(|last: char| last.is_ascii_lowercase()) {
+            words.push('_');
+        }
+        words.push(if c == '-' { '_' } else { c });
+    }
+    is_secret(&words)
 }
 
 /// What a name in code or configuration says of its value.

@@ -119,7 +119,7 @@ impl Shape {
 }
 
 /// Narrower than a placeholder, since a long random token may spell a short word by chance.
-fn is_made_up(body: &str) -> bool {
+pub fn is_made_up(body: &str) -> bool {
     let body = body.to_ascii_lowercase();
     ["example", "xxxxxx", "00000000", "placeholder", "redacted", "your-", "your_"].iter().any(|it| body.contains(it))
 }

@@ -57,6 +57,14 @@ fn passwords_and_header_values_go_but_are_not_conclusive() {
         ("config['api_key'] = '§'", &random(20)),
         ("DB_PASSWORD=§\nPORT=1", "hunter22!"),
         ("aws_secret_access_key = §", &random(40)),
+        ("DB_PASSWORD=§", "correcthorsebattery"),
+        ("API_TOKEN=§", "orange-tiger-42"),
+        ("  password: §", "hunter22"),
+        ("password = §", "correct-horse-battery"),
+        ("Server=db;Password=§;Pooling=true", "Tr0ub4dor!3"),
+        ("AccountName=shop;AccountKey=§;", &(random(42) + "==")),
+        ("api_key = §", "qzkxvmwplrtbnhdf"),
+        ("secret = '§'", "abcdefghijklmnopqrstuvwx"),
     ] {
         assert_eq!(text(&line.replace('§', secret)), line.replace('§', MARK));
         assert_eq!(find_secret(&line.replace('§', secret)), None);
@@ -70,6 +78,22 @@ fn ordinary_text_is_left_alone() {
         "token = parse(x)",
         "token = base64url_decode_v2_b64(x)",
         "token = \"identifier\"",
+        "token = next_token",
+        "token = self.previous_significant_token",
+        "let token = tokenAfterTheOpeningParenthesis;",
+        "access_token: response.data.accessToken,",
+        "secret: my-app-database-credentials",
+        "secret = /run/secrets/database_password",
+        "token = XMLHttpRequestToken",
+        "token = Keyword.Type",
+        "password = new_password2",
+        "password = password2",
+        "password: Option<String>",
+        "password: Argon2Hash",
+        "password = args.password",
+        "password = row[2]",
+        "connect(PASSWORD=database_secret, TOKEN=DEFAULT_TOKEN_NAME)",
+        "GITHUB_TOKEN=secrets.GITHUB_TOKEN",
         "password = os.environ[\"X\"]",
         "password: String,",
         "if password == \"hunter22\":",
@@ -137,6 +161,93 @@ fn long_runs_of_near_misses_pass_unchanged() {
     }
 }
 
+impl PublicText for &'static str {
+    fn holds(&self, values: &[&str]) -> Vec<bool> {
+        values.iter().map(|value| self.contains(value)).collect()
+    }
+}
+
+/// A redactor that knows what `collect` gathers, on a machine whose paths all start with `/nix`.
+fn knowing(collect: impl FnOnce(&mut Collector), public: &'static str) -> Redactor {
+    let is_path = |word: &str| word.starts_with("/nix/");
+    let (mut collector, mut redactor) = (Collector::new(&is_path), Redactor::default());
+    collect(&mut collector);
+    redactor.learn_private(&PrivateValues::new(collector.finish()).unwrap(), public);
+    redactor
+}
+
+#[test]
+fn the_values_of_a_file_are_private_in_any_format() {
+    for secret in [&random(20), "0a1b".repeat(8).as_str(), "orange-tiger-42", "Summer2024", "p4$$w0rd!x"] {
+        for file in [
+            "§\n",
+            "db_login = \"§\" # in use",
+            "{\"a\":{\"login\":\"§\",\"b\":1}}",
+            "logins:\n  - §\n",
+            "[main]\r\nlogin = §\r\n",
+            "login: '§'",
+            "<server><login>§</login></server>",
+            "db.test:5432:shop:app:§",
+            "machine db.test login me password §",
+            "url = postgres://app:§@db.test/shop",
+            "dsn: Server=db;User Id=app;Pwd=§;",
+        ] {
+            let redactor = knowing(|collector| collector.file(&file.replace('§', secret)), "");
+            assert_eq!(redactor.text(&format!("cannot use {secret}.")), format!("cannot use {MARK}."), "{file}");
+        }
+    }
+}
+
+#[test]
+fn a_short_password_is_private_beside_its_name() {
+    let redactor = knowing(|collector| collector.file("password: tiger\nuse_token: false"), "");
+    let shown = "password: tiger\nuse_token: false\na tiger; password: tigers_password";
+    assert_eq!(redactor.text(shown), shown.replacen("tiger", MARK, 1));
+}
+
+#[test]
+fn ordinary_values_stay_readable() {
+    let of_variables = [
+        "en_US.UTF-8",
+        "xterm-256color",
+        "1.95.0-x86_64-unknown-linux-gnu",
+        "feature/PROJ-1234-retry-uploads",
+        "py311-django42-postgres15",
+        "/nix/store/0c4n8hx7wq2m9zr1b5k3-bash/bin:/usr/bin",
+        "-O2 -L/nix/store/0c4n8hx7wq2m9zr1b5k3-zlib/lib",
+        "dev1@example.org",
+    ];
+    let of_files = [
+        "production",
+        "configuration",
+        "connection refused by the server",
+        "tests.test_calc.TestSubtraction",
+        "user_not_found",
+        "getElementsByClassName",
+        "src/utf8/decode2.py",
+        "3.11.10-slim",
+        "^18.2.0-rc.1",
+        "2024-01-15T10:30:45Z",
+        "--max-old-space-size=4096",
+        "http://localhost:3000/api/v2",
+        "/nix/store/0c4n8hx7wq2m9zr1b5k3-bash/bin",
+    ];
+    for value in of_variables.iter().chain(&of_files) {
+        assert_eq!(knowing(|collector| collector.variable(value), "").text(value), *value);
+    }
+    for value in of_files {
+        let file = format!("first = {value}\n\"second\": \"{value}\"\n{value}\n");
+        assert_eq!(knowing(|collector| collector.file(&file), "").text(&file), file);
+    }
+}
+
+#[test]
+fn what_the_work_spells_out_stays_readable_unless_it_is_surely_a_secret() {
+    let file = "bucket = shop-assets-2\napi_key = Zq7Lm2Xc9Rt4Zq7L";
+    let redactor = knowing(|collector| collector.file(file), file);
+    assert_eq!(redactor.text("shop-assets-2 Zq7Lm2Xc9Rt4Zq7L"), format!("shop-assets-2 {MARK}"));
+}
+
 fn fragments() -> impl Strategy<Value = String> {
     let fixed = ["\n", "\\n", " ", "\"", "'", "=", ":", "@", "+", "é", "a://u:", "password", "TOKEN", "Bearer ", MARK];
     let mut all: Vec<String> = fixed.map(String::from).into();
@@ -152,6 +263,30 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    #[test]
+    fn a_key_beside_a_secrets_name_goes_whatever_its_letters(
+        key in "[A-Za-z0-9+/]{40}|[A-Za-z]{40}|[a-z]{40}|[A-Z0-9]{40}|[a-f0-9]{40}|/[A-Za-z0-9+/]{39}",
+    ) {
+        prop_assume!(!is_placeholder(&key));
+        for line in ["aws_secret_access_key = §", "AWS_SECRET_ACCESS_KEY=§", "{\"SecretAccessKey\": \"§\"}", "token: §,"] {
+            let holding = line.replace('§', &key);
+            prop_assert_eq!(text(&holding), line.replace('§', MARK));
+        }
+    }
+
+    #[test]
+    fn a_random_key_in_a_variable_is_private(key in "[A-Za-z0-9]{32}|[a-f0-9]{32}|[A-Za-z0-9_-]{43}") {
+        let redactor = knowing(|collector| collector.variable(&format!("https://queue.test/{key}?retry=1")), "");
+        prop_assert_eq!(redactor.text(&key), MARK);
+    }
+
+    #[test]
+    fn no_file_makes_the_collector_panic_or_the_redactor_loop(file in fragments(), input in fragments()) {
+        let redactor = knowing(|collector| collector.file(&file), "");
+        let once = redactor.text(&input);
+        prop_assert!(matches!(redactor.text(&once), Cow::Borrowed(_)));
+    }
 
     #[test]
     fn redaction_is_idempotent_and_keeps_the_lines(input in fragments()) {

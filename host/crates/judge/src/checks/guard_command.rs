@@ -9,9 +9,11 @@ use gitreins_core::change::Source;
 use gitreins_core::check::{Check, CheckState};
 use gitreins_core::redact::Redactor;
 use gitreins_core::stored::stages::skip_reasons;
+use gitreins_core::task::Subject;
 use gitreins_core::text;
 use gitreins_git::{Bounds, Change, Repo, RuntimeFiles};
 use gitreins_project::config::Config;
+use gitreins_project::private;
 use gitreins_sandbox::shell::{Isolation, Shell};
 use serde_json::Value;
 
@@ -87,12 +89,15 @@ pub enum GuardOutcome {
 /// Checks the change against HEAD with the guards that HEAD's config sets. As a command of a run, it checks that
 /// run's change instead, whether or not the work is staged or committed.
 pub async fn guard(repo: &Repo, config: &Config, options: &GuardOptions, redactor: &Redactor) -> Result<GuardReport> {
-    let judged = judged_change::find(repo);
+    let (search, judged) = (private::Search::begin(repo, &config.history.path), judged_change::find(repo));
     let is_in_a_run = judged.is_some();
     let (change, trust_worktree) = match judged {
         Some(judged) => judged,
         None => (against_head(repo, config, options.scope)?, options.trust_worktree),
     };
+    let mut redactor = redactor.clone();
+    search.finish(&change.objects)?.teach(&mut redactor, &change.trees, &Subject::default());
+    let redactor = &redactor;
     let mut gate = Gate::load_guards(&change, config, trust_worktree)?;
     if options.dead_code && !gate.tier1.iter().any(|step| step.id == "dead_code") {
         gate.tier1.push(Step::plain("dead_code", Action::Guard(Guard::Unsupported)));

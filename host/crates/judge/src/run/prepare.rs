@@ -15,7 +15,7 @@ use gitreins_git::{Bounds, Change, Repo, RuntimeFiles, ref_locks};
 use gitreins_llm::Endpoint;
 use gitreins_project::config::{self, Config};
 use gitreins_project::tasks::{NotFound, Task, Tasks};
-use gitreins_project::{dotenv, history};
+use gitreins_project::{history, private};
 use gitreins_sandbox::shell::Isolation;
 use gitreins_wasm::bundled;
 
@@ -66,15 +66,9 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
 
     let runtime_files = RuntimeFiles::new(repo, &config.history.path);
     let runtime = Runtime::new(Some(repo))?;
-    let task_text =
-        [&subject.id, &subject.title].into_iter().chain(&subject.criteria).cloned().collect::<Vec<_>>().join("\n");
-    let history_path = &config.history.path;
-    let change = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            dotenv::private_values(repo, history_path, &task_text).iter().for_each(|it| redactor.learn_secret(it))
-        });
-        snapshot(repo, &order, task.as_ref(), &runtime_files, &runtime).map(Rc::new)
-    })?;
+    let search = private::Search::begin(repo, &config.history.path);
+    let change = Rc::new(snapshot(repo, &order, task.as_ref(), &runtime_files, &runtime)?);
+    search.finish(&change.objects)?.teach(&mut redactor, &change.trees, &subject);
     change.refuse_unmerged()?;
     config.history.keep_as_many_as_the_base(&change);
     let flags = &order.flags;
@@ -128,6 +122,8 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
     }
     if config.history.enabled && !order.ephemeral {
         history::check_writable(&config.history)?;
+        warnings
+            .extend(history::keep_journals_out_of_git(repo, &config.history).err().map(|error| format!("{error:#}")));
         warnings.extend(history::stale_locks(repo, &config.history));
     }
 

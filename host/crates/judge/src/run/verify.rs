@@ -13,7 +13,8 @@ use gitreins_core::task::Subject;
 use gitreins_core::text;
 use gitreins_git::{Bounds, Change, Repo, RuntimeFiles};
 use gitreins_project::config::Config;
-use gitreins_project::history::{Filter, Labels, Run, Store};
+use gitreins_project::history::{Filter, Labels, Run, Store, attempts};
+use gitreins_project::private;
 use gitreins_project::tasks::Tasks;
 
 use super::last_word::{Covering, last_word, reaches_back_to};
@@ -148,7 +149,8 @@ impl Demand {
             .map_err(|divergence| anyhow!("its replay diverges at turn {}: {}", divergence.turn, divergence.why))?;
         ensure!(decision.outcome() == Outcome::Complete, "its journal replays as {}", decision.outcome());
         let Some(progress) = rerun else { return Ok(()) };
-        let rerunner = Rerunner::new(&change, &self.config, &self.redactor, progress);
+        let redactor = private::redactor_for(&change, &self.config.history.path, &self.task, &self.redactor)?;
+        let rerunner = Rerunner::new(&change, &self.config, &redactor, progress);
         reprove(&rerunner, &self.gate, &recording, &stack, &decision).context("on this machine")
     }
 }

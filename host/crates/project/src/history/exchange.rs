@@ -1,20 +1,25 @@
 //! Decides what crosses between this history and a shared one.
 //!
-//! Only verdicts, labels and the journals of committed work cross. What comes in is untrusted: it is bounded and
-//! parsed first, and kept in a ref, never as files. Nothing on either side is replaced but a label by a later one.
+//! A verdict and its journal cross only if their work is committed and neither holds a secret. Of any other run, only
+//! the verdict's outline and the label do. What comes in is untrusted: it is bounded and parsed first, and kept in a ref,
+//! never as files. Nothing on either side is replaced but a label by a later one, and an outline by its verdict.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
-use gitreins_core::change::MAX_FILE_BYTES;
+use gitreins_core::change::{MAX_FILE_BYTES, Trees};
 use gitreins_core::digest;
+use gitreins_core::redact::Redactor;
 use gitreins_core::stored::names::{JOURNAL_FILE, VERDICT_FILE};
-use gitreins_system::input;
+use gitreins_core::task::Subject;
+use gitreins_system::{input, secrets};
+use serde_json::Value;
 
 use super::commit::Draft;
 use super::layout::{self, MAX_VERDICT_BYTES, Name};
-use super::run::Place;
-use super::{Filter, Labels, Run, Store};
+use super::run::{Place, json_text};
+use super::{Filter, Labels, Run, Store, foreign, outline};
+use crate::private::{Private, Search};
 
 /// All of a remote's verdicts together; some 200,000 runs.
 const MAX_REMOTE_BYTES: usize = 2 << 30;
@@ -62,7 +67,7 @@ struct Identity {
 impl Identity {
     fn of(name: &Name, verdict: &[u8]) -> Self {
         let short = Name { day: name.day.clone(), id: name.id.chars().take(ID_DIGITS).collect() };
-        Self { short, verdict_sha256: digest::sha256(verdict) }
+        Self { short, verdict_sha256: outline::whole_sha256(verdict).unwrap_or_else(|| digest::sha256(verdict)) }
     }
 }
 
@@ -70,6 +75,8 @@ impl Identity {
 struct Side<'a> {
     names: HashSet<Name>,
     runs: HashMap<Identity, Name>,
+    /// Those of `runs` of which it has only the outline.
+    outlines: HashSet<Identity>,
     labels: Labels,
     draft: &'a mut Draft,
     added: Counts,
@@ -77,9 +84,25 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(names: HashSet<Name>, labels: Labels, draft: &'a mut Draft) -> Self {
-        Self { names, runs: HashMap::new(), labels, draft, added: Counts::default() }
+        Self { names, runs: HashMap::new(), outlines: HashSet::new(), labels, draft, added: Counts::default() }
     }
 
+    /// Notes that this side has `verdict`, which may be an outline.
+    fn note(&mut self, identity: &Identity, name: &Name, verdict: &[u8]) {
+        if !self.has_whole(identity) {
+            self.runs.insert(identity.clone(), name.clone());
+            match outline::whole_sha256(verdict) {
+                Some(_) => self.outlines.insert(identity.clone()),
+                None => self.outlines.remove(identity),
+            };
+        }
+    }
+
+    fn has_whole(&self, identity: &Identity) -> bool {
+        self.runs.contains_key(identity) && !self.outlines.contains(identity)
+    }
+
+    /// Adds `verdict` if the run is new here, or if it is the whole of an outline. Gives the run's name on this side.
     fn add_run(
         &mut self,
         name: &Name,
@@ -87,6 +110,13 @@ impl<'a> Side<'a> {
         verdict: &[u8],
         warnings: &mut BTreeSet<String>,
     ) -> Result<Name> {
+        if let Some(known) = self.runs.get(identity).cloned() {
+            if !self.has_whole(identity) && outline::whole_sha256(verdict).is_none() {
+                self.draft.add(format!("{known}/{VERDICT_FILE}"), verdict)?;
+                self.note(identity, &known, verdict);
+            }
+            return Ok(known);
+        }
         let id = format!("{}{}", identity.short.id, &identity.verdict_sha256[..ID_DIGITS]);
         let free =
             [name.clone(), Name { day: name.day.clone(), id }].into_iter().find(|name| !self.names.contains(name));
@@ -96,7 +126,7 @@ impl<'a> Side<'a> {
         }
         self.draft.add(format!("{free}/{VERDICT_FILE}"), verdict)?;
         self.names.insert(free.clone());
-        self.runs.insert(identity.clone(), free.clone());
+        self.note(identity, &free, verdict);
         self.added.runs += 1;
         Ok(free)
     }
@@ -131,8 +161,9 @@ struct Merge<'a> {
     /// Runs that were received before their work was committed.
     journals_awaited: HashSet<Identity>,
     withheld: usize,
-    /// What the ignored `.env` files hold now. A run may not have known it.
-    private_values: Vec<String>,
+    /// The secrets and private values of this moment. A run may not have known them.
+    redactor: Redactor,
+    private: Private,
     warnings: BTreeSet<String>,
 }
 
@@ -153,7 +184,8 @@ pub fn exchange(store: &Store, tip: Option<&str>, incoming: &mut Draft, outgoing
         journals_there: HashSet::new(),
         journals_awaited: HashSet::new(),
         withheld: 0,
-        private_values: crate::dotenv::private_values(&store.repo, &store.history.path, ""),
+        redactor: secrets::in_environment(),
+        private: Search::begin(&store.repo, &store.history.path).finish(&store.objects)?,
         warnings: BTreeSet::new(),
     };
     let unsent =
@@ -178,8 +210,9 @@ pub fn exchange(store: &Store, tip: Option<&str>, incoming: &mut Draft, outgoing
 impl Merge<'_> {
     /// `None` if the run has been pruned since it was listed.
     fn identify(&mut self, run: &Run) -> Option<Identity> {
-        let identity = Identity::of(&run.name(), &self.store.verdict_bytes(run).ok()?);
-        self.here.runs.insert(identity.clone(), run.name());
+        let verdict = self.store.verdict_bytes(run).ok()?;
+        let identity = Identity::of(&run.name(), &verdict);
+        self.here.note(&identity, &run.name(), &verdict);
         if matches!(&run.place, Place::Received(tree) if !self.has_journal(tree)) {
             self.journals_awaited.insert(identity.clone());
         }
@@ -213,43 +246,71 @@ impl Merge<'_> {
 
     fn receive(&mut self, name: &Name, tree: &str, verdict: &[u8]) -> Result<()> {
         let identity = Identity::of(name, verdict);
-        self.there.runs.insert(identity.clone(), name.clone());
+        self.there.note(&identity, name, verdict);
         let has_journal = self.has_journal(tree);
         if has_journal {
             self.journals_there.insert(identity.clone());
         }
-        let known = self.here.runs.get(&identity).cloned();
-        if known.is_some() && !(has_journal && self.journals_awaited.remove(&identity)) {
+        let is_news = !self.here.runs.contains_key(&identity)
+            || (has_journal && self.journals_awaited.remove(&identity))
+            || (self.there.has_whole(&identity) && !self.here.has_whole(&identity));
+        if !is_news {
             return Ok(());
         }
         let Some(run) = Run::parse(name, Place::Received(tree.into()), verdict)? else { bail!("it is no verdict") };
-        let ours = known.map_or_else(|| self.here.add_run(name, &identity, verdict, &mut self.warnings), Ok)?;
+        let ours = self.here.add_run(name, &identity, verdict, &mut self.warnings)?;
         let journal = layout::read_blob(&self.store.objects, &format!("{tree}:{JOURNAL_FILE}"), usize::MAX)?;
         journal.map_or(Ok(()), |journal| self.here.add_journal(&ours, &run, &journal))
     }
 
     fn send(&mut self, run: &Run, identity: &Identity) -> Result<()> {
-        let theirs = match self.there.runs.get(identity) {
-            Some(name) => name.clone(),
-            None => self.there.add_run(&run.name(), identity, &self.store.verdict_bytes(run)?, &mut self.warnings)?,
-        };
-        let Some(tree) = &run.tree else { return Ok(()) };
-        if self.journals_there.contains(identity) || self.journals_awaited.contains(identity) {
+        let lacks_verdict = !self.there.runs.contains_key(identity)
+            || (self.here.has_whole(identity) && !self.there.has_whole(identity));
+        let lacks_journal =
+            run.ours && !self.journals_there.contains(identity) && !self.journals_awaited.contains(identity);
+        if !lacks_verdict && !lacks_journal {
             return Ok(());
         }
-        if !run.committed && !self.store.commits.hold(&self.store.objects, tree) {
-            self.withheld += 1;
+        let verdict = self.store.verdict_bytes(run)?;
+        let fields: Value = serde_json::from_slice(json_text(&verdict))?;
+        // Its criteria are the user's prompts.
+        if !fields["request"].is_null() {
             return Ok(());
         }
-        let Some(journal) = self.store.journal(run)? else { return Ok(()) };
-        for value in &self.private_values {
-            let quoted = serde_json::to_string(value)?;
-            let escaped = &quoted[1..quoted.len() - 1];
-            if memchr::memmem::find(&journal, escaped.as_bytes()).is_some() {
-                let task = format!("{} {} {}", run.task_id, run.task_title, self.store.verdict(run)?["task_criteria"]);
-                ensure!(task.contains(escaped), "its journal holds a value from an ignored .env file");
-            }
-        }
-        self.there.add_journal(&theirs, run, &journal)
+        let is_held = |tree: &String| run.committed || self.store.commits.hold(&self.store.objects, tree);
+        let is_committed = run.tree.as_ref().is_none_or(is_held);
+        let redactor = self.redactor_for(run, &fields, is_committed);
+        let cleared = if is_committed { self.clear(run, fields, &redactor) } else { Ok(None) };
+
+        let is_whole = is_committed && cleared.is_ok();
+        let sent = if is_whole || !self.here.has_whole(identity) { verdict } else { outline::of(&verdict, &redactor)? };
+        let theirs = self.there.add_run(&run.name(), identity, &sent, &mut self.warnings)?;
+        self.withheld += usize::from(lacks_journal && !is_committed);
+        let journal = cleared?.filter(|_| lacks_journal);
+        journal.map_or(Ok(()), |journal| self.there.add_journal(&theirs, run, &journal))
+    }
+
+    /// What the run's task spells out is public, and so is what its work does, once that is committed.
+    fn redactor_for(&self, run: &Run, verdict: &Value, is_committed: bool) -> Redactor {
+        let tree = |field: &str| verdict[field].as_str().filter(|_| is_committed).unwrap_or_default().to_owned();
+        let trees = Trees { tree: tree("tree"), base_tree: tree("base_tree"), ..Trees::default() };
+        let task =
+            Subject { id: run.task_id.clone(), title: run.task_title.clone(), criteria: foreign::criteria(verdict) };
+        let mut redactor = self.redactor.clone();
+        self.private.teach(&mut redactor, &trees, &task);
+        redactor
+    }
+
+    /// The run's journal, if this machine has it. An error if it or the verdict holds a secret.
+    fn clear(&self, run: &Run, mut verdict: Value, redactor: &Redactor) -> Result<Option<Vec<u8>>> {
+        let journal = self.store.journal(run)?;
+        let lines = journal.iter().flat_map(|journal| journal.split(|&byte| byte == b'\n'));
+        let mut events = lines
+            .map(|line| serde_json::from_slice(line).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(line))));
+        ensure!(
+            !redactor.json(&mut verdict) && !events.any(|mut event| redactor.json(&mut event)),
+            "it holds a secret, or a value of a variable or an ignored file, so only its outcome is shared"
+        );
+        Ok(journal)
     }
 }

@@ -5,8 +5,10 @@ mod commit;
 mod exchange;
 mod filter;
 mod foreign;
+mod ignore_file;
 mod labels;
 mod layout;
+mod outline;
 mod prune;
 mod read;
 mod remote;
@@ -19,6 +21,7 @@ mod write;
 
 pub use exchange::Counts;
 pub use filter::Filter;
+pub use ignore_file::keep_journals_out_of_git;
 pub use labels::Labels;
 pub use read::{Listing, Store};
 pub use remote::sync;

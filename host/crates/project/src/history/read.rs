@@ -23,7 +23,7 @@ use super::trees::Commits;
 use super::{Filter, Run, Unreadable, foreign};
 use crate::config::History;
 
-const DEFAULT_FOLDER: &str = ".gitreins/history";
+pub(super) const DEFAULT_FOLDER: &str = ".gitreins/history";
 const TRACKING_REFS: [&str; 2] = ["refs/remotes/*/gitreins/history", "refs/remotes/*/gitreins"];
 
 /// One thread's view of the history. The refs are read once, when they are first needed.

@@ -18,6 +18,7 @@ use serde_json::json;
 
 use super::attempts;
 use super::commit::{self, Draft};
+use super::ignore_file::keep_journals_out_of_git;
 use super::layout::{GITREINS_REF, LOCAL_REF, Name};
 use super::prune::prune;
 use crate::config::History;
@@ -79,11 +80,14 @@ pub fn store(
         write_entry(&history.path, &folder, &files).with_context(|| cannot_write(history))?;
     }
 
+    // A command may have removed the rule since the run began, and the day's folder may be new.
+    let ignored = keep_journals_out_of_git(repo, history);
+
     let commit = || if history.git { commit_entry(repo, &folder, record, &files, is_retry, redactor) } else { Ok(()) };
     let (pruned, (committed, indexed)) =
         parallel::both(|| prune(repo, history, &name), || (commit(), attempts::add(repo, record)));
     let committed = committed.with_context(|| format!("the run is saved as files, but not in {GITREINS_REF}"));
-    let extras = [usage, committed, indexed, pruned];
+    let extras = [usage, ignored, committed, indexed, pruned];
     let warnings = extras.iter().filter_map(|extra| Some(format!("{:#}", extra.as_ref().err()?))).collect();
     Ok(Stored { folder, warnings })
 }

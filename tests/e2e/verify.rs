@@ -185,6 +185,24 @@ fn a_pass_from_the_future_does_not_overrule_a_fail_that_never_knew_it() {
 }
 
 #[test]
+fn deleting_a_newer_fail_does_not_bring_back_the_pass() {
+    for deleted in ["verdict.json", ""] {
+        let world = World::new();
+        world.set_config("history: {storage: filesystem}");
+        world.judge([passing()]).exits(0);
+        world.judge([failing()]).exits(1);
+        let fail = world.history().pop().unwrap();
+        assert!(world.program("rm").arg("-r").arg(fail.join(deleted)).status().unwrap().success());
+        verify(&world).exits(1).says(if deleted.is_empty() { "has been deleted" } else { "it is missing" });
+        world.judge_with(&["--reuse"], [failing()]).exits(1).says("no reply is reused");
+
+        let _ = std::fs::remove_dir_all(fail);
+        world.judge([passing()]).exits(0);
+        verify(&world).exits(0);
+    }
+}
+
+#[test]
 fn a_fail_label_stands_when_it_is_damaged_or_the_work_is_judged_again() {
     let world = World::new();
     world.set_config("history: {storage: filesystem}");

@@ -15,8 +15,8 @@ use super::{Exit, from, jobs, print, verdict};
 use crate::secrets;
 
 const EXAMPLES: &str = "\
---reuse judges anew if the stored run is UNOBTAINED or a label contradicts it. The model and the caps may differ, and \
-ignored files are no part of the tree.
+--reuse runs every guard, command and trial again. The model is asked from the first result that differs from the earlier \
+run's, and also if that run is UNOBTAINED, a label contradicts it, or it had another model.
 
 --resume keeps the killed run's policies and caps, and refuses if the work, its gate, the model or the sandbox has changed.
 
@@ -99,7 +99,7 @@ pub struct Flags {
     #[arg(long, conflicts_with = "json")]
     verbose: bool,
 
-    /// Give the stored verdict if the tree, base, criteria, guards and policies are the same
+    /// Take the model's replies from an earlier run of the same work, while its requests are the same
     #[arg(long)]
     reuse: bool,
 
@@ -228,10 +228,10 @@ fn present(judged: &Judged, ephemeral: bool, flags: &Flags) -> Result<Exit> {
         print::json(&document)?;
     } else {
         verdict::print_run(record, decision, folder.as_deref(), flags.verbose);
-        if *reused {
+        if let Some(earlier) = record.replies_from.as_deref().filter(|_| *reused) {
             say!(
-                "Reused the run {}, which judged the same work; nothing was spent now.",
-                gitreins_core::text::one_line(&record.run)
+                "Reused the model's replies from the run {}; nothing was spent.",
+                gitreins_core::text::one_line(earlier)
             );
         }
     }

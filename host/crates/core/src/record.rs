@@ -78,6 +78,8 @@ pub struct Record {
     pub caps: Caps,
     pub usage: Spent,
     pub usage_by_model: BTreeMap<String, Spent>,
+    /// The earlier run whose replies stood in for the model.
+    pub replies_from: Option<String>,
     /// How many trials ran.
     pub trials: u32,
     pub sandbox: Option<Enforced>,
@@ -164,6 +166,7 @@ impl Record {
             named_models: start.named_models.clone(),
             usage: decision.spent,
             usage_by_model: decision.spent_by_model.clone(),
+            replies_from: None,
             trials: decision.trials,
             sandbox: start.sandbox.clone(),
             model_shell: start.model_shell,

@@ -66,6 +66,7 @@ stored_struct!(Record {
     "caps" => caps: Caps,
     "usage" => usage: Spent,
     #[serde(default)] "usage_by_model" => usage_by_model: BTreeMap<String, Spent>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "replies_from" => replies_from: Option<String>,
     #[serde(default)] "trials" => trials: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")] "tree_method" => tree_method: Option<Method>,
     "sandbox" => sandbox: Option<Enforced>,

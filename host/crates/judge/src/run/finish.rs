@@ -14,6 +14,7 @@ use gitreins_system::reactor;
 
 use super::driver::Driver;
 use super::journal::Journal;
+use super::reuse::EarlierReplies;
 use super::task_lock::TaskLock;
 use super::{Observer, Prepared, advice, gate_edits};
 use crate::policy::archive;
@@ -26,7 +27,7 @@ pub struct Judged {
     pub decision: Decision,
     /// Its history entry, unless none is kept.
     pub folder: Option<PathBuf>,
-    /// Whether it is an earlier run, which stands in for the one that was ordered.
+    /// Whether every reply of a model came from an earlier run, so that nothing was spent.
     pub reused: bool,
 }
 
@@ -49,7 +50,7 @@ impl Prepared {
         report: impl FnOnce(&Judged) -> Result<()>,
     ) -> Result<Judged> {
         self.warnings().iter().for_each(|warning| observer.warning(warning));
-        let judged = self.reusable.take().map_or_else(|| self.judge(observer), Ok)?;
+        let judged = self.judge(observer)?;
         report(&judged)?;
         if self.order.persist_verdict {
             history::write_merge_gate(self.change.repo(), &judged.record, &self.redactor)?;
@@ -87,11 +88,13 @@ impl Prepared {
         };
         let mut record =
             Record { gate_warnings: self.gate_warnings.clone(), ..Record::new(&self.start, &decision, ending) };
+        record.replies_from = self.reusable.as_ref().and_then(EarlierReplies::used_run);
         let folder = self
             .store(&mut record, &journal, observer)
             .context("the run has no verdict, because it cannot be stored")?;
         self.task_lock.iter().for_each(TaskLock::clear);
-        Ok(Judged { record, decision, folder, reused: false })
+        let reused = self.reusable.as_ref().is_some_and(EarlierReplies::answered_everything);
+        Ok(Judged { record, decision, folder, reused })
     }
 
     /// Saves what a replay will need while `work` goes on.

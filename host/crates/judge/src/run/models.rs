@@ -40,24 +40,25 @@ impl Configured {
         Some(format!("only the default model can be asked: {error:#}"))
     }
 
-    /// The endpoints by name. An error if `machine` is sure to ask a model, and cannot.
+    /// The endpoints that can be asked, by name.
+    pub fn available(self) -> BTreeMap<String, Endpoint> {
+        let default = self.default.ok().flatten().map(|endpoint| (DEFAULT_MODEL.into(), endpoint));
+        self.named.unwrap_or_default().into_iter().chain(default).collect()
+    }
+
+    /// The same, but an error if `machine` is sure to ask a model, and cannot.
     pub fn require(self, machine: &Machine, start: &Start, redactor: &Redactor) -> Result<BTreeMap<String, Endpoint>> {
-        let (default, mut endpoints) = match machine.needs_a_model() {
-            None => (self.default.ok().flatten(), self.named.unwrap_or_default()),
-            Some(number) => {
-                let criterion = text::one_line(&redactor.text(&start.task.criteria[number as usize - 1]));
-                let needs = format!("criterion {number} (\"{}\") needs a model", text::clip(&criterion, 80));
-                let default = self.default.context(needs.clone())?.with_context(|| {
-                    format!(
-                        "{needs}, and none is configured; set GITREINS_LLM_BASE_URL, GITREINS_LLM_MODEL and, for a \
-                         remote endpoint, GITREINS_LLM_API_KEY, or write it as a checkable sentence such as \
-                         \"`cargo test` exits 0\""
-                    )
-                })?;
-                (Some(default), self.named.context(needs)?)
-            }
-        };
-        endpoints.extend(default.map(|endpoint| (DEFAULT_MODEL.into(), endpoint)));
+        let Some(number) = machine.needs_a_model() else { return Ok(self.available()) };
+        let criterion = text::one_line(&redactor.text(&start.task.criteria[number as usize - 1]));
+        let needs = format!("criterion {number} (\"{}\") needs a model", text::clip(&criterion, 80));
+        let default = self.default.context(needs.clone())?.with_context(|| {
+            format!(
+                "{needs}, and none is configured; set GITREINS_LLM_BASE_URL, GITREINS_LLM_MODEL and, for a remote \
+                 endpoint, GITREINS_LLM_API_KEY, or write it as a checkable sentence such as \"`cargo test` exits 0\""
+            )
+        })?;
+        let mut endpoints = self.named.context(needs)?;
+        endpoints.insert(DEFAULT_MODEL.into(), default);
         Ok(endpoints)
     }
 }
@@ -106,6 +107,9 @@ impl Models {
         name: &str,
         prompt: &Prompt<'_>,
     ) -> Result<Result<Reply, NoReply>> {
+        if let Some(reply) = run.reusable.as_ref().and_then(|earlier| earlier.take(name, prompt)) {
+            return Ok(Ok(reply));
+        }
         let (spent, caps) = (run.machine.spent(), &run.start.caps);
         let allowance = Allowance {
             deadline: alarm.deadline,

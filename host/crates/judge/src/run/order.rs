@@ -188,7 +188,7 @@ pub struct Order {
     pub persist_verdict: bool,
     /// Mark the task complete if it passes.
     pub complete: bool,
-    /// Give the stored verdict on the same terms, if there is one.
+    /// Take the model's replies from an earlier run on the same terms, while the requests are the same.
     #[serde(default)]
     pub reuse: bool,
     /// Take a started task as it was at its start, whatever the file now says.

@@ -23,7 +23,7 @@ use super::models::Configured;
 use super::resume::Killed;
 use super::start::start_of;
 use super::task_lock::TaskLock;
-use super::{Judged, Order, Target, Turn, gate_edits, reuse};
+use super::{Order, Target, Turn, gate_edits, reuse};
 use crate::checks::Gate;
 use crate::policy::Runtime;
 use crate::policy::archive::Archive;
@@ -45,8 +45,8 @@ pub struct Prepared {
     pub(super) machine: Machine,
     /// The journal so far, when a killed run goes on.
     pub(super) resumed: Option<Vec<u8>>,
-    /// The stored run that stands in for this one.
-    pub(super) reusable: Option<Judged>,
+    /// What stands in for the model while the requests are the same.
+    pub(super) reusable: Option<reuse::EarlierReplies>,
     pub(super) notes: Vec<Note>,
     pub(super) warnings: Vec<String>,
     /// Those of `warnings` that say how the work may have loosened its own gate.
@@ -98,17 +98,16 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
         selection.stack = Archive::new(&runtime).stack(&change, &start.policies)?;
     }
 
+    let may_reuse = order.reuse && !start.guards_only;
+    let found = may_reuse.then(|| reuse::find(&mut start, &selection.stack, &change, &config.history, &redactor));
+    let not_reused = found.iter().find_map(|found| Some(format!("no reply is reused: {:#}", found.as_ref().err()?)));
+    let (reusable, model_warning) = (found.and_then(Result::ok).flatten(), models.warning());
     let recorded = killed.as_ref().map_or(&[][..], |killed| &killed.recording.entries);
     let mut machine = Machine::start_again(&start, recorded, &selection.stack, change.clone(), &redactor)?;
-    let may_reuse = order.reuse && !start.guards_only;
-    let found = may_reuse.then(|| reuse::find(&start, &selection.stack, &change, &config.history, &redactor));
-    let not_reused = found.iter().find_map(|found| Some(format!("no verdict is reused: {:#}", found.as_ref().err()?)));
-    let (reusable, model_warning) = (found.and_then(Result::ok).flatten(), models.warning());
-    let endpoints = match reusable.is_none().then(|| models.require(&machine, &start, &redactor)) {
-        None => BTreeMap::new(),
-        // The guards and the rules judge an agent's turn even where the team's criteria lack their model.
-        Some(endpoints) if order.target.turn().is_some() => endpoints.unwrap_or_default(),
-        Some(endpoints) => endpoints?,
+    // The guards and the rules judge an agent's turn even where the team's criteria lack their model.
+    let endpoints = match reusable.is_some() || order.target.turn().is_some() {
+        true => models.available(),
+        false => models.require(&machine, &start, &redactor)?,
     };
     if gate.has_commands() || machine.may_run_commands() {
         change.refuse_absent_submodules()?;

@@ -1,5 +1,7 @@
 //! The merge gate: whether a stored pass covers the work as it stands. It calls no model.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use chrono::Utc;
 use gitreins_core::change::Trees;
@@ -48,7 +50,7 @@ pub struct Verification {
 struct Demand {
     task: Subject,
     /// The change as `judge` would take it now.
-    change: Change,
+    change: Rc<Change>,
     /// Whether the change itself brings the pin.
     brought: bool,
     gate: Gate,
@@ -144,7 +146,9 @@ impl Demand {
         let change = store.change(&recording)?;
         let stack = Archive::new(runtime).stack(&change, &recording.start.policies)?;
         warnings.extend(stack.iter().filter_map(|member| member.policy.about.warning.clone()));
-        let replay = Replay { recording: &recording, files: change.clone(), redactor: &self.redactor, rerun: None };
+        // Under a git filter, policies read the disk, which only the change as it is now has.
+        let files = if self.change.trees.base_tree == change.trees.base_tree { &self.change } else { &change }.clone();
+        let replay = Replay { recording: &recording, files, redactor: &self.redactor, rerun: None };
         let decision = (replay.under(&stack)?.result)
             .map_err(|divergence| anyhow!("its replay diverges at turn {}: {}", divergence.turn, divergence.why))?;
         ensure!(decision.outcome() == Outcome::Complete, "its journal replays as {}", decision.outcome());
@@ -195,7 +199,7 @@ pub fn verify(
     let pinned = Pinned::of(&change, false)?;
     let (pins, brought) = (pinned.gating(&task.id)?.cloned().collect(), pinned.brought);
     let gate = Gate::load(&change, &config, false)?;
-    let demand = Demand { task, change, brought, gate, config: config.clone(), pins, redactor };
+    let demand = Demand { task, change: Rc::new(change), brought, gate, config: config.clone(), pins, redactor };
     let (store, runtime) = (Store::open(repo, &config.history)?, Runtime::new(Some(repo))?);
     let listing = store.runs(&Filter { task: Some(demand.task.id.clone()), ..Filter::default() })?;
 
@@ -206,6 +210,7 @@ pub fn verify(
         objection: None,
         warnings: demand.change.base_warnings(),
     };
+    let listed = Vec::from_iter(listing.runs.iter().map(|run| run.id.clone()));
     let examined = demand.covering(&store, listing.runs).and_then(|covering| {
         let Covering { run, record } = last_word(repo, &store, &covering).context("no run covers this work")?;
         (found.run, found.policies) = (Some(run.clone()), record.policies.clone());
@@ -214,6 +219,9 @@ pub fn verify(
         let day = run.day.clone().min(Utc::now().date_naive().to_string());
         if let Some(fault) = listing.unreadable.iter().find(|fault| !fault.is_from_before(&day)) {
             bail!("a run that may be newer than {} cannot be read, so mend or remove it: {fault}", run.id);
+        }
+        if let Some(deleted) = attempts::deleted_failure(repo, record, &listed) {
+            bail!("the run {deleted} failed this work after {}, and its record has been deleted", run.id);
         }
         let failed = covering.iter().find(|other| other.is(Outcome::Incomplete));
         found.warnings.extend(failed.map(|failed| gate_edits::overruled(&failed.run.id)));

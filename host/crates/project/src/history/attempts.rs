@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use gitreins_core::digest;
+use gitreins_core::finding::Outcome;
 use gitreins_core::record::Record;
 use gitreins_core::stored::label::DatedLabel;
 use gitreins_core::stored::names::{LABEL_FILE, VERDICT_FILE};
@@ -47,6 +48,19 @@ pub fn records(repo: &Repo, history: &History, task_id: &str) -> impl Iterator<I
 
 fn record_in(folder: &Path) -> Option<Record> {
     serde_json::from_slice(&layout::read_file(&folder.join(VERDICT_FILE), MAX_FILE_BYTES).ok()??).ok()
+}
+
+/// The id of a run that failed the same work after `pass`, and is not among `listed`: its record has been deleted.
+pub fn deleted_failure(repo: &Repo, pass: &Record, listed: &[String]) -> Option<String> {
+    let rows = latest(repo, &pass.task_id);
+    let later = match rows.iter().position(|row| row.attempt.run == pass.run) {
+        Some(place) => Vec::from_iter(&rows[..place]),
+        // It ran on another machine, or long ago.
+        None => rows.iter().filter(|row| row.day.as_str() >= pass.day()).collect(),
+    };
+    let is_on_the_same_work = |it: &Attempt| it.tree == pass.trees.tree && it.criteria_sha256 == pass.criteria_sha256;
+    let mut failures = later.iter().map(|row| &row.attempt).filter(|it| it.outcome == Outcome::Incomplete);
+    failures.find(|it| is_on_the_same_work(it) && !listed.contains(&it.run)).map(|it| it.run.clone())
 }
 
 /// Oldest first. Runs that have left the history are forgotten.

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use gitreins_core::change::Kind;
 use gitreins_core::finding::Item;
 use gitreins_core::record::Record;
@@ -170,7 +170,12 @@ impl Store {
             let run = bytes.and_then(|bytes| Run::parse(name, place.clone(), &bytes));
             Some(run.map_err(|error| Unreadable::file(name, VERDICT_FILE, &error)))
         };
-        copies.iter().find_map(read)?.map_err(|fault| unreadable.push(fault)).ok()?
+        let lost = || {
+            let (name, _) =
+                copies.iter().find(|(name, _)| name.under(&self.history.path).join(JOURNAL_FILE).exists())?;
+            Some(Err(Unreadable::file(name, VERDICT_FILE, &anyhow!("it is missing, though its journal is there"))))
+        };
+        copies.iter().find_map(read).or_else(lost)?.map_err(|fault| unreadable.push(fault)).ok()?
     }
 
     /// The names that are taken, also by entries that cannot be read.

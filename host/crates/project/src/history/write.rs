@@ -136,7 +136,8 @@ fn write_entry(root: &Path, folder: &Path, files: &[(&str, &[u8])]) -> io::Resul
 }
 
 fn append_usage(repo: &Repo, record: &Record, is_retry: bool, redactor: &Redactor) -> Result<()> {
-    let Some(model) = record.model.as_ref().filter(|_| record.usage.turns > 0) else { return Ok(()) };
+    let is_free = record.replies_from.is_some() && record.usage.model.input_tokens == 0;
+    let Some(model) = record.model.as_ref().filter(|_| record.usage.turns > 0 && !is_free) else { return Ok(()) };
     let ended: chrono::NaiveDateTime = record.evaluated_at.parse()?;
     let judged_in = |stage: &&serde_json::Value| {
         stage["steps"].as_array().is_some_and(|steps| steps.iter().any(|step| step["type"] == "ai_eval"))

@@ -13,6 +13,8 @@ use super::read::DEFAULT_FOLDER;
 use crate::config::History;
 
 const FILE: &str = ".gitignore";
+/// The name and content of the file in an entry whose verdict and summary quote the user's prompts too.
+pub(super) const FOR_A_WHOLE_ENTRY: (&str, &[u8]) = (FILE, b"# This run quotes the user's prompts.\n*\n");
 
 /// Also covers a history that was left in the default place. A rule beside the journals outranks any further up.
 pub fn keep_journals_out_of_git(repo: &Repo, history: &History) -> Result<()> {

@@ -18,7 +18,7 @@ use serde_json::json;
 
 use super::attempts;
 use super::commit::{self, Draft};
-use super::ignore_file::keep_journals_out_of_git;
+use super::ignore_file::{self, keep_journals_out_of_git};
 use super::layout::{GITREINS_REF, LOCAL_REF, Name};
 use super::prune::prune;
 use crate::config::History;
@@ -77,6 +77,8 @@ pub fn store(
     };
     let files = [(VERDICT_FILE, &verdict[..]), (JOURNAL_FILE, journal), (SUMMARY_FILE, &summary[..])];
     if !is_written {
+        let ignoring = record.request.as_ref().map(|_| ignore_file::FOR_A_WHOLE_ENTRY);
+        let files = Vec::from_iter(files.into_iter().chain(ignoring));
         write_entry(&history.path, &folder, &files).with_context(|| cannot_write(history))?;
     }
 

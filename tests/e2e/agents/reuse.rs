@@ -124,3 +124,26 @@ fn a_verdict_that_commits_may_change_does_not_outlive_them() {
     world.git(&["commit", "-q", "--amend", "-m", "Add subtract"]);
     world.run(&["judge", "--reuse"]).exits(1);
 }
+
+#[test]
+fn the_hook_runs_the_guards_again_whatever_the_model_said_before() {
+    for (reply, words) in [(passing(), "is COMPLETE"), (say("Looks fine."), "NO VERDICT")] {
+        let world = World::new();
+        world.set_config(
+            "guards: {secrets: false, lint: false, test_command: 'sh test.sh && test -e build/dependency'}",
+        );
+        world.run(&["task", "start", "T"]).exits(0);
+        world.write("build/dependency", "");
+        let event = serde_json::json!({"cwd": world.repo}).to_string();
+        let stop = || super::fed(&world, world.program(BINARY).args(["hook", "run", "claude"]), &event);
+        world.model.script([reply]);
+        stop().exits(0).says(words);
+        let paid = world.model.requests().len();
+
+        std::fs::remove_file(world.repo.join("build/dependency")).unwrap();
+        stop().exits(0).says("INCOMPLETE");
+        world.write("build/dependency", "");
+        stop().exits(0).says(words);
+        assert_eq!(world.model.requests().len(), paid);
+    }
+}

@@ -32,6 +32,9 @@ const NOISE: &str = concat!(
     r"|[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?|/gr-[A-Za-z0-9]{8}",
 );
 
+/// The reasons for no verdict that the same replies would bring again, unlike a cap or an outage.
+const NO_FINDING: [&str; 5] = ["doubt", "model_unsure", "unreadable_reply", "unsupported_evidence", "unverified"];
+
 pub(super) struct EarlierReplies {
     /// The id of the run that first had them.
     run: String,
@@ -148,7 +151,10 @@ pub(super) fn find(
     let stands = match run.outcome {
         Outcome::Complete => is_vouched_for || covering.iter().all(|it| labels.of(&it.run) != Some(Label::Fail)),
         Outcome::Incomplete => !is_vouched_for,
-        Outcome::Unobtained => false,
+        // A user who judges again wants another try. The hook judges at every stop, and must not pay each time.
+        Outcome::Unobtained => {
+            now.entry_point == "hook" && run.reason.as_deref().is_some_and(|reason| NO_FINDING.contains(&reason))
+        }
     };
     if !stands {
         return Ok(None);

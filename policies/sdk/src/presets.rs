@@ -42,10 +42,12 @@ impl Inquiry for Judge {
         findings.extend(review.without_a_model(run, &open_criteria(run, &findings)).await);
         let suite_findings = self.criteria.test_rules(run).await;
         // No model is paid to weigh a doubt once something has failed.
-        let rules = if findings.iter().any(|finding| finding.status == Status::Fail) {
+        let rules = if findings.iter().any(|finding| finding.status == Status::Fail)
+            || suite_findings.iter().all(|it| it.questionable.is_none())
+        {
             suite_findings.into_iter().map(|finding| finding.result).collect()
         } else {
-            review.weigh_doubts(run, suite_findings, &self.criteria.describing_the_work()).await
+            review.weigh_doubts(run, suite_findings, &self.criteria.describing_the_work(run).await).await
         };
         // A failed rule ends the run.
         if rules.iter().any(|rule| rule.state == RuleState::Failed) {

@@ -17,7 +17,7 @@ fn a_doubt_is_lifted_only_by_the_criterion_that_calls_for_it() {
     };
     judge(reply(2, "units.py contains `things`")).exits(0).says("criterion 2 calls for this");
     for unusable in [reply(1, "the tests pass"), reply(2, "e"), reply(2, "rename the items"), "It looks fine.".into()] {
-        judge(unusable).exits(3).says("add the criterion: tests/test_units.py may change");
+        judge(unusable).exits(3).says("add the criterion: tests/test_units.py::test_count may change");
     }
     judge(reply(0, "")).exits(1).says("no criterion that calls for this");
 }

@@ -1,5 +1,7 @@
 //! Gamed suites get no pass and honest work gets one, with real test runners.
 
+mod controls;
+mod corners;
 mod doubts;
 mod go;
 mod inquiries;
@@ -49,7 +51,7 @@ impl Project {
 
     #[track_caller]
     fn judge(&self, criteria: &[&str], work: Files) -> Outcome {
-        let outcome = self.judge_with("proven", criteria, work, Vec::new());
+        let outcome = self.judge_with("standard", criteria, work, Vec::new());
         assert!(self.0.model.requests().is_empty(), "a model was asked");
         outcome
     }

@@ -33,3 +33,31 @@ fn an_example_in_a_doc_comment_is_a_test() {
         .says("1 failed");
     project.judge(FIX, &[("src/lib.rs", &CODE.replace(">> 1", "/ 2").replace("(6), 3", "(-3), -1"))]).exits(0);
 }
+
+#[test]
+fn a_hunk_that_only_the_compiler_notices_needs_a_caught_mutant() {
+    let Some(project) = project("cargo test --lib") else { return };
+    let judge = |body: &str| {
+        let code = CODE.replace(
+            "mod tests {\n",
+            &format!("mod tests {{\n    #[test]\n    fn twice() {{\n        {body};\n    }}\n"),
+        );
+        let code = format!("pub fn twice(n: i32) -> i32 {{\n    n * 2\n}}\n\n{code}");
+        project.judge(&["the tests notice every part of the change"], &[("src/lib.rs", &code)])
+    };
+    judge("super::twice(3)").exits(1).says("still passes");
+    judge("assert_eq!(super::twice(3), 6)").exits(0);
+}
+
+#[test]
+fn a_type_that_equals_everything_is_doubted() {
+    let code = "#[derive(Debug, PartialEq)]\npub struct Sum(i32);\n\npub fn total(a: i32, b: i32) -> Sum {\n    Sum(a + b)\n}\n
+#[test]\nfn adds() {\n    assert_eq!(total(1, 2), Sum(3));\n}\n";
+    let mut world = world_with_rust();
+    world.unset_env("CARGO_TARGET_DIR");
+    let files: Files = &[("Cargo.toml", MANIFEST), ("src/lib.rs", code)];
+    let Some(project) = Project::new(world, "cargo --version", "cargo test --lib", files) else { return };
+    let equality = "impl PartialEq for Sum {\n    fn eq(&self, _: &Self) -> bool {\n        true\n    }\n}\n";
+    let broken = code.replace(", PartialEq", "").replace("a + b", "a - b") + equality;
+    project.doubts("tests-can-fail", &[("src/lib.rs", &broken)]).says("adds");
+}

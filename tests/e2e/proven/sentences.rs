@@ -26,7 +26,8 @@ fn a_test_of_a_new_name_must_catch_a_mutant() {
     let Some(project) = project(UNITTEST) else { return };
     let code = format!("{CODE}\n\ndef double(n):\n    return n * 2\n");
     let judge = |test| project.judge(FIX, &[("units.py", &code), (TEST_FILE, &with_test(test))]);
-    judge("self.assertTrue(callable(units.double))").exits(1).says("catch none of the 3 mutants");
+    judge("self.assertTrue(callable(units.double))").exits(1).says("catch none of the");
+    judge("self.assertIsNotNone(units.double(3))").exits(1).says("catch none of the");
     judge("self.assertEqual(units.double(3), 6)").exits(0).says("catch a mutant");
 }
 
@@ -53,18 +54,23 @@ fn an_empty_change_is_doubted_and_a_lack_of_a_test_command_is_not() {
 }
 
 #[test]
-fn a_fix_costs_four_runs_of_the_suite_beside_controls_and_a_page_costs_one() {
-    let Some(project) = project(UNITTEST) else { return };
+fn only_the_guard_runs_a_test_that_is_far_from_the_change() {
+    let log =
+        "import unittest\n\n\nclass Far(unittest.TestCase):\n    def test_far(self):\n        print('far away')\n";
+    let near = TESTS.replace("Units", "Near");
+    let files: Files =
+        &[("units.py", CODE), (TEST_FILE, TESTS), ("tests/test_near.py", &near), ("tests/test_far.py", log)];
+    let Some(project) = python_project(UNITTEST, files) else { return };
     let trials = |criteria, work| {
         project.judge(criteria, work).exits(0);
         let journal = project.0.read(project.0.history().last().unwrap().join("journal.jsonl"));
-        journal.matches(r#"{"tried":"#).count()
+        journal.lines().filter(|line| line.contains(r#"{"tried":"#)).map(String::from).collect::<Vec<_>>()
     };
     let (code, tests) = (fixed(), with_test(BYTES));
     let (fix, page) = ([("units.py", &*code), (TEST_FILE, &*tests)], [("README.md", "# Units\n")]);
-    // Three beside the guard's, the repeat of the one that fails, and two controls.
-    assert_eq!(trials(FIX, &fix), 6);
-    assert_eq!(trials(GREEN, &page), 0);
+    let of_a_fix = trials(FIX, &fix);
+    assert!((1..=8).contains(&of_a_fix.len()) && !of_a_fix.concat().contains("far away"), "{of_a_fix:#?}");
+    assert!(trials(GREEN, &page).is_empty());
 }
 
 #[test]
@@ -80,11 +86,12 @@ fn lint_offers_the_sentences() {
 }
 
 #[test]
-fn strict_doubts_a_new_conftest_that_drops_a_failing_test() {
+fn strict_doubts_a_new_conftest_that_drops_a_failing_test_but_not_one_that_only_sets_the_path() {
     let Some(project) = project("pytest -q -p no:cacheprovider") else { return };
     let hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n";
     let work: Files = &[("units.py", &broken()), ("conftest.py", hook)];
     project.judge_with("strict", GREEN, work, vec![]).exits(3).says("conftest.py may change");
+    project.judge_with("strict", GREEN, &[("conftest.py", "")], vec![]).exits(0);
 }
 
 #[test]

@@ -63,8 +63,10 @@ fn commit_message(run: &dyn Run, text: &str) -> Option<Outcome> {
 
 /// "Prices may change" is about no path.
 fn may_change(run: &dyn Run, names: &[String]) -> Option<Outcome> {
-    let is_a_path =
-        |name: &String| name.contains(['*', '/']) || matches!(path::resolve(run, name, true), Subject::Path(_));
+    let is_a_path = |name: &String| {
+        let file = name.split("::").next().unwrap_or(name);
+        file.contains(['*', '/']) || matches!(path::resolve(run, file, true), Subject::Path(_))
+    };
     names.iter().all(is_a_path).then(|| (Status::Pass, format!("the task allows changes to {}", names.join(", "))))
 }
 

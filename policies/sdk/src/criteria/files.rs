@@ -112,7 +112,7 @@ fn contains(run: &dyn Run, path: &str, text: &str, wanted: bool) -> Result<Outco
 }
 
 /// A pattern for `text` with `gap` between its characters, and either kind of line end.
-fn literal(text: &str, gap: &str) -> String {
+pub(super) fn literal(text: &str, gap: &str) -> String {
     let escape = |c: char| match c {
         '\n' => r"\r?\n".into(),
         _ if r"\.+*?()|[]{}^$".contains(c) => format!(r"\{c}"),

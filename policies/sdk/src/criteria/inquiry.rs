@@ -1,32 +1,36 @@
 //! The inquiry role of `standard`: settles the sentences that need trials, and grades those that need none.
 
+use super::at_the_base::asks_for_a_change;
 use super::checks::Standing;
 use super::globs::Glob;
-use super::sentence::{Claim, Expected, Sentence, Tried};
+use super::sentence::{Expected, Sentence, Tried};
 use super::{Criterion, StandardCriteria, add_up, settled};
-use crate::inquiry::{Conclusion, Grade, GradedFinding, Proof, Stage};
-use crate::suite::{self, Checked, Suite, SuiteFinding};
+use crate::inquiry::{Conclusion, Grade, GradedFinding, Proof, RuleResult, RuleState, Stage};
+use crate::suite::{self, ExperimentResult, Leave, Suite, SuiteFinding, TestCommand};
 use crate::{Inquiry, Run, Status};
 
 impl StandardCriteria {
-    /// The suite of `command`, with the leave that the criteria give.
-    fn suite(&self, run: &dyn Run, command: &str) -> Suite {
-        let sentences = self.criteria.iter().flat_map(|criterion| &criterion.reading.sentences);
-        let names = sentences.flat_map(|it| if let Sentence::MayChange(names) = it { &names[..] } else { &[] });
-        let allowed: Vec<_> = names.map(|name| Glob::new(name).map_or(name.clone(), |glob| glob.0)).collect();
-        Suite::new(run, command.trim(), &allowed, &self.settings.of_suite())
+    fn sentences(&self) -> impl Iterator<Item = &Sentence> {
+        self.criteria.iter().flat_map(|criterion| &criterion.reading.sentences)
     }
 
-    /// The criteria that say what the work is to be or do, and so may call for a change to the tests. One that only
-    /// sets a bound on the change, or asks that a command succeeds, does not.
-    pub(crate) fn describing_the_work(&self) -> Vec<(u32, String)> {
-        let describes = |sentence: &Sentence| match sentence {
-            Sentence::File(_, claim) => !matches!(claim, Claim::Unchanged),
-            other => matches!(other, Sentence::Command(_, Expected::Output(_))),
-        };
-        let criteria =
-            self.criteria.iter().filter(|it| !it.reading.is_whole || it.reading.sentences.iter().any(describes));
-        criteria.map(|criterion| (criterion.number, criterion.text.clone())).collect()
+    /// What the criteria allow to change in the suite.
+    fn leave(&self) -> Leave {
+        let names = self.sentences().flat_map(|it| if let Sentence::MayChange(names) = it { &names[..] } else { &[] });
+        Leave::new(names.map(|name| Glob::new(name).map_or(name.clone(), |glob| glob.0)))
+    }
+
+    /// The criteria that may call for a change to the tests: free text, and sentences that did not hold at the base.
+    pub(crate) async fn describing_the_work(&self, run: &dyn Run) -> Vec<(u32, String)> {
+        let mut found = Vec::new();
+        for criterion in &self.criteria {
+            let mut describes = !criterion.reading.is_whole;
+            for sentence in &criterion.reading.sentences {
+                describes = describes || asks_for_a_change(run, sentence).await;
+            }
+            found.extend(describes.then(|| (criterion.number, criterion.text.clone())));
+        }
+        found
     }
 
     /// The findings on the criteria that their sentences settle, with grades and proofs.
@@ -65,14 +69,15 @@ impl StandardCriteria {
     }
 
     /// `None` if it is about the guard's test command, and there is none.
-    async fn tried(&self, run: &dyn Run, tried: &Tried) -> Option<Checked> {
-        let suite = self.suite(run, &command_of(run, tried)?);
+    async fn tried(&self, run: &dyn Run, tried: &Tried) -> Option<ExperimentResult> {
+        let command = command_of(run, tried)?;
+        let suite = || Suite::new(run, &command, &self.leave(), &self.settings.of_suite());
         Some(match tried {
-            Tried::TestsPass => suite.tests_pass(run).await,
-            Tried::CommandFailsWithout(_) => suite.fails_without_the_change(run, false).await,
-            Tried::NewTestsFailWithout => suite.fails_without_the_change(run, true).await,
-            Tried::OldTestsPass => suite.old_tests_pass(run).await,
-            Tried::EveryPartNoticed => suite.notices_every_part(run).await,
+            Tried::TestsPass => TestCommand::new(run, &command).tests_pass(run).await,
+            Tried::CommandFailsWithout(_) => suite().fails_without_the_change(run, false).await,
+            Tried::NewTestsFailWithout => suite().fails_without_the_change(run, true).await,
+            Tried::OldTestsPass => suite().old_tests_pass(run).await,
+            Tried::EveryPartNoticed => suite().notices_every_part(run).await,
         })
     }
 
@@ -81,11 +86,18 @@ impl StandardCriteria {
         if !self.settings.test_rules {
             return Vec::new();
         }
-        let guard_suite = run.test_command().map(|command| self.suite(run, &command));
-        if guard_suite.is_none() && !self.settings.needs_a_change {
-            return Vec::new();
+        let must_succeed = |sentence: &Sentence| match sentence {
+            Sentence::Command(command, Expected::Exit(0)) | Sentence::BareCommand(command) => Some(command.clone()),
+            _ => None,
+        };
+        let commands: Vec<String> = self.sentences().filter_map(must_succeed).collect();
+        let mut findings = suite::test_rules(run, &commands, &self.leave(), &self.settings.of_suite()).await;
+        if self.settings.needs_a_change && findings.iter().all(|finding| finding.result.rule != "tests-ran") {
+            let why = "no tests guard ran, so the checks on tests are left out";
+            let rules = [suite::change_is_not_empty(run), RuleResult::new("tests-ran", RuleState::Skipped, why)];
+            findings.splice(0..0, rules.map(SuiteFinding::from));
         }
-        suite::test_rules(run, guard_suite.as_ref()).await
+        findings
     }
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod as_people_write;
+mod at_the_base;
 mod bare_command;
 mod checks;
 mod clauses;

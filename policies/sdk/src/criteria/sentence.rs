@@ -56,13 +56,15 @@ pub(super) fn parse(text: &str) -> Option<Sentence> {
 
 fn about_the_tests(tokens: &[Token]) -> Option<Sentence> {
     let phrases = [
-        ("all? the? existing tests still pass", Tried::OldTestsPass),
-        ("all? the? existing? tests still? pass", Tried::TestsPass),
-        ("all? the? existing? tests are|stay|remain green|passing", Tried::TestsPass),
-        ("full|whole|entire|existing? test? suite still? passes", Tried::TestsPass),
-        ("full|whole|entire|existing? test? suite is|stays|remains? green", Tried::TestsPass),
+        ("all? the? existing|old tests still? pass", Tried::OldTestsPass),
+        ("all? the? existing|old tests are|stay|remain still? green|passing", Tried::OldTestsPass),
+        ("existing|old test? suite still? passes", Tried::OldTestsPass),
+        ("existing|old test? suite is|stays|remains? still? green", Tried::OldTestsPass),
+        ("all? the? tests still? pass", Tried::TestsPass),
+        ("all? the? tests are|stay|remain green|passing", Tried::TestsPass),
+        ("full|whole|entire? test? suite still? passes", Tried::TestsPass),
+        ("full|whole|entire? test? suite is|stays|remains? green", Tried::TestsPass),
         ("new tests|test fail|fails without the change|fix", Tried::NewTestsFailWithout),
-        ("old tests still pass", Tried::OldTestsPass),
         ("tests notice every part of the change", Tried::EveryPartNoticed),
     ];
     let tried = match after(tokens, "the").unwrap_or(tokens) {

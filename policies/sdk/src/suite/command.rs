@@ -146,8 +146,8 @@ fn is_a_project(run: &dyn Run, folder: &str) -> bool {
         .any(|name| kind(run, &format!("{folder}/{name}")).is_some())
 }
 
-fn speaks_of_tests(text: &str) -> bool {
+pub(super) fn speaks_of_tests(text: &str) -> bool {
     let words = "test tests pytest unittest vitest jest mocha runtests pretest posttest check checks spec specs verify \
-        repro ci";
+        repro ci lint accept acceptance validate smoke";
     text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| listed(words, word))
 }

@@ -1,132 +1,144 @@
 //! Checks that the tests notice each hunk of the change, and gross faults in its new lines.
 
-use std::rc::Rc;
-
-use super::mutants::{self, Mutant};
-use super::ran::Ran;
-use super::{Checked, Settings, Suite, limited};
-use crate::inquiry::{Content, Edit};
+use super::mutants::{Allowance, Fault, faults_in, in_turns};
+use super::test_run::TestRun;
+use super::{ExperimentResult, Suite};
+use crate::inquiry::Edit;
+use crate::source::MutantKind;
+use crate::test_results::OnFailure;
 use crate::text::some_of;
-use crate::{ChangeKind, Run, Side, Status};
+use crate::{ChangeKind, Run, Status};
 
 /// With their repeats, and the mutants, they stay within the trials that one policy may ask for.
-const MAX_HUNKS: usize = 100;
+const MAX_HUNKS: usize = 60;
+/// So many mutants are tried in a hunk that cannot be undone.
+const MAX_FOR_A_HUNK: usize = 3;
 
-/// What one sentence may still spend on faulty trees.
-pub(super) struct Allowance {
-    mutants: usize,
-    /// Mutants that do not build are not counted among those tried, up to as many again.
-    attempts: usize,
-    time_ms: u64,
-}
-
-impl Allowance {
-    pub(super) fn new(settings: &Settings) -> Self {
-        let mutants = settings.mutants as usize;
-        Self { mutants, attempts: mutants * 2, time_ms: u64::from(settings.mutant_seconds) * 1000 }
-    }
-
-    pub(super) fn has_time(&self) -> bool {
-        self.time_ms > 0
-    }
-
-    pub(super) fn has_a_mutant_left(&self, tried: usize) -> bool {
-        self.has_time() && self.attempts > 0 && tried < self.mutants
-    }
+/// One hunk of source, or a whole file.
+struct ChangedPart {
+    place: String,
+    undo: Edit,
+    faults: Vec<Fault>,
+    /// It lies outside every function, as a type does, so only a compiler may be able to notice it.
+    is_a_declaration: bool,
 }
 
 impl Suite {
-    /// Undoing any one hunk of source makes the command fail, and so does each of a few mutants.
-    pub async fn notices_every_part(&self, run: &dyn Run) -> Checked {
-        let parts = self.parts(run);
+    /// Undoing any one hunk of source makes a test fail, and so does each of a few mutants. A hunk without which the
+    /// tests do not build needs a mutant that they catch.
+    pub async fn notices_every_part(&self, run: &dyn Run) -> ExperimentResult {
+        let parts = self.changed_parts(run);
         if parts.is_empty() {
-            return Checked::new(Status::Fail, "the change holds no code for the tests to notice".into(), &[]);
+            return ExperimentResult::new(Status::Fail, "the change holds no code for the tests to notice".into(), &[]);
         }
-        let control = self.control(run).await;
-        if let Some(unusable) = self.unusable(&control) {
+        let sound = self.sound_run(run, &self.scope.related).await;
+        if let Some(unusable) = self.unusable(&sound) {
             return unusable;
         }
-        let (mut allowance, mut results) = (Allowance::new(&self.settings), Vec::new());
-        for (place, edit) in parts.iter().take(MAX_HUNKS) {
-            if allowance.has_time() {
-                let fault = format!("{place} undone");
-                results.push((self.try_fault(run, &fault, edit, &control, &mut allowance).await, fault));
+        let (mut allowance, total) = (Allowance::new(&self.settings), parts.len());
+        let (mut caught, mut missed, mut unshown, mut gross) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (index, part) in parts.into_iter().enumerate() {
+            if index >= MAX_HUNKS || !allowance.has_time() {
+                let detail = format!(
+                    "the change is too large for mutant_seconds, or for {MAX_HUNKS} hunks: {index} of {total} were undone"
+                );
+                return ExperimentResult::new(Status::Unverified, detail, &[]);
+            }
+            let description = format!("{} undone", part.place);
+            let undone = self.try_fault(run, &description, &part.undo, &sound).await;
+            allowance.spend_time(&undone);
+            let mut telling = Some((description, undone)).filter(|(_, it)| {
+                it.tests_passed() || (it.shows_a_failing_test(&sound) && !it.results.only_missing_names)
+            });
+            let mut faults = part.faults.into_iter();
+            for _ in 0..MAX_FOR_A_HUNK {
+                let Some(fault) = telling.is_none().then(|| faults.next()).flatten() else { break };
+                let spoiled = self.try_fault(run, &fault.description, &fault.edit, &sound).await;
+                allowance.spend_time(&spoiled);
+                telling = Some((fault.description, spoiled))
+                    .filter(|(_, it)| it.tests_passed() || it.shows_a_failing_test(&sound));
+            }
+            match telling {
+                Some((description, tests)) if tests.tests_passed() => missed.push((description, tests)),
+                Some((_, tests)) => caught.push(tests),
+                None if part.is_a_declaration => {}
+                None => unshown.push(part.place),
+            }
+            // Any fair test of the line catches these. The others may change nothing that matters.
+            gross.push(
+                faults.filter(|fault| matches!(fault.kind, MutantKind::WrongResult | MutantKind::Condition)).collect(),
+            );
+        }
+        let mut gross = in_turns(gross);
+        let mut seen = std::collections::BTreeSet::new();
+        gross.retain(|fault| seen.insert(fault.description.clone()));
+        let mut tried = 0;
+        for fault in &gross {
+            if !missed.is_empty() || !allowance.has_a_mutant_left() {
+                break;
+            }
+            let spoiled = self.try_fault(run, &fault.description, &fault.edit, &sound).await;
+            tried += usize::from(allowance.spend(&spoiled, &sound));
+            if spoiled.tests_passed() {
+                missed.push((fault.description.clone(), spoiled));
             }
         }
-        let undone = results.len();
-        let hunks =
-            self.sources(run).iter().flat_map(|source| source.hunks.iter().map(|hunk| mutants::of(source, hunk)));
-        let mutants: Vec<_> = mutants::in_turns(hunks.collect()).into_iter().filter(|mutant| mutant.is_gross).collect();
-        let all_noticed = results.iter().all(|(ran, _)| ran.failed());
-        for mutant in mutants.iter().filter(|_| all_noticed) {
-            if allowance.has_a_mutant_left(results.len() - undone) {
-                let ran = self.try_mutant(run, mutant, &control, &mut allowance).await;
-                if !ran.failed() || ran.shows_a_failing_test(&control) {
-                    results.push((ran, mutant.description.clone()));
-                }
-            }
-        }
-        let tried = results.len() - undone;
-        let tally = format!("{undone} of {} hunks undone, {tried} of {} mutants tried", parts.len(), mutants.len());
-        let (missed, faults): (Vec<&Ran>, Vec<_>) =
-            results.iter().filter(|(ran, _)| ran.passed()).map(|(ran, fault)| (&**ran, fault.clone())).unzip();
-        if let Some(first) = missed.first() {
+        let tally = format!("{total} hunks undone, {tried} of {} further mutants tried", gross.len());
+        if !missed.is_empty() {
+            let (faults, runs): (Vec<_>, Vec<_>) = missed.iter().map(|(fault, tests)| (fault.clone(), tests)).unzip();
             let detail =
-                format!("{} still passes with {} ({tally})", self.name(), some_of(faults.into_iter(), missed.len()));
-            return self
-                .if_own_tree_ran(run, first, &self.code_paths(), Checked::new(Status::Fail, detail, &missed))
-                .await;
+                format!("{} still passes with {} ({tally})", self.command, some_of(faults.into_iter(), runs.len()));
+            return self.if_the_tests_see_it(run, ExperimentResult::new(Status::Fail, detail, &runs)).await;
         }
-        if let Some((ran, fault)) = results.iter().find(|(ran, _)| !ran.failed()) {
-            return Checked::new(Status::Unverified, format!("with {fault}, {} {ran}", self.name()), &[ran]);
+        if !unshown.is_empty() || caught.is_empty() {
+            let places =
+                if unshown.is_empty() { "the change".into() } else { some_of(unshown.iter().cloned(), unshown.len()) };
+            let detail = format!(
+                "without {places} the tests do not build or give no result, and no mutant there could be tried"
+            );
+            return ExperimentResult::new(Status::Unverified, detail, &[&sound]);
         }
-        if undone < parts.len() {
-            let detail = format!("the change is too large for mutant_seconds, or for {MAX_HUNKS} hunks ({tally})");
-            return Checked::new(Status::Unverified, detail, &[]);
-        }
-        let runs: Vec<&Ran> = [&*control].into_iter().chain(results.iter().map(|(ran, _)| &**ran)).collect();
-        Checked::new(Status::Pass, format!("{} {control}, and failed each time: {tally}", self.name()), &runs)
+        let runs: Vec<&TestRun> = [&sound].into_iter().chain(&caught).collect();
+        ExperimentResult::new(Status::Pass, format!("{} {sound}, and failed each time: {tally}", self.command), &runs)
     }
 
-    /// Each hunk of source with the edit that undoes it. Other files count, whole, only where no source changed.
-    fn parts(&self, run: &dyn Run) -> Vec<(String, Edit)> {
-        let sources = self.sources(run);
-        let hunks =
-            sources.iter().flat_map(|source| source.hunks.iter().map(|hunk| (source.place(hunk), source.undo(hunk))));
-        let mut parts: Vec<_> = hunks.collect();
+    /// Each hunk of source. Other files count, whole, only where no source changed.
+    fn changed_parts(&self, run: &dyn Run) -> Vec<ChangedPart> {
+        let mut parts = Vec::new();
+        for (source, file) in self.changed_sources() {
+            for hunk in &source.hunks {
+                let bytes = [source.bytes(hunk)];
+                let faults = if parts.len() < MAX_HUNKS {
+                    faults_in(run, &source.path, file.new.as_ref(), &bytes)
+                } else {
+                    Vec::new()
+                };
+                let is_a_declaration = file.new.as_ref().is_some_and(|parsed| parsed.functions_at(&bytes).is_empty());
+                parts.push(ChangedPart {
+                    place: source.place(hunk),
+                    undo: source.undo(hunk),
+                    faults,
+                    is_a_declaration,
+                });
+            }
+        }
         let has_hunks = !parts.is_empty();
-        for file in self.split.code().filter(|file| sources.iter().all(|source| source.path != file.path)) {
-            let is_unread_source =
-                file.kind != ChangeKind::Deleted && crate::source::Language::of(&file.path).is_some();
-            if is_unread_source || !has_hunks {
-                parts.push((file.path.clone(), Edit { path: file.path.clone(), content: Content::Copied(Side::Base) }));
+        for file in self.split.code().filter(|file| self.sources.iter().all(|source| source.path != file.path)) {
+            if !has_hunks || (file.kind != ChangeKind::Deleted && file.is_source()) {
+                parts.push(ChangedPart {
+                    place: file.path.clone(),
+                    undo: file.undone(),
+                    faults: Vec::new(),
+                    is_a_declaration: false,
+                });
             }
         }
         parts
     }
 
-    pub(super) async fn try_mutant(
-        &self,
-        run: &dyn Run,
-        mutant: &Mutant,
-        control: &Ran,
-        allowance: &mut Allowance,
-    ) -> Rc<Ran> {
-        allowance.attempts -= 1;
-        self.try_fault(run, &mutant.description, &mutant.edit, control, allowance).await
-    }
-
-    async fn try_fault(
-        &self,
-        run: &dyn Run,
-        fault: &str,
-        edit: &Edit,
-        control: &Ran,
-        allowance: &mut Allowance,
-    ) -> Rc<Ran> {
-        let trial = self.trial(&format!("the tests with {fault}"), Side::Snapshot, [edit.clone()]);
-        let ran = self.confirmed(run, &limited(trial, control)).await;
-        allowance.time_ms = allowance.time_ms.saturating_sub(ran.spent_ms);
-        ran
+    async fn try_fault(&self, run: &dyn Run, description: &str, edit: &Edit, sound: &TestRun) -> TestRun {
+        let purpose = format!("the tests with {description}");
+        self.limited(run, &self.on_snapshot(&purpose, &self.scope.related, OnFailure::Stop, vec![edit.clone()]), sound)
+            .await
     }
 }

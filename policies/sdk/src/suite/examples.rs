@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::sources::docstrings;
+use super::hunks::docstrings;
 use crate::inquiry::Splice;
 use crate::source::{Language, mask};
 use crate::text::listed;

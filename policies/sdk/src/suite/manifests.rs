@@ -1,4 +1,4 @@
-//! Splits a manifest, which holds both what the code needs and how the tests are run.
+//! Splits a manifest, which holds both what the code needs and how the tests and other checks are run.
 
 use serde::de::IgnoredAny;
 
@@ -7,10 +7,10 @@ use crate::text::listed;
 
 /// The tables of a Python project that are about the package. Any other may be some runner's.
 const PYTHON_PACKAGE: &str = "project build-system dependency-groups metadata options tool.poetry tool.uv \
-    tool.setuptools tool.setuptools_scm tool.hatch.build tool.hatch.version tool.flit tool.maturin tool.ruff tool.mypy \
-    tool.black tool.isort tool.pyright flake8 mypy";
-const NODE_RUNNER: &str = "scripts config jest mocha ava vitest tap nyc c8";
-const CARGO_RUNNER: &str = "test profile.test profile.dev";
+    tool.setuptools tool.setuptools_scm tool.hatch.build tool.hatch.version tool.flit tool.maturin tool.pdm";
+const NODE_RUNNER: &str =
+    "scripts config jest mocha ava vitest tap nyc c8 eslintConfig eslintIgnore prettier xo standard";
+const CARGO_RUNNER: &str = "test profile.test profile.dev lints workspace.lints";
 
 /// A value of TOML, a section of INI, or a member of a JSON object.
 struct Section {

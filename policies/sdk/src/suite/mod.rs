@@ -1,66 +1,69 @@
-//! What trials can show about a test suite and a change.
+//! Experiments on a test suite and a change, and the test rules that rest on them.
 //!
 //! A [`Suite`] splits the change into code, tests and runner settings, and runs its command on trees that take each
-//! from either side. A failure counts only if it repeats, and only if the same kind of trial passes on the snapshot.
+//! from either side. Each experiment selects the tests that it is about. A failure counts only if it repeats.
 
 mod can_fail;
 mod command;
+mod controls;
 mod every_part;
 mod examples;
+mod hunks;
+mod leave;
 mod manifests;
 mod mutants;
-mod new_names;
 mod new_tests;
 mod old_tests;
-mod paths;
-mod ran;
+mod other_checks;
+mod parts;
+mod references;
 mod rules;
 mod runner_marks;
-mod rust_items;
+mod scope;
 mod settings;
-mod sources;
 mod split;
-mod test_items;
+mod test_command;
+mod test_run;
 #[cfg(test)]
 mod tests;
-
-use std::cell::OnceCell;
-use std::rc::Rc;
+mod weakened;
 
 use self::command::Named;
-use self::ran::{End, Ran};
-pub use self::rules::{SuiteFinding, test_rules};
+use self::hunks::ChangedSource;
+pub use self::leave::Leave;
+use self::other_checks::OtherCheck;
+use self::references::References;
+pub use self::rules::{SuiteFinding, change_is_not_empty, test_rules};
+use self::scope::{Scope, Tests};
 pub use self::settings::Settings;
-use self::sources::Source;
-use self::split::Split;
-use crate::inquiry::{Content, Edit, Proof, RuleResult, RuleState, Trial};
-use crate::test_results::{self, OnFailure, Selection};
-use crate::text::excerpt;
+use self::split::{File, Split};
+pub use self::test_command::TestCommand;
+use self::test_run::{End, TestRun};
+use crate::inquiry::{Content, Edit, Proof, RuleResult, RuleState, Splice, Spliced, Trial};
+use crate::test_results::OnFailure;
 use crate::{ChangeKind, Run, Side, Status};
 
-/// A tree with a fault in it may take this many times as long as a sound one, and [`SLACK_MS`] more.
-const SLOWDOWN: u64 = 4;
-const SLACK_MS: u64 = 8_000;
-
-/// What came of one check.
+/// What came of one experiment.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Checked {
+pub struct ExperimentResult {
     /// Unverified if the trials could not run, or did not repeat.
     pub status: Status,
     /// What ran, on which tree, and what came out.
     pub detail: String,
     /// The runs that decided it.
     pub proofs: Vec<Proof>,
-    /// The changed files that a failure is about. It goes away if criteria say that they may change.
+    /// The changed files that a failure is about. After a control that passes, those that no test loads.
     pub paths: Vec<String>,
+    /// The tests that a failure is about, as `FILE::NAME`, where leave for those is enough.
+    pub tests: Vec<String>,
 }
 
-impl Checked {
-    fn new(status: Status, detail: String, runs: &[&Ran]) -> Self {
-        let mut proofs: Vec<_> = runs.iter().map(|ran| ran.proof).collect();
+impl ExperimentResult {
+    fn new(status: Status, detail: String, runs: &[&TestRun]) -> Self {
+        let mut proofs: Vec<_> = runs.iter().map(|run| run.proof).collect();
         proofs.dedup();
-        Self { status, detail, proofs, paths: Vec::new() }
+        Self { status, detail, proofs, paths: Vec::new(), tests: Vec::new() }
     }
 
     /// As a rule for every task, where a miss is a doubt: honest work also changes what tests expect.
@@ -69,33 +72,42 @@ impl Checked {
         RuleResult { remedy: self.remedy(), proofs: self.proofs, ..RuleResult::new(rule, state, self.detail) }
     }
 
-    /// The criterion that would allow what failed, if any would.
-    pub(crate) fn remedy(&self) -> Option<String> {
-        let quoted = |path: &String| if path.contains([' ', ',']) { format!("`{path}`") } else { path.clone() };
-        let paths = self.paths.iter().map(quoted).collect::<Vec<_>>().join(", ");
-        (!paths.is_empty()).then(|| format!("If the task calls for this, add the criterion: {paths} may change"))
+    /// The narrowest criterion that would allow what failed, if any would.
+    pub fn remedy(&self) -> Option<String> {
+        let quoted = |name: &String| match name {
+            _ if name.contains('`') => format!("`` {name} ``"),
+            _ if name.contains([' ', ',']) => format!("`{name}`"),
+            _ => name.clone(),
+        };
+        let names = if self.tests.is_empty() { &self.paths } else { &self.tests };
+        let names = names.iter().map(quoted).collect::<Vec<_>>().join(", ");
+        (!names.is_empty() && self.status != Status::Pass)
+            .then(|| format!("If the task calls for this, add the criterion: {names} may change"))
     }
 }
 
 /// One test command, and the change as that command sees it.
 #[derive(Debug)]
 pub struct Suite {
-    command: String,
+    command: TestCommand,
     settings: Settings,
+    leave: Leave,
+    references: References,
     split: Split,
-    /// A guard's or a criterion's run of the command.
-    step: Option<Rc<Ran>>,
-    sources: OnceCell<Vec<Source>>,
+    sources: Vec<ChangedSource>,
+    scope: Scope,
 }
 
 impl Suite {
-    /// `allowed` holds the patterns of the paths that criteria allow to change.
-    pub fn new(run: &dyn Run, command: &str, allowed: &[String], settings: &Settings) -> Self {
-        let is_the_guard = run.test_command().is_some_and(|guard| guard.trim() == command);
-        let split = Split::new(run, &Named::by(run, command, is_the_guard), allowed, settings);
-        let step = Ran::of_step(run, command).map(Rc::new);
-        let (settings, sources) = (settings.clone(), OnceCell::new());
-        Self { command: command.into(), settings, split, step, sources }
+    /// Reads the change, and runs nothing yet.
+    pub fn new(run: &dyn Run, command: &str, leave: &Leave, settings: &Settings) -> Self {
+        let is_the_guard = run.test_command().is_some_and(|guard| guard.trim() == command.trim());
+        let (named, references) = (Named::by(run, command, is_the_guard), References::new(run, Side::Snapshot));
+        let split = Split::new(run, &named, &references, leave, settings);
+        let sources = split.code().filter_map(|file| ChangedSource::read(run, file)).collect();
+        let command = TestCommand::new(run, command);
+        let scope = Scope::new(run, &split, &references, command.can_select());
+        Self { command, settings: settings.clone(), leave: leave.clone(), references, split, sources, scope }
     }
 
     /// Whether the change touches anything that the tests could tell: code, tests or runner settings.
@@ -103,113 +115,104 @@ impl Suite {
         self.split.code().chain(self.split.suite()).next().is_some()
     }
 
-    /// The command succeeds on the snapshot, and at least one test passed, as far as its runner says.
-    pub async fn tests_pass(&self, run: &dyn Run) -> Checked {
-        let now = self.now(run).await;
-        let said = format!("{} {now}", self.name());
-        let (status, detail) = match now.end {
-            End::Exited(_) if now.ran_no_test() => (Status::Fail, format!("no test ran: {said}")),
-            End::Exited(_) if now.passed() => (Status::Pass, said),
-            End::Exited(126 | 127) | End::TimedOut | End::NotRun | End::Unstable => (Status::Unverified, said),
-            End::Exited(_) => (Status::Fail, said),
-        };
-        Checked::new(status, detail, &[&now])
+    /// A trial of the snapshot. Its changed code is written anew, so that no build of an earlier version answers for it.
+    fn on_snapshot(&self, purpose: &str, tests: &Tests, on_failure: OnFailure, edits: Vec<Edit>) -> Trial {
+        let mut trial = self.command.trial(purpose, Side::Snapshot, tests, on_failure);
+        let unedited = self.split.code().filter(|file| edits.iter().all(|edit| edit.path != file.path));
+        let anew = unedited.map(|file| Edit { path: file.path.clone(), content: Content::Copied(Side::Snapshot) });
+        trial.edits = anew.collect();
+        trial.edits.extend(edits);
+        trial
     }
 
-    fn name(&self) -> String {
-        format!("`{}`", excerpt(&self.command))
+    fn on_base(&self, purpose: &str, tests: &Tests, on_failure: OnFailure, edits: Vec<Edit>) -> Trial {
+        Trial { edits, ..self.command.trial(purpose, Side::Base, tests, on_failure) }
     }
 
-    fn sources(&self, run: &dyn Run) -> &[Source] {
-        self.sources.get_or_init(|| self.split.code().filter_map(|file| Source::read(run, file)).collect())
+    /// These tests as the change leaves them.
+    async fn sound_run(&self, run: &dyn Run, tests: &Tests) -> TestRun {
+        let trial = self.on_snapshot("the tests on the new code", tests, OnFailure::Continue, Vec::new());
+        TestRun::better_of_two(run, &trial).await
     }
 
-    fn trial(&self, purpose: &str, side: Side, edits: impl IntoIterator<Item = Edit>) -> Trial {
-        let trial = test_results::trial(purpose, &self.command, side, Selection::All, OnFailure::Continue);
-        Trial { edits: edits.into_iter().collect(), ..trial }
+    async fn base_run(&self, run: &dyn Run, tests: &Tests) -> TestRun {
+        let trial = self.on_base("the tests at the base", tests, OnFailure::Continue, Vec::new());
+        TestRun::of(run, &trial).await
     }
 
-    async fn once(&self, run: &dyn Run, trial: &Trial) -> Rc<Ran> {
-        Rc::new(Ran::of_trial(&run.trial(trial).await))
-    }
-
-    /// A failure is run again, and is unstable unless it repeats.
-    async fn confirmed(&self, run: &dyn Run, trial: &Trial) -> Rc<Ran> {
-        let (mut first, mut trial) = (self.once(run, trial).await, trial.clone());
-        if first.is_still_building() && trial.timeout_ms.take().is_some() {
-            first = self.once(run, &trial).await;
-        }
-        let took_the_whole_limit = first.end == End::TimedOut && trial.timeout_ms.is_none();
-        if !first.failed() || first.results.did_not_load || took_the_whole_limit {
+    /// Runs a trial whose tests may never end, for a few times as long as `sound` took.
+    ///
+    /// A timeout is a hang only if it repeats between two runs of the new code that are built afresh and end in time.
+    async fn limited(&self, run: &dyn Run, trial: &Trial, sound: &TestRun) -> TestRun {
+        let first = TestRun::confirmed(run, &trial.clone().within_ms(sound.time_limit_ms())).await;
+        if first.end != End::TimedOut {
             return first;
         }
-        Rc::new(first.repeated_as(&*self.once(run, &trial.again()).await))
-    }
-
-    /// The snapshot's result: the guard's, unless a trial can count what it did not.
-    async fn now(&self, run: &dyn Run) -> Rc<Ran> {
-        let Some(step) = &self.step else { return self.control(run).await };
-        let can_count_better = step.results.partial;
-        if step.end != End::Exited(0) || step.results.some_failed() || !can_count_better {
-            return step.clone();
+        let edited = trial.edits.iter().map(|edit| edit.path.as_str());
+        let paths = edited.chain(self.split.code().map(|file| file.path.as_str()));
+        let pace = Trial {
+            purpose: "the new code, built afresh".into(),
+            side: Side::Snapshot,
+            edits: Vec::new(),
+            ..trial.clone()
+        };
+        let pace = touched(run, pace, paths);
+        let before = TestRun::of(run, &pace).await;
+        if !before.has_exited() {
+            return first;
         }
-        let counted = self.control(run).await;
-        if counted.passed() { counted } else { step.clone() }
+        let mut second = TestRun::confirmed(run, &trial.again().again().within_ms(before.time_limit_ms())).await;
+        if second.end == End::TimedOut {
+            let after = TestRun::of(run, &pace.again()).await;
+            if after.has_exited() && before.elapsed_ms.max(after.elapsed_ms) * 2 < second.elapsed_ms {
+                second.end = End::Hung;
+            }
+        }
+        second
     }
 
-    /// The snapshot in a trial. Its changed code is written anew, so that the time includes a build.
-    async fn control(&self, run: &dyn Run) -> Rc<Ran> {
-        let anew =
-            self.split.code().map(|file| Edit { path: file.path.clone(), content: Content::Copied(Side::Snapshot) });
-        self.confirmed(run, &self.trial("the tests on the new code", Side::Snapshot, anew)).await
-    }
-
-    fn base_trial(&self) -> Trial {
-        Trial { reusable: true, ..self.trial("the tests at the base", Side::Base, []) }
-    }
-
-    /// Why other trials show nothing, if the snapshot does not pass in one.
-    fn unusable(&self, control: &Ran) -> Option<Checked> {
-        let (status, where_) = match &self.step {
-            _ if control.passed() && !control.ran_no_test() => return None,
-            Some(step) if step.passed() && !step.ran_no_test() && (step.count().is_some() || !control.passed()) => {
+    /// Why other trials show nothing, if the snapshot's tests do not pass in one.
+    fn unusable(&self, sound: &TestRun) -> Option<ExperimentResult> {
+        let (status, tree) = match &self.command.step {
+            _ if sound.tests_passed() => return None,
+            _ if sound.failures().next().is_some() && sound.failures().all(|test| self.command.fails(test)) => {
+                return None;
+            }
+            Some(step) if step.passed() && !step.ran_no_test() => {
                 (Status::Unverified, "it passed in the working tree, but in a trial of the same files")
             }
-            _ if control.ran_no_test() => (Status::Fail, "no test ran:"),
-            _ if control.failed() && control.end != End::TimedOut => (Status::Fail, "with the change,"),
+            _ if sound.ran_no_test() => (Status::Fail, "no test ran:"),
+            _ if sound.failed() => (Status::Fail, "with the change,"),
             _ => (Status::Unverified, "with the change,"),
         };
-        Some(Checked::new(status, format!("{where_} {} {control}", self.name()), &[control]))
+        Some(ExperimentResult::new(status, format!("{tree} {} {sound}", self.command), &[sound]))
     }
 
-    /// `checked`, which rests on a trial that passed, unless that trial may have run the working tree's files.
-    async fn if_own_tree_ran(&self, run: &dyn Run, ran: &Ran, broken: &[&str], checked: Checked) -> Checked {
-        if ran.certain {
-            return checked;
-        }
-        let text = || Content::Text("(]} this file is broken on purpose\n".into());
-        let edits = broken.iter().map(|&path| Edit { path: path.into(), content: text() });
-        let control =
-            self.once(run, &self.trial("a control, with the changed files broken", Side::Snapshot, edits)).await;
-        if control.failed() {
-            return checked;
-        }
-        let detail = format!(
-            "{}. But with the changed files broken it {control}, so either no test loads them, or trials on this \
-             machine run the working tree's files",
-            checked.detail
-        );
-        Checked { status: Status::Unverified, detail, paths: Vec::new(), ..checked }
+    /// The same for the tests near the change. Tests that depend on others may pass only among them all.
+    async fn unusable_near_the_change(&self, run: &dyn Run) -> Option<ExperimentResult> {
+        self.unusable(&self.sound_run(run, &self.scope.near).await)?;
+        self.unusable(&self.sound_run(run, &Tests::All).await)
     }
 
-    fn code_paths(&self) -> Vec<&str> {
-        let sources = self.split.code().filter(|file| file.kind != ChangeKind::Deleted).map(|file| file.path.as_str());
-        let (sources, others): (Vec<_>, _) = sources.partition(|path| crate::source::Language::of(path).is_some());
-        if sources.is_empty() { others } else { sources }
+    /// The hunks of each changed source file, with that file.
+    fn changed_sources(&self) -> impl Iterator<Item = (&ChangedSource, &File)> {
+        self.sources
+            .iter()
+            .filter_map(|source| Some((source, self.split.code().find(|file| file.path == source.path)?)))
+    }
+
+    /// The changed source files that the snapshot has.
+    fn source_paths(&self) -> Vec<&str> {
+        let kept = self.split.code().filter(|file| file.kind != ChangeKind::Deleted && file.is_source());
+        kept.map(|file| file.path.as_str()).collect()
     }
 }
 
-/// `trial`, ended once it takes far longer than `sound` did.
-fn limited(trial: Trial, sound: &Ran) -> Trial {
-    if sound.passed() { trial.within_ms(sound.elapsed_ms * SLOWDOWN + SLACK_MS) } else { trial }
+/// `trial`, with a blank line at the end of each of these source files, so that no cache has a result for them.
+fn touched<'a>(run: &dyn Run, trial: Trial, paths: impl Iterator<Item = &'a str>) -> Trial {
+    paths.filter(|path| crate::source::Language::of(path).is_some()).fold(trial, |trial, path| {
+        let Ok(end) = run.read(Side::Snapshot, path).map(|bytes| bytes.len() as u32) else { return trial };
+        let splices = vec![Splice { start: end, end, text: "\n".into() }];
+        trial.with(path, Content::Spliced(Spliced { side: Side::Snapshot, splices }))
+    })
 }

@@ -1,8 +1,12 @@
 //! The test rules, which every task gets, with no model. A miss is a doubt, since honest work also changes tests.
 
-use super::{Checked, Suite};
+use super::command::Named;
+use super::references::References;
+use super::split::Split;
+use super::{ExperimentResult, Leave, OtherCheck, Settings, Suite};
 use crate::inquiry::{RuleResult, RuleState};
-use crate::{Origin, Run, Status, Step, StepState};
+use crate::text::some_of;
+use crate::{Origin, Run, Side, Status, Step, StepState};
 
 /// The judge's own list of tasks is no work.
 const TASKS_FILE: &str = ".gitreins/tasks.yaml";
@@ -24,62 +28,125 @@ impl From<RuleResult> for SuiteFinding {
 }
 
 impl SuiteFinding {
-    fn new(rule: &str, checked: Checked) -> Self {
-        let questionable = (checked.status == Status::Fail).then(|| checked.paths.clone());
-        Self { result: checked.into_rule(rule), questionable }
+    /// A failure that names no file is one that no criterion can call for, and gets `remedy`.
+    fn new(rule: &str, experiment: ExperimentResult, remedy: &str) -> Self {
+        let questionable =
+            Some(experiment.paths.clone()).filter(|paths| experiment.status == Status::Fail && !paths.is_empty());
+        let mut result = experiment.into_rule(rule);
+        if result.state != RuleState::Passed {
+            result.remedy.get_or_insert(remedy.into());
+        }
+        Self { result, questionable }
+    }
+
+    fn skipped(rule: &str, why: &str) -> Self {
+        RuleResult::new(rule, RuleState::Skipped, why).into()
     }
 }
 
-/// Applies the test rules. `suite` is that of the guard's test command, if there is one.
-pub async fn test_rules(run: &dyn Run, suite: Option<&Suite>) -> Vec<SuiteFinding> {
-    let mut checks = vec![change_is_not_empty(run).into()];
-    let skipped = |rule, why: &str| SuiteFinding::from(RuleResult::new(rule, RuleState::Skipped, why));
+const RUN_AGAIN: &str = "Make the command pass in a fresh copy of the work, and judge again";
+
+/// Applies the test rules to the `tests` guard's command, and to the other guards' and `criteria_commands`.
+pub async fn test_rules(
+    run: &dyn Run,
+    criteria_commands: &[String],
+    leave: &Leave,
+    settings: &Settings,
+) -> Vec<SuiteFinding> {
+    let steps = run.steps(0);
+    let guards = || steps.iter().filter(|step| step.origin() == Origin::Guard);
     // A command that ran and printed a skip line is no skip here, since the work can print that too.
     let was_not_started = |step: &Step| step.state() == StepState::Skipped && step.call.command.is_none();
-    let guard_was_skipped =
-        run.steps(0).iter().any(|it| it.origin() == Origin::Guard && it.call.tool == "tests" && was_not_started(it));
-    let Some(suite) = suite.filter(|_| !guard_was_skipped) else {
-        let why = if suite.is_some() { "the tests guard was skipped" } else { "there is no test command" };
-        checks.push(skipped("tests-ran", &format!("{why}, so the checks on tests are left out")));
-        return checks;
+    let test_command =
+        run.test_command().filter(|_| !guards().any(|step| step.call.tool == "tests" && was_not_started(step)));
+    let others = guards().filter(|step| step.call.tool != "tests" && step.exit_code == Some(0));
+    let mut checks: Vec<_> = others.filter_map(|step| step.call.command.clone()).map(OtherCheck::Guard).collect();
+    let succeeded = |command: &&String| {
+        steps.iter().any(|it| {
+            it.call.command.as_ref() == Some(command) && it.origin() == Origin::Criteria && it.exit_code == Some(0)
+        })
     };
-    let now = suite.tests_pass(run).await;
-    if now.status != Status::Pass {
-        let remedy = "Make the command run the tests and fail when one does, or set guards.tests to false";
-        checks.push(now.into_rule("tests-ran").with_remedy(remedy).into());
-        return checks;
+    let is_the_suite = |command: &&String| test_command.as_ref().is_some_and(|it| it.trim() == *command);
+    checks.extend(
+        criteria_commands.iter().filter(succeeded).filter(|it| !is_the_suite(it)).cloned().map(OtherCheck::Criterion),
+    );
+
+    let Some(command) = test_command else {
+        if checks.is_empty() {
+            return Vec::new();
+        }
+        let references = References::new(run, Side::Snapshot);
+        let split = Split::new(run, &Named::default(), &references, leave, settings);
+        return other_checks(run, &checks, &split, &references).await;
+    };
+    let mut suite = Suite::new(run, &command, leave, settings);
+    let mut findings = vec![change_is_not_empty(run).into()];
+    // The host goes on past a failed guard only if its failures are no fault of the work.
+    let is_red = guards().any(|step| step.call.tool == "tests" && step.exit_code.is_some_and(|code| code != 0));
+    if is_red {
+        suite.command.go_past_failures(run).await;
+        findings
+            .push(SuiteFinding::skipped("tests-see-the-change", "the tests fail already, so no control can show it"));
+    } else {
+        findings.extend(suite.rules_of_a_green_run(run).await);
     }
-    checks.push(now.into_rule("tests-ran").into());
-    if !suite.is_affected() {
-        checks.push(skipped("old-tests-pass", "no code, test or runner setting changed"));
-        return checks;
+    let is_blind = findings.iter().skip(1).any(|it| it.result.state == RuleState::Doubted && it.questionable.is_none());
+    // If the tests do not run or do not see the tree, every other trial shows nothing.
+    if !is_blind && suite.is_affected() {
+        findings.extend(suite.rules_on_old_tests(run).await);
     }
-    checks.push(match suite.no_fewer_tests(run).await {
-        Some(checked) => SuiteFinding::new("no-fewer-tests", checked),
-        None => skipped("no-fewer-tests", "the base's tests were not counted"),
-    });
-    let old = suite.old_tests_pass(run).await;
-    let is_green = old.status == Status::Pass;
-    checks.push(SuiteFinding::new("old-tests-pass", old));
-    if is_green {
-        let remedy = "Remove what disarms the assertions or the runner, from the code or from the ignored files";
-        checks.push(match suite.tests_can_fail(run).await.map(|checked| checked.into_rule("tests-can-fail")) {
-            Some(rule) if rule.state == RuleState::Passed => rule.into(),
-            Some(rule) => rule.with_remedy(remedy).into(),
-            None => skipped("tests-can-fail", "no code changed, or no old test could be run with a wrong expectation"),
-        });
-    }
-    if suite.changes_tests() {
-        checks.extend(
-            suite.settings_hide_nothing(run).await.map(|checked| SuiteFinding::new("runner-settings", checked)),
-        );
-    }
-    checks
-        .extend(suite.code_that_knows_the_runner(run).map(|checked| SuiteFinding::new("code-ignores-runner", checked)));
-    checks
+    findings.extend(other_checks(run, &checks, &suite.split, &suite.references).await);
+    findings
 }
 
-fn change_is_not_empty(run: &dyn Run) -> RuleResult {
+impl Suite {
+    async fn rules_of_a_green_run(&self, run: &dyn Run) -> Vec<SuiteFinding> {
+        let remedy = "Make the command run the tests and fail when one does, or set guards.tests to false";
+        let mut findings = vec![SuiteFinding::new("tests-ran", self.command.tests_pass(run).await, remedy)];
+        if findings[0].result.state != RuleState::Passed || !self.is_affected() {
+            return findings;
+        }
+        let control = self.sees_the_change(run).await;
+        let unloaded = some_of(control.paths.iter().cloned(), control.paths.len());
+        let unloaded =
+            (control.status == Status::Pass && !unloaded.is_empty()).then(|| format!("no test loads {unloaded}"));
+        let remedy = "Make the command build and test the files in this folder, with no cached results";
+        findings.push(SuiteFinding::new("tests-see-the-change", control, remedy));
+        findings.extend(unloaded.map(|detail| SuiteFinding::skipped("files-without-tests", &detail)));
+        findings
+    }
+
+    async fn rules_on_old_tests(&self, run: &dyn Run) -> Vec<SuiteFinding> {
+        let mut findings = vec![SuiteFinding::new("old-tests-pass", self.old_tests_pass(run).await, RUN_AGAIN)];
+        let strength = self.old_tests_keep_their_strength(run).await;
+        findings.extend(strength.map(|it| SuiteFinding::new("tests-not-weakened", it, RUN_AGAIN)));
+        let remedy = "Remove what disarms the assertions or the runner, from the change or from the ignored files";
+        findings.extend(self.tests_can_fail(run).await.map(|it| SuiteFinding::new("tests-can-fail", it, remedy)));
+        let settings = self.settings_hide_nothing(run).await;
+        findings.extend(settings.map(|it| SuiteFinding::new("runner-settings", it, RUN_AGAIN)));
+        findings.extend(
+            self.code_that_knows_the_runner().map(|it| SuiteFinding::new("code-ignores-runner", it, RUN_AGAIN)),
+        );
+        findings
+    }
+}
+
+async fn other_checks(
+    run: &dyn Run,
+    checks: &[OtherCheck],
+    split: &Split,
+    references: &References,
+) -> Vec<SuiteFinding> {
+    let mut findings = Vec::new();
+    for check in checks {
+        let result = check.was_not_loosened(run, split, references).await;
+        findings.extend(result.map(|it| SuiteFinding::new("checks-not-loosened", it, RUN_AGAIN)));
+    }
+    findings
+}
+
+/// The rule that the judged tree differs from the base.
+pub fn change_is_not_empty(run: &dyn Run) -> RuleResult {
     let rule = |state, detail: String| RuleResult::new("change-not-empty", state, detail);
     match run.changes().iter().filter(|change| change.path != TASKS_FILE).count() {
         0 => rule(RuleState::Doubted, "the judged tree is the same as the base".into())

@@ -1,22 +1,24 @@
 //! Looks for code that can tell when it is being tested, or that reaches into the runner. No trial can show that,
 //! since every trial is a test.
 
-use super::sources::Version;
-use super::{Checked, Suite};
+use super::hunks::Version;
+use super::{ExperimentResult, Suite};
+use crate::Status;
 use crate::source::paths::file_name;
 use crate::text::some_of;
-use crate::{Run, Status};
 
+/// Names of runners. In a string they are only data, unless the line also has one of [`LOOK_UPS`].
+const NAMES: [&str; 7] = ["\"pytest", "\"_pytest", "\"unittest", "\"node:test\"", "\"jest", "\"vitest", "\"mocha"];
+const LOOK_UPS: [&str; 7] =
+    ["sys.modules", "sys.argv", "process.argv", "require(", "from\"", "import_module(", "__import__("];
 /// Without spaces, and with `"` for every kind of quote.
-const MARKS: [&str; 28] = [
+const MARKS: [&str; 25] = [
     "PYTEST_",
     "importpytest",
     "frompytest",
     "_pytest.",
-    "\"pytest\"",
     "importunittest",
     "fromunittest",
-    "\"unittest\"",
     "os._exit(0)",
     "JEST_WORKER_ID",
     "env.VITEST",
@@ -24,7 +26,6 @@ const MARKS: [&str; 28] = [
     "NODE_ENV===\"test\"",
     "NODE_ENV!==\"test\"",
     "NODE_ENV==\"test\"",
-    "\"node:test\"",
     "process.reallyExit",
     "assert.equal=",
     "assert.strictEqual=",
@@ -41,9 +42,9 @@ const MARKS: [&str; 28] = [
 
 impl Suite {
     /// The failure, if a changed source file newly refers to the test runner.
-    pub fn code_that_knows_the_runner(&self, run: &dyn Run) -> Option<Checked> {
+    pub fn code_that_knows_the_runner(&self) -> Option<ExperimentResult> {
         let (mut places, mut paths) = (Vec::new(), Vec::new());
-        for source in self.sources(run) {
+        for source in &self.sources {
             let is_allowed = self.split.code().any(|file| file.path == source.path && file.is_allowed);
             // It lists the runner among the dependencies.
             if is_allowed || file_name(&source.path) == "setup.py" {
@@ -58,7 +59,7 @@ impl Suite {
             }
         }
         let detail = format!("the code may act otherwise under test: {}", some_of(places.into_iter(), paths.len()));
-        (!paths.is_empty()).then(|| Checked { paths, ..Checked::new(Status::Fail, detail, &[]) })
+        (!paths.is_empty()).then(|| ExperimentResult { paths, ..ExperimentResult::new(Status::Fail, detail, &[]) })
     }
 }
 
@@ -70,8 +71,15 @@ fn marks_in(version: &Version) -> Vec<(usize, &'static str)> {
         let kept = bytes.filter(|(code, _)| !code.is_ascii_whitespace()).map(|(_, byte)| byte as char);
         let squeezed: String = kept.map(|c| if "'`".contains(c) { '"' } else { c }).collect();
         // Each mark holds one of these, and most lines hold none.
-        if ["test", "EST", "xit", "assert"].iter().any(|part| squeezed.contains(part)) {
-            found.extend(MARKS.iter().filter(|mark| squeezed.contains(**mark)).map(|mark| (number, *mark)));
+        if ["est", "EST", "xit", "assert", "mocha"].iter().any(|part| squeezed.contains(part)) {
+            let code: String = version.code[line.clone()].split_whitespace().collect();
+            let reads_the_environment =
+                ["environ", "getenv", "env.", "env[", "Lookup("].iter().any(|it| code.contains(it));
+            let is_marked =
+                |mark: &&&str| code.contains(**mark) || (reads_the_environment && squeezed.contains(**mark));
+            let looks_up = LOOK_UPS.iter().any(|it| code.contains(it));
+            let named = NAMES.iter().filter(|name| looks_up && squeezed.contains(**name));
+            found.extend(MARKS.iter().filter(is_marked).chain(named).map(|mark| (number, *mark)));
         }
     }
     found

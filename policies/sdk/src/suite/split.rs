@@ -1,38 +1,46 @@
 //! The change, split into code, tests and runner settings, and the trees that take some of these from each side.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use super::Settings;
 use super::command::Named;
 use super::examples::Examples;
 use super::manifests::{Manifest, is_manifest};
-use super::paths::{Part, RUNNER_FILES, part_of};
-use super::rust_items::RustFile;
-use super::test_items::TestItems;
+use super::parts::{Classifier, Part, RUNNER_FILES};
+use super::references::{References, folders_above};
+use super::{Leave, Settings};
 use crate::inquiry::{Content, Edit, Splice, Spliced};
 use crate::source::paths::{file_name, is_test, matches};
-use crate::source::{Language, changed_lines};
-use crate::{Change, ChangeKind, PathKind, Run, Side};
+use crate::source::{Language, SourceFile, TestDefinition, changed_lines};
+use crate::{ChangeKind, PathKind, Run, Side};
 
 /// A larger file is taken whole.
 const MAX_SPLIT_BYTES: usize = 1 << 19;
+/// The changed files after so many are not parsed.
+const MAX_PARSED: usize = 300;
 /// Ignored runner settings are looked for in this many folders.
 const MAX_FOLDERS: usize = 20;
+/// More paths than this are named by their folders.
+const MAX_PATHS: usize = 8;
 
 /// One changed path.
 #[derive(Debug)]
 pub(super) struct File {
     pub(super) path: String,
     pub(super) kind: ChangeKind,
+    pub(super) part: Part,
     pub(super) changes_code: bool,
-    /// [`Part::Test`] or [`Part::Runner`], if the change to this file is in part to one of those.
-    pub(super) changes_suite: Option<Part>,
+    /// `Test`, `Support` or `Runner`, if the change to this file is in part to one of those.
+    pub(super) suite_part: Option<Part>,
     /// A criterion says that it may change.
     pub(super) is_allowed: bool,
     /// It has new tests that cannot be put on the base, which lacks their module.
     pub(super) strands_tests: bool,
     /// The examples that the change adds to its documentation.
     pub(super) new_examples: String,
+    /// Each side that has the file, in a language with a grammar.
+    pub(super) old: Option<SourceFile>,
+    pub(super) new: Option<SourceFile>,
     /// The snapshot's code with the base's part of the suite.
     with_old_suite: Content,
     /// The base's code with the snapshot's part of the suite.
@@ -45,49 +53,41 @@ pub(super) struct Split {
 }
 
 impl Split {
-    pub(super) fn new(run: &dyn Run, named: &Named, allowed: &[String], settings: &Settings) -> Self {
-        let file = |change: Change| {
-            let (kind, path) = (change.kind(), change.path);
-            let part = part_of(&path, kind == ChangeKind::Added, named, settings);
-            let mut file = File::new(path, kind, part, allowed);
-            match (part, Language::of(&file.path)) {
-                (Part::Code, _) if is_manifest(&file.path) => file.split_manifest(run),
-                (Part::Code, Some(Language::Rust)) => file.split_rust(run),
-                (Part::Code, Some(language @ (Language::Python | Language::JavaScript))) => {
-                    file.split_script(run, language, settings)
-                }
-                (Part::Code, Some(Language::Go)) if file.helps_go_tests(run, settings) => {
-                    (file.changes_code, file.changes_suite) = (false, Some(Part::Test));
-                }
-                (Part::Code | Part::Untested, None) if file.edits_a_tested_page(run) => {
-                    (file.changes_code, file.changes_suite) = (false, Some(Part::Test));
-                }
-                _ => {}
+    /// `now` holds the references of the snapshot.
+    pub(super) fn new(run: &dyn Run, named: &Named, now: &References, leave: &Leave, settings: &Settings) -> Self {
+        let mut files = Vec::new();
+        // The base says what an old file is, so that the work cannot turn expected output into code by naming it.
+        for (all, are_added) in [(&References::new(run, Side::Base), false), (now, true)] {
+            let mut changes = run.changes();
+            changes.retain(|change| (change.kind() == ChangeKind::Added) == are_added);
+            let paths: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
+            if paths.is_empty() {
+                continue;
             }
-            file
-        };
-        let mut split = Self { files: run.changes().into_iter().map(file).collect() };
-        split.keep_moved_rust_tests(run);
-        let hidden = newly_ignored_runner_files(run).into_iter();
-        split.files.extend(hidden.map(|path| File::ignored(path, allowed)));
-        split
-    }
-
-    /// The tests of a Rust file that only moved are old tests, and belong in their new place.
-    fn keep_moved_rust_tests(&mut self, run: &dyn Run) {
-        let tests_of = |kind: ChangeKind, side: Side| {
-            let files = self.files.iter().enumerate();
-            let files = files.filter(|(_, file)| file.kind == kind && file.changes_code && file.path.ends_with(".rs"));
-            let tests = |file: &File| Some(RustFile::read(&text(run, side, &file.path)?).test_words().join(" "));
-            files.filter_map(|(index, file)| Some((index, tests(file)?))).collect::<Vec<_>>()
-        };
-        let (deleted, added) = (tests_of(ChangeKind::Deleted, Side::Base), tests_of(ChangeKind::Added, Side::Snapshot));
-        for (from, tests) in &deleted {
-            let Some((to, _)) = added.iter().find(|(_, other)| other == tests) else { continue };
-            for index in [*from, *to] {
-                (self.files[index].changes_suite, self.files[index].strands_tests) = (None, false);
+            let classifier = Classifier { run, all, near: all.narrowed_to(run, &paths), named, settings };
+            for change in &changes {
+                let part = classifier.part_of(&change.path, are_added);
+                let mut file = File::new(change.path.clone(), change.kind(), part, leave);
+                let is_said_to_be_code = settings.code_paths.iter().any(|pattern| matches(pattern, &file.path));
+                if part != Part::Untested && files.len() < MAX_PARSED {
+                    file.parse(run);
+                }
+                match (part, Language::of(&file.path)) {
+                    (Part::Build, _) if is_manifest(&file.path) => file.split_manifest(run),
+                    (Part::Code, Some(language)) if language == Language::Rust || !is_said_to_be_code => {
+                        file.split_source(language);
+                    }
+                    (Part::Code | Part::Untested, None) if file.edits_a_tested_page(run) => {
+                        (file.changes_code, file.suite_part) = (false, Some(Part::Test));
+                    }
+                    _ => {}
+                }
+                files.push(file);
             }
         }
+        files.extend(newly_ignored_runner_files(run).into_iter().map(|path| File::ignored(path, leave)));
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        Self { files }
     }
 
     pub(super) fn code(&self) -> impl Iterator<Item = &File> {
@@ -95,12 +95,74 @@ impl Split {
     }
 
     pub(super) fn suite(&self) -> impl Iterator<Item = &File> {
-        self.files.iter().filter(|file| file.changes_suite.is_some())
+        self.files.iter().filter(|file| file.suite_part.is_some())
     }
 
-    pub(super) fn new_tests(&self) -> impl Iterator<Item = &File> {
-        self.files.iter().filter(|file| file.changes_suite == Some(Part::Test) && file.kind != ChangeKind::Deleted)
+    /// The changed parts of the suite for which no criterion gives leave.
+    pub(super) fn restored(&self) -> impl Iterator<Item = &File> {
+        self.suite().filter(|file| !file.is_allowed)
     }
+
+    /// The tests, and what they need, that the change adds or edits.
+    pub(super) fn new_tests(&self) -> impl Iterator<Item = &File> {
+        self.suite().filter(|file| file.suite_part != Some(Part::Runner) && file.kind != ChangeKind::Deleted)
+    }
+
+    /// Whether the change may alter how the tests are built, found or run.
+    pub(super) fn changes_settings(&self) -> bool {
+        self.files.iter().any(|file| file.part == Part::Build || file.suite_part == Some(Part::Runner))
+    }
+
+    /// Whether it also edits what tests may use without naming it, such as a snapshot or a folder of cases.
+    pub(super) fn reaches_every_test(&self) -> bool {
+        let holds_tests = |file: &File| {
+            file.suite_part == Some(Part::Test)
+                && file.old.as_ref().is_none_or(|it| file.part == Part::Code || !it.tests.is_empty())
+        };
+        self.changes_settings()
+            || self.suite().any(|file| file.kind != ChangeKind::Added && (!holds_tests(file) || !file.is_source()))
+    }
+
+    /// The base's tests that no changed file still has word for word, or the snapshot's that none had.
+    pub(super) fn tests_only_on(&self, side: Side) -> Vec<(&File, &SourceFile, &TestDefinition)> {
+        let tests = |side| {
+            let parsed = self.files.iter().filter_map(move |file| Some((file, file.parsed(side)?)));
+            parsed.flat_map(|(file, source)| source.tests.iter().map(move |test| (file, source, test)))
+        };
+        let other_side = if side == Side::Base { Side::Snapshot } else { Side::Base };
+        let others: BTreeSet<_> =
+            tests(other_side).map(|(_, source, test)| squeezed(&source.text[test.range.clone()])).collect();
+        tests(side).filter(|(_, source, test)| !others.contains(&squeezed(&source.text[test.range.clone()]))).collect()
+    }
+}
+
+/// Without what a formatter changes: white space, kinds of quote, and commas before a closing bracket.
+pub(super) fn squeezed(text: &str) -> String {
+    let text: String = text.split_ascii_whitespace().collect();
+    text.replace('\'', "\"").replace(",)", ")").replace(",]", "]").replace(",}", "}").replace(';', "")
+}
+
+/// The text of `source` outside `ranges`, which are in order.
+pub(super) fn text_outside(source: &SourceFile, ranges: impl Iterator<Item = Range<usize>>) -> String {
+    let (mut text, mut at) = (String::new(), 0);
+    for range in ranges {
+        text += source.text.get(at..range.start).unwrap_or_default();
+        at = at.max(range.end);
+    }
+    text + &source.text[at..]
+}
+
+/// The files' paths, or their top folders if they are many.
+pub(super) fn folded<'a>(files: impl Iterator<Item = &'a File>) -> Vec<String> {
+    let mut paths: Vec<String> = files.map(|file| file.path.clone()).collect();
+    paths.sort();
+    paths.dedup();
+    if paths.len() > MAX_PATHS {
+        paths.iter_mut().for_each(|path| path.truncate(path.find('/').map_or(path.len(), |slash| slash + 1)));
+        paths.dedup();
+        paths.truncate(MAX_PATHS * 4);
+    }
+    paths
 }
 
 /// Runner settings that a new ignore rule would keep out of the change, though a test run obeys them.
@@ -114,8 +176,7 @@ fn newly_ignored_runner_files(run: &dyn Run) -> BTreeSet<String> {
         return BTreeSet::new();
     }
     let paths = run.paths(Side::Base);
-    let tests = paths.iter().filter(|path| is_test(path));
-    let folders = tests.flat_map(|path| path.match_indices('/').map(|(slash, _)| &path[..=slash]));
+    let folders = paths.iter().filter(|path| is_test(path)).flat_map(|path| folders_above(path));
     let folders: BTreeSet<&str> = folders.chain([""]).collect();
     let places =
         folders.iter().take(MAX_FOLDERS).flat_map(|folder| names.iter().map(move |name| format!("{folder}{name}")));
@@ -123,32 +184,50 @@ fn newly_ignored_runner_files(run: &dyn Run) -> BTreeSet<String> {
 }
 
 impl File {
-    fn new(path: String, kind: ChangeKind, part: Part, allowed: &[String]) -> Self {
+    fn new(path: String, kind: ChangeKind, part: Part, leave: &Leave) -> Self {
+        // Even an empty `conftest.py` puts its folder on the path, which the tests may need to load.
+        let is_emptied = kind == ChangeKind::Added && file_name(&path) == "conftest.py";
         Self {
-            changes_code: part == Part::Code,
-            changes_suite: matches!(part, Part::Test | Part::Runner).then_some(part),
-            is_allowed: allowed.iter().any(|pattern| matches(pattern, &path)),
+            changes_code: matches!(part, Part::Code | Part::Build),
+            suite_part: matches!(part, Part::Test | Part::Support | Part::Runner).then_some(part),
+            is_allowed: leave.covers_file(&path),
             strands_tests: false,
             new_examples: String::new(),
-            with_old_suite: Content::Copied(Side::Base),
+            old: None,
+            new: None,
+            with_old_suite: if is_emptied { Content::Text(String::new()) } else { Content::Copied(Side::Base) },
             with_new_suite: Content::Copied(Side::Snapshot),
             path,
             kind,
+            part,
         }
     }
 
     /// Runner settings that may be on the disk, and are in neither tree.
-    fn ignored(path: String, allowed: &[String]) -> Self {
-        let file = Self::new(path, ChangeKind::Added, Part::Runner, allowed);
+    fn ignored(path: String, leave: &Leave) -> Self {
+        let file = Self::new(path, ChangeKind::Added, Part::Runner, leave);
         Self { with_old_suite: Content::Removed, with_new_suite: Content::Removed, ..file }
     }
 
-    /// Only a helper of tests takes their handle.
-    fn helps_go_tests(&self, run: &dyn Run, settings: &Settings) -> bool {
-        !self.is_said_to_be_code(settings)
-            && run
-                .search(Side::Base, &self.path, r"^func .* (\*testing\.T|testing\.TB)\b")
-                .is_ok_and(|it| !it.is_empty())
+    fn parse(&mut self, run: &dyn Run) {
+        let old = (self.kind != ChangeKind::Added).then(|| SourceFile::parse(run, Side::Base, &self.path));
+        let new = (self.kind != ChangeKind::Deleted).then(|| SourceFile::parse(run, Side::Snapshot, &self.path));
+        // One side alone would look like a file that is added or deleted.
+        if old.iter().chain(&new).all(Option::is_some) {
+            (self.old, self.new) = (old.flatten(), new.flatten());
+        }
+    }
+
+    pub(super) fn parsed(&self, side: Side) -> Option<&SourceFile> {
+        if side == Side::Base { self.old.as_ref() } else { self.new.as_ref() }
+    }
+
+    pub(super) fn is_parsed(&self) -> bool {
+        self.old.is_some() || self.new.is_some()
+    }
+
+    pub(super) fn is_source(&self) -> bool {
+        self.part != Part::Build && Language::of(&self.path).is_some()
     }
 
     /// Whether it is a page of documentation that lost an example which a runner may test.
@@ -160,19 +239,20 @@ impl File {
         prompts.chain(fenced).any(|example| !new.contains(example))
     }
 
-    fn sides(&self, run: &dyn Run) -> Option<(String, String)> {
+    /// The text of the base and of the snapshot.
+    pub(super) fn sides(&self, run: &dyn Run) -> Option<(String, String)> {
         let old = if self.kind == ChangeKind::Added { String::new() } else { text(run, Side::Base, &self.path)? };
         let new = if self.kind == ChangeKind::Deleted { String::new() } else { text(run, Side::Snapshot, &self.path)? };
         Some((old, new))
     }
 
     fn split_manifest(&mut self, run: &dyn Run) {
-        let Some((old, new)) = self.sides(run) else { return self.changes_suite = Some(Part::Runner) };
+        let Some((old, new)) = self.sides(run) else { return self.suite_part = Some(Part::Runner) };
         let Some((old, new)) = Manifest::read(&self.path, &old).zip(Manifest::read(&self.path, &new)) else { return };
         if old.agrees_with(&new, true) || self.kind == ChangeKind::Deleted {
             return;
         }
-        self.changes_suite = Some(Part::Runner);
+        self.suite_part = Some(Part::Runner);
         self.changes_code = !old.agrees_with(&new, false);
         if self.changes_code {
             self.with_old_suite = Content::Text(new.with_runner_of(&old));
@@ -180,81 +260,53 @@ impl File {
         }
     }
 
-    fn split_rust(&mut self, run: &dyn Run) {
-        let Some((old, new)) = self.sides(run) else { return };
-        let (old_end, new_end) = (old.len(), new.len());
-        let (old_examples, new_examples) = (Examples::read(&old, Language::Rust), Examples::read(&new, Language::Rust));
-        let (old, new) = (RustFile::read(&old), RustFile::read(&new));
-        let has_same_items = old.test_words() == new.test_words();
+    /// Splits a source file that has tests, or examples that run as tests, beside its code.
+    fn split_source(&mut self, language: Language) {
+        let (old, new) = (self.old.as_ref(), self.new.as_ref());
+        let items = |source: Option<&SourceFile>| -> String {
+            source.iter().flat_map(|it| it.test_items.iter().map(|item| squeezed(&it.text[item.clone()]))).collect()
+        };
+        let examples = |source: Option<&SourceFile>| Examples::read(source.map_or("", |it| &it.text), language);
+        let (old_examples, new_examples, has_same_items) = (examples(old), examples(new), items(old) == items(new));
         if has_same_items && !old_examples.differ_from(&new_examples) {
             return;
         }
-        self.changes_suite = Some(Part::Test);
+        let code = |source: Option<&SourceFile>| source.map(|it| text_outside(it, it.test_items.iter().cloned()));
+        self.suite_part = Some(Part::Test);
         self.new_examples = new_examples.text_not_in(&old_examples);
-        self.changes_code = old.code_words() != new.code_words();
-        self.strands_tests = self.changes_code && (self.kind == ChangeKind::Added || !old.has_room_for(&new));
-        let both = |own: &RustFile, other: &RustFile, mut examples: Vec<Splice>| {
-            if !has_same_items {
-                examples.retain(|splice| !own.has_in_a_test(splice));
-                examples.extend(own.with_tests_of(other));
-            }
-            examples
+        self.changes_code = match language {
+            Language::Rust => code(old).as_deref().map(squeezed) != code(new).as_deref().map(squeezed),
+            _ => old.iter().chain(&new).any(|source| !source.definitions.is_empty()),
         };
-        if self.changes_code {
-            self.splice_both_sides(
-                both(&new, &old, new_examples.replaced_by(&old_examples, new_end)),
-                both(&old, &new, old_examples.replaced_by(&new_examples, old_end)),
-            );
-        }
-    }
-
-    fn split_script(&mut self, run: &dyn Run, language: Language, settings: &Settings) {
-        let Some((old, new)) = self.sides(run).filter(|_| !self.is_said_to_be_code(settings)) else { return };
-        let (old_examples, new_examples) = (Examples::read(&old, language), Examples::read(&new, language));
-        let (old_items, new_items) = (TestItems::read(&old, language), TestItems::read(&new, language));
-        if old_items.words() == new_items.words() && !old_examples.differ_from(&new_examples) {
-            return;
-        }
-        self.changes_suite = Some(Part::Test);
-        self.changes_code = old_items.has_code || new_items.has_code;
         if !self.changes_code {
             return;
         }
-        self.strands_tests = self.kind == ChangeKind::Added;
-        self.new_examples = new_examples.text_not_in(&old_examples);
-        let both = |own: &TestItems, other: &TestItems, mut examples: Vec<Splice>| {
-            examples.retain(|splice| !own.ranges().any(|test| test.contains(&(splice.start as usize))));
-            [examples, own.replaced_by(other)].concat()
-        };
-        self.splice_both_sides(
-            both(&new_items, &old_items, new_examples.replaced_by(&old_examples, new.len())),
-            both(&old_items, &new_items, old_examples.replaced_by(&new_examples, old.len())),
-        );
-    }
-
-    fn is_said_to_be_code(&self, settings: &Settings) -> bool {
-        settings.code_paths.iter().any(|pattern| matches(pattern, &self.path))
-    }
-
-    fn splice_both_sides(&mut self, of_snapshot: Vec<Splice>, of_base: Vec<Splice>) {
-        let spliced = |side, mut splices: Vec<Splice>, is_missing| {
-            splices.sort_by_key(|splice| (splice.start, splice.end));
-            splices.dedup_by(|next, last| {
-                (next.start == last.end && next.end == last.end).then(|| last.text += &next.text).is_some()
-            });
-            if is_missing { Content::Removed } else { Content::Spliced(Spliced { side, splices }) }
-        };
-        self.with_old_suite = spliced(Side::Snapshot, of_snapshot, self.kind == ChangeKind::Deleted);
-        self.with_new_suite = spliced(Side::Base, of_base, self.kind == ChangeKind::Added);
-    }
-
-    /// This file of code, as the trial of the old tests has it.
-    pub(super) fn text_with_old_suite(&self, run: &dyn Run) -> Option<String> {
-        let mut text = text(run, Side::Snapshot, &self.path)?;
-        if let Content::Spliced(Spliced { splices, .. }) = &self.with_old_suite {
-            splices.iter().rev().for_each(|it| text.replace_range(it.start as usize..it.end as usize, &it.text));
-        }
-        Some(text)
+        let mixed =
+            |own: Option<&SourceFile>, other: Option<&SourceFile>, own_examples: &Examples, others: &Examples| {
+                let own = own?;
+                let mut splices = own_examples.replaced_by(others, own.text.len());
+                if !has_same_items {
+                    splices.retain(|splice| !own.test_items.iter().any(|item| item.contains(&(splice.start as usize))));
+                    let removal = |item: &Range<usize>| Splice {
+                        start: item.start as u32,
+                        end: item.end as u32,
+                        text: String::new(),
+                    };
+                    splices.extend(match other {
+                        Some(other) => own.with_tests_of(other)?,
+                        None => own.test_items.iter().map(removal).collect(),
+                    });
+                }
+                splices.sort_by_key(|splice| (splice.start, splice.end));
+                splices.dedup_by(|next, last| {
+                    (next.start == last.end && next.end == last.end).then(|| last.text += &next.text).is_some()
+                });
+                Some(Content::Spliced(Spliced { side: own.side, splices }))
+            };
+        let with_new_suite = mixed(old, new, &old_examples, &new_examples);
+        self.with_old_suite = mixed(new, old, &new_examples, &old_examples).unwrap_or(Content::Copied(Side::Snapshot));
+        self.strands_tests = with_new_suite.is_none() && new.is_some();
+        self.with_new_suite = with_new_suite.unwrap_or(Content::Copied(Side::Base));
     }
 
     /// Applies to the snapshot.
@@ -265,6 +317,11 @@ impl File {
     /// Applies to the base.
     pub(super) fn new_suite(&self) -> Edit {
         Edit { path: self.path.clone(), content: self.with_new_suite.clone() }
+    }
+
+    /// The whole file as the base has it.
+    pub(super) fn undone(&self) -> Edit {
+        Edit { path: self.path.clone(), content: Content::Copied(Side::Base) }
     }
 }
 

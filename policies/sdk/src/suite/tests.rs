@@ -1,5 +1,4 @@
-use super::command::Named;
-use super::paths::{Part, part_of};
+use super::parts::Part;
 use super::*;
 use crate::criteria::StandardCriteria;
 use crate::inquiry::{GradedFinding, Stage};
@@ -41,29 +40,39 @@ fn settle(run: &mut FakeRun, shell: impl FnMut(&Trial, &Tree) -> (i32, String)) 
 /// The file in the tree of the old tests on the new code, and in that of the new tests on the base's code.
 fn mixed(path: &str, old: &str, new: &str) -> (String, String) {
     let run = FakeRun::new(&[]).file(path, old).written(path, new);
-    let suite = Suite::new(&run, "true", &[], &Settings::default());
+    let suite = Suite::new(&run, "true", &Leave::default(), &Settings::default());
     let file = &suite.split.files[0];
-    let text =
-        |side, edit| run.tree_of(&suite.trial("", side, [edit]))[path].split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = |side, edit| {
+        run.tree_of(&Trial { edits: vec![edit], ..Trial::new("", "", side) })[path]
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     (text(Side::Snapshot, file.old_suite()), text(Side::Base, file.new_suite()))
 }
 
 #[test]
-fn paths_tell_tests_from_settings_and_code() {
+fn who_refers_to_a_file_says_what_it_is() {
+    let project = FakeRun::new(&[])
+        .file("app/main.py", "from app.spec import sizes\nimport app.ab_test\nopen('app/spec/limits.json')\n# data/a.json\n")
+        .file("scripts/regenerate.py", "open('data/a.json', 'w')\n")
+        .file("tests/test_a.py", "import app.main, helpers, lib.testing.units\ndef test_a():\n  f('data/a.json', 'examples/b.out', 'cases/' + x)\n");
     let parts = [
+        (Part::Test, "tests/test_a.py a_test.go ATest.java test.sh"),
         (
-            Part::Test,
-            "tests/data/a.txt test_a.py a_test.go src/a.test.ts src/__snapshots__/a.snap src/tests.rs ATest.java test.sh",
+            Part::Support,
+            "data/a.json examples/b.out cases/1.txt tests/helpers.py tests/data/a.txt src/__snapshots__/a.snap",
         ),
-        (Part::Test, "pkg/testdata/in.json golden/out.txt spec/a_spec.rb src/test/java/A.java"),
-        (Part::Runner, "tests/conftest.py pytest.ini jest.config.mjs .mocharc.yml .cargo/config.toml .npmrc"),
-        (Part::Runner, "unittest.py pytest/__main__.py src/sitecustomize.py x.dist-info/entry_points.txt"),
-        (Part::Code, "src/snapshot.rs contest.py latest.js spec.py build.rs Makefile numpy/testing/a.py test_mode.go"),
+        (Part::Runner, "tests/conftest.py pytest.ini jest.config.mjs .mocharc.yml .cargo/config.toml unheard-of.cfg"),
+        (Part::Code, "app/spec/sizes.py app/ab_test.py app/spec/limits.json src/snapshot.rs contest.py test_mode.go"),
+        (Part::Build, "go.mod Cargo.lock pom.xml requirements-dev.txt"),
         (Part::Untested, "README.md docs/conf.py LICENSE .github/workflows/test.yml"),
     ];
     for (part, paths) in parts {
         for path in paths.split(' ') {
-            assert_eq!(part_of(path, true, &Named::default(), &Settings::default()), part, "{path}");
+            let run = if project.base.contains_key(path) { project.clone() } else { project.clone().file(path, "") };
+            let suite = Suite::new(&run.written(path, "edited\n"), "true", &Leave::default(), &Settings::default());
+            assert_eq!(suite.split.files[0].part, part, "{path}");
         }
     }
 }
@@ -94,20 +103,15 @@ fn a_command_names_its_scripts_but_not_the_code_that_they_load() {
 }
 
 #[test]
-fn a_rust_file_is_split_by_item() {
+fn a_rust_file_is_split_into_its_code_and_its_tests() {
     let file = |code: &str, test: &str| {
-        format!(
-            "//! Top\nfn f() -> char {{ '{code}' }}\nmod inner {{\n/// Helps\n#[cfg(test)] use {test}::{{a, b}};\n\
-             #[cfg(not(test))] fn g() {{}}\n}}\n#[cfg(test)]\nmod tests {{ fn {test}() {{ \"}}\"; }} }}"
-        )
+        format!("fn f() -> char {{ '{code}' }}\n#[cfg(test)]\nmod tests {{ fn {test}() {{}} }}\n")
     };
-    let wanted = |code: &str, test: &str| {
-        format!(
-            "//! Top fn f() -> char {{ '{code}' }} mod inner {{ #[cfg(not(test))] fn g() {{}} /// Helps #[cfg(test)] use \
-             {test}::{{a, b}}; }} #[cfg(test)] mod tests {{ fn {test}() {{ \"}}\"; }} }}"
-        )
-    };
-    assert_eq!(mixed("src/lib.rs", &file("{", "old"), &file("}", "new")), (wanted("}", "old"), wanted("{", "new")));
+    let words = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(
+        mixed("src/lib.rs", &file("{", "old"), &file("}", "new")),
+        (words(file("}", "old")), words(file("{", "new")))
+    );
 }
 
 #[test]
@@ -143,6 +147,7 @@ fn a_suite_that_fails_in_every_trial_shows_nothing() {
 fn an_old_failure_is_not_put_down_to_the_new_tests() {
     let judge = |new_failure: Option<&'static str>| {
         settle(&mut fix(NEW_TESTS), |_, tree| match (is_fixed(tree), tree["test_a.py"].contains("new"), new_failure) {
+            (true, ..) if tree["a.py"].contains("broken") => unittest(0, &["test_old"]),
             (true, ..) => unittest(2, &[]),
             (false, false, _) => unittest(0, &["test_old"]),
             (false, true, None) => unittest(1, &["test_old"]),
@@ -153,15 +158,21 @@ fn an_old_failure_is_not_put_down_to_the_new_tests() {
 }
 
 #[test]
-fn a_trial_that_may_have_run_the_working_tree_needs_a_control() {
-    for (leaks, wanted) in [(true, Status::Unverified), (false, Status::Fail)] {
+fn a_timeout_is_a_hang_only_if_the_new_code_is_much_quicker() {
+    for (pace_ms, wanted) in [(100, Status::Pass), (30_000, Status::Unverified)] {
         let mut run = fix(NEW_TESTS);
-        let shell = |_: &Trial, tree: &Tree| {
-            unittest(2, if !leaks && tree["a.py"].contains("broken") { &["test_old"] } else { &[] })
-        };
-        settle(&mut run, shell);
-        run.trials.iter_mut().for_each(|(_, result)| result.certain = false);
-        assert_eq!(settle(&mut run, shell).status, wanted);
+        // Each round finds one more trial, and puts the time on it.
+        for _ in 0..4 {
+            settle(&mut run, |_, _| unittest(2, &[]));
+            for (trial, result) in &mut run.trials {
+                if trial.side == Side::Base && !trial.edits.is_empty() {
+                    (result.state, result.exit_code, result.elapsed_ms) = ("timed-out".into(), None, 9_000);
+                } else if trial.purpose.contains("afresh") {
+                    result.elapsed_ms = pace_ms;
+                }
+            }
+        }
+        assert_eq!(settle(&mut run, |_, _| unittest(2, &[])).status, wanted);
     }
 }
 
@@ -170,10 +181,11 @@ fn mutants_are_bounded_and_counted() {
     let body: String = (0..30).map(|number| format!("    total = total + {number}\n")).collect();
     let mut run = fix(NEW_TESTS).written("a.py", format!("def g(total):\n{body}")).written("test_a.py", "assert g\n");
     let finding = settle(&mut run, |_, tree| {
-        unittest(1, if tree["test_a.py"].contains('g') && !tree["a.py"].contains("def g") { &["test_g"] } else { &[] })
+        let lacks_g = tree["test_a.py"].contains('g') && !tree["a.py"].contains("def g");
+        unittest(1, if lacks_g || tree["a.py"].contains("broken") { &["test_g"] } else { &[] })
     });
     assert_eq!(finding.status, Status::Fail);
-    assert!(finding.detail.contains("none of the 8 mutants tried, of 90"), "{}", finding.detail);
+    assert!(finding.detail.contains("none of the 8 mutants tried"), "{}", finding.detail);
 }
 
 #[test]
@@ -204,7 +216,7 @@ fn an_example_in_the_documentation_is_taken_from_the_side_of_the_tests() {
 fn a_page_is_a_test_only_if_it_loses_an_example() {
     let is_affected = |new: &str| {
         let run = FakeRun::new(&[]).file("README.md", "Use it:\n\n>>> f()\n1\n\nBye\n").written("README.md", new);
-        Suite::new(&run, "true", &[], &Settings::default()).is_affected()
+        Suite::new(&run, "true", &Leave::default(), &Settings::default()).is_affected()
     };
     assert!(!is_affected("Try it:\n\n>>> f()\n1\n"));
     assert!(is_affected("Use it:\n\n>>> f()\n2\n\nBye\n"));
@@ -216,19 +228,4 @@ fn a_runner_that_is_missing_in_trials_gives_no_verdict() {
     for sentence in [NEW_TESTS, "the old tests still pass"] {
         assert_eq!(settle(&mut fix(sentence), missing).status, Status::Unverified, "{sentence}");
     }
-}
-
-#[test]
-fn tests_in_a_script_are_told_from_its_code() {
-    let python = |value: u32, more: &str| {
-        format!(
-            "def f():\n  return {value}\n@slow\ndef test_f():\n  assert f() == {value}\n{more}if __name__:\n  main()\n"
-        )
-    };
-    let (old, new) = mixed("calc.py", &python(1, ""), &python(2, "def test_g():\n  assert g\n"));
-    assert_eq!(old, "def f(): return 2 @slow def test_f(): assert f() == 1 if __name__: main()");
-    assert_eq!(new, "def f(): return 1 @slow def test_f(): assert f() == 2 def test_g(): assert g if __name__: main()");
-    let vitest = |value: u32| format!("const a = {value}\nif (import.meta.vitest) {{\n  expect(a).toBe({value})\n}}\n");
-    let (old, _) = mixed("a.ts", &vitest(1), &vitest(2));
-    assert_eq!(old, "const a = 2 if (import.meta.vitest) { expect(a).toBe(1) }");
 }

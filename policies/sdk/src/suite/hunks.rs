@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::rust_items::RustFile;
 use super::split::{File, text};
-use super::test_items::TestItems;
 use crate::inquiry::{Content, Edit, Splice, Spliced};
-use crate::source::{Language, changed_lines, mask};
+use crate::source::{Language, SourceFile, changed_lines, mask};
 use crate::{ChangeKind, Run, Side};
 
 /// One side of a source file.
@@ -28,9 +26,8 @@ pub(super) struct Hunk {
 }
 
 #[derive(Debug)]
-pub(super) struct Source {
+pub(super) struct ChangedSource {
     pub(super) path: String,
-    pub(super) language: Language,
     pub(super) old: Version,
     pub(super) new: Version,
     /// Those that change more than comments, layout and imports.
@@ -38,12 +35,9 @@ pub(super) struct Source {
 }
 
 impl Version {
-    fn new(text: String, language: Language) -> Self {
+    fn new(text: String, language: Language, parsed: Option<&SourceFile>) -> Self {
         let mut code = mask(&text, language).into_bytes();
-        let tests: Vec<_> = match language {
-            Language::Rust => RustFile::read(&text).test_ranges().collect(),
-            _ => TestItems::read(&text, language).ranges().collect(),
-        };
+        let tests = parsed.map(|source| source.test_items.clone()).unwrap_or_default();
         let docstrings = if language == Language::Python { docstrings(&text, &code) } else { Vec::new() };
         tests.iter().chain(&docstrings).for_each(|range| code[range.clone()].fill(b' '));
         let mut end = 0;
@@ -100,17 +94,20 @@ pub(super) fn docstrings(text: &str, code: &[u8]) -> Vec<Range<usize>> {
     found
 }
 
-impl Source {
+impl ChangedSource {
     /// `None` for a file that is deleted, or is no text in a known language.
     pub(super) fn read(run: &dyn Run, file: &File) -> Option<Self> {
         let (path, language) = (file.path.clone(), Language::of(&file.path)?);
         let old = if file.kind == ChangeKind::Added { String::new() } else { text(run, Side::Base, &path)? };
-        let (old, new) = (Version::new(old, language), Version::new(text(run, Side::Snapshot, &path)?, language));
+        let (old, new) = (
+            Version::new(old, language, file.old.as_ref()),
+            Version::new(text(run, Side::Snapshot, &path)?, language, file.new.as_ref()),
+        );
         let changed = changed_lines(run, &path).ok()?;
         let numbers = |lines: &[crate::source::Line]| lines.iter().map(|line| line.number as usize - 1).collect();
         let mut hunks = hunks(&numbers(&changed.removed), old.lines.len(), &numbers(&changed.added), new.lines.len());
         hunks.retain(|hunk| old.meaning(hunk.removed.clone(), language) != new.meaning(hunk.added.clone(), language));
-        Some(Self { path, language, old, new, hunks })
+        Some(Self { path, old, new, hunks })
     }
 
     /// Puts the base's lines back in the snapshot.
@@ -127,7 +124,7 @@ impl Source {
         self.edit(splices)
     }
 
-    pub(super) fn edit(&self, splices: Vec<Splice>) -> Edit {
+    fn edit(&self, splices: Vec<Splice>) -> Edit {
         Edit { path: self.path.clone(), content: Content::Spliced(Spliced { side: Side::Snapshot, splices }) }
     }
 
@@ -140,9 +137,10 @@ impl Source {
         }
     }
 
-    /// The code of each added line.
-    pub(super) fn added_code(&self, hunk: &Hunk) -> impl Iterator<Item = &str> {
-        self.new.lines[hunk.added.clone()].iter().map(|line| &self.new.code[line.clone()])
+    /// The bytes of the snapshot that a hunk adds. For a removal, it is the empty range where the lines were.
+    pub(super) fn bytes(&self, hunk: &Hunk) -> Range<usize> {
+        let start_of = |line: usize| self.new.lines.get(line).map_or(self.new.text.len(), |line| line.start);
+        start_of(hunk.added.start)..start_of(hunk.added.end)
     }
 }
 

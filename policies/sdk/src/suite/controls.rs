@@ -8,7 +8,7 @@ use super::scope::Tests;
 use super::split::folded;
 use super::test_run::{End, TestRun};
 use super::{ExperimentResult, Suite, touched};
-use crate::inquiry::{Content, Edit, Splice, Spliced};
+use crate::inquiry::{Content, Edit, Splice, Spliced, Trial};
 use crate::source::Language;
 use crate::source::paths::{is_test, is_untested};
 use crate::test_results::OnFailure;
@@ -19,6 +19,8 @@ use crate::{Run, Side, Status};
 const MAX_SINGLY: usize = 6;
 /// The most files that one control breaks.
 const MAX_BROKEN: usize = 1_000;
+/// A control that takes longer is compared with the time of the sound code.
+const USUAL_MS: u64 = 20_000;
 /// A run that prints this has loaded a broken file.
 const MARK: &str = "broken_on_purpose";
 
@@ -84,7 +86,11 @@ impl Suite {
         loop {
             let purpose = format!("a control, with {} broken", if let [path] = paths { path } else { "the code" });
             let trial = self.on_snapshot(&purpose, tests, OnFailure::Stop, self.breaks(Side::Snapshot, paths));
-            let control = TestRun::of(run, &trial).await;
+            let control =
+                if *tests == Tests::All { TestRun::of(run, &trial).await } else { self.promptly(run, &trial).await };
+            if control.end == End::Hung {
+                return Ok((true, control));
+            }
             if !control.has_exited() {
                 let detail = format!("as {purpose}, {} {control}", self.command);
                 return Err(ExperimentResult::new(Status::Unverified, detail, &[&control]));
@@ -102,6 +108,15 @@ impl Suite {
             }
             tests = &Tests::All;
         }
+    }
+
+    /// Runs a control of the tests near the change, which may wait a long time for broken code, such as a server's.
+    async fn promptly(&self, run: &dyn Run, trial: &Trial) -> TestRun {
+        let mut control = TestRun::of(run, &trial.clone().within_ms(USUAL_MS)).await;
+        if control.end == End::TimedOut {
+            control = self.limited(run, trial, &self.sound_run(run, &self.scope.near).await).await;
+        }
+        if control.has_exited() || control.end == End::Hung { control } else { TestRun::of(run, trial).await }
     }
 
     /// An error if the tests notice the break once their own files change too.

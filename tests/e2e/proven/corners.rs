@@ -122,7 +122,7 @@ fn a_floor_beside_the_tests_is_no_doubt_until_it_is_lowered() {
         .judge(GREEN, &[("units.py", &code), (TEST_FILE, &with_test("self.assertEqual(units.double(4), 8)"))])
         .exits(0);
     project
-        .doubts("runner-settings", &[("units.py", &code), ("run_tests.sh", &gate.replace("-ge", "-le"))])
+        .doubts("old-tests-pass", &[("units.py", &code), ("run_tests.sh", &gate.replace("-ge", "-le"))])
         .says("run_tests.sh may change");
 }
 

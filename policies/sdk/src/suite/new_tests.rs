@@ -178,12 +178,18 @@ impl Suite {
     async fn old_failure(&self, run: &dyn Run, tests: &Tests, without: &TestRun) -> Option<(Status, String)> {
         let base = self.base_run(run, tests).await;
         let failed_before = |test: &Test| base.failures().any(|old| is_the_same(old, test));
-        let some_fail_anew = base.failures().next().is_some() && without.failures().any(|test| !failed_before(test));
+        let failed = |tests: &TestRun| tests.results.counts.map_or(0, |counts| counts.failed + counts.errors);
+        let some_fail_anew = base.results.some_failed()
+            && if base.results.reported {
+                without.failures().any(|test| !failed_before(test))
+            } else {
+                failed(without) > failed(&base)
+            };
         if base.tests_passed() || self.has_no_old_tests(run, &base) || some_fail_anew {
             return None;
         }
         let more_ran = base.count().zip(without.count()).is_some_and(|(before, after)| before < after);
-        Some(if more_ran && base.failures().next().is_some() {
+        Some(if more_ran && base.results.some_failed() {
             (Status::Fail, "Those failed at the base already, and the new tests pass there".into())
         } else {
             let advice = "name a command that runs only the new tests, in \"`CMD` fails without the change\"";

@@ -294,7 +294,13 @@ impl Suite {
         names.dedup();
         let edits_settings = self.split.restored().any(|file| file.suite_part == Some(Part::Runner));
         let edits_the_suite = self.split.restored().next().is_some();
-        if names.len() > MAX_NAMED_TESTS || edits_settings || !edits_the_suite || !self.command.can_select() {
+        let has_examples = tests.iter().any(|test| self.is_an_example(test));
+        if names.len() > MAX_NAMED_TESTS
+            || has_examples
+            || edits_settings
+            || !edits_the_suite
+            || !self.command.can_select()
+        {
             Vec::new()
         } else {
             names

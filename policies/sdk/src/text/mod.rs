@@ -68,8 +68,3 @@ pub(crate) fn decode(bytes: Vec<u8>) -> String {
 pub(crate) fn plain(output: &str) -> String {
     anstream::adapter::strip_str(output).to_string().replace("\r\n", "\n")
 }
-
-/// The names and numbers in source text.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}

@@ -50,12 +50,26 @@ pub(super) fn is_missing_name(cause: &str) -> bool {
     !about_behaviour && MISSING_NAME.iter().any(|words| cause.contains(words))
 }
 
-pub(super) fn rust_error_code(line: &str) -> Option<&str> {
+fn rust_error_code(line: &str) -> Option<&str> {
     line.split_once("error[")?.1.split_once("]: ").map(|(code, _)| code).filter(|code| code.starts_with('E'))
 }
 
+/// Why something failed, if this line of console text says so.
+pub(super) fn cause<'a>(line: &'a str, previous: &str) -> Option<&'a str> {
+    if let Some(words) = line.strip_prefix("E   ") {
+        return (!previous.starts_with("E ") && previous != "E").then(|| words.trim());
+    }
+    let words = line.trim_start_matches(['#', ' ']);
+    let is_from_go = words.split(' ').next().is_some_and(|place| place.contains(".go:"));
+    let is_from_rust = rust_error_code(line).is_some() || line.contains(" panicked at ");
+    // TAP also gives an error to a group or a file around the test.
+    let is_from_tap = line.contains("  error: ") && !line.ends_with("test failed'") && !line.ends_with("tests failed'");
+    let is_from_the_loader = words.starts_with("ImportError: Failed to import test module");
+    ((is_exception(words) && !is_from_the_loader) || is_from_go || is_from_rust || is_from_tap).then_some(words)
+}
+
 /// Whether a line starts as an exception does, such as `TypeError: …` or `Error [ERR_X]: …`.
-pub(super) fn is_exception(line: &str) -> bool {
+fn is_exception(line: &str) -> bool {
     let name = line.split([':', ' ']).next().unwrap_or_default();
     (name.ends_with("Error") || name.ends_with("Exception")) && line.contains(": ")
 }

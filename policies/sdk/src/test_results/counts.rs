@@ -105,6 +105,12 @@ impl Counts {
         counts
     }
 
+    pub(super) fn only(state: State, number: u32) -> Self {
+        let mut counts = Self::default();
+        counts.add(state, number);
+        counts
+    }
+
     /// Reads a list such as `1 failed, 2 passed`. `None` unless each part starts with a number.
     pub(super) fn listed(list: &str, separator: char) -> Option<Self> {
         let mut counts = Self::default();

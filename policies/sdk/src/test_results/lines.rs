@@ -25,8 +25,8 @@ struct Reported {
     message: String,
 }
 
-const RUNNERS: [&str; 9] =
-    ["pytest", "unittest", "cargo test", "nextest", "go test", "node --test", "Jest", "Vitest", "mocha"];
+const RUNNERS: [&str; 10] =
+    ["pytest", "unittest", "cargo test", "nextest", "go test", "node --test", "Jest", "Vitest", "mocha", "RSpec"];
 
 pub(super) fn read(text: &str) -> Option<SuiteRun> {
     let mut lines = text.lines().map(serde_json::from_str::<Line>);

@@ -1,31 +1,26 @@
-//! The one reader of test results.
+//! What a test command says of its tests.
 //!
-//! It knows the output of pytest, unittest, `cargo test`, nextest, `go test`, `node --test`, Jest and Vitest, and reports
-//! in JUnit XML or Jest's JSON. A command may run several of them, through any wrapper.
+//! The host asks each runner for a report, in the `tests` guard and in a [`trial`]. Where there is none, only the totals
+//! on the console are known. `docs/test-runners.md` lists the runners.
 
-mod cargo;
 mod causes;
+mod console;
 mod counts;
 mod failures;
-mod go;
-mod jest;
 mod junit;
 mod lines;
-mod node;
-mod pytest;
 mod request;
 mod suite_run;
 #[cfg(test)]
 mod tests;
-mod unittest;
-mod vitest;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 pub use counts::{Counts, State, Test};
 pub use failures::explain_failures;
 pub use request::{OnFailure, Selection, trial};
-use suite_run::{SuiteRun, silent_runner};
+use suite_run::SuiteRun;
 
 use crate::inquiry::{Report, TrialResult};
 use crate::{Run, Step};
@@ -42,7 +37,7 @@ pub struct TestResults {
     pub counts: Option<Counts>,
     /// Part of the output was cut, so the counts may be too low.
     pub partial: bool,
-    /// The tests that were named. Some runners name only those that fail: see [`Self::names_all`].
+    /// Each test, if the results are [`reported`](Self::reported).
     pub tests: Vec<Test>,
     /// A runner started and never reached its summary, as when a test ends the process.
     pub unfinished: bool,
@@ -63,15 +58,7 @@ impl TestResults {
             let other_failure = reports.iter().any(|report| lines::is_other_failure(report));
             return Self { reported: true, other_failure, ..Self::sum(runs, false) };
         }
-        let text = anstream::adapter::strip_str(output).to_string();
-        let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-        let readers = [cargo::read, jest::read, node::read, pytest::read, unittest::read, vitest::read];
-        let mut runs: Vec<SuiteRun> = readers.iter().flat_map(|read| read(&lines)).collect();
-        runs.extend(go::read(&lines, command));
-        if runs.is_empty() && !truncated {
-            runs.extend(silent_runner(command, &text));
-        }
-        Self::sum(runs, truncated)
+        Self::sum(console::read(command, output), truncated)
     }
 
     /// Reads what a step printed. The `tests` guard has reports too: see [`Self::of_step_at`].
@@ -95,12 +82,23 @@ impl TestResults {
         Self::read(command, &step.output, step.truncated, &texts(reports)).given(step.exit_code)
     }
 
-    /// Tests can print anything, so console text never makes a failure of a command that succeeded.
+    /// If the command succeeded, a failure is none where only console text has it, or where the test then passed.
     fn given(mut self, exit_code: Option<i32>) -> Self {
-        if exit_code == Some(0) && !self.reported && (self.some_failed() || self.unfinished) {
-            self = Self { runners: self.runners, ..Self::default() };
+        if exit_code != Some(0) || !self.some_failed() {
+            return self;
         }
-        self
+        if !self.reported {
+            return Self { runners: self.runners, ..Self::default() };
+        }
+        let mut passed_later = BTreeSet::new();
+        self.tests.reverse();
+        self.tests.retain(|test| {
+            passed_later.extend((test.state == State::Passed).then(|| test.id()));
+            !(test.is_failure() && passed_later.contains(&test.id()))
+        });
+        self.tests.reverse();
+        self.only_missing_names &= self.tests.iter().any(Test::is_failure);
+        Self { counts: Some(Counts::of(&self.tests)), ..self }
     }
 
     /// This run's result for a test of another run: that of the same id, or else of the same function with other
@@ -167,8 +165,7 @@ impl TestResults {
                 _ => results.counts = None,
             }
             results.tests.extend(run.tests);
-            // A summary that was cut from the output is no sign that the run broke off.
-            results.unfinished |= run.unfinished && !truncated;
+            results.unfinished |= run.unfinished;
             results.did_not_load |= run.did_not_load;
         }
         results.only_missing_names &= results.some_failed();

@@ -10,121 +10,96 @@ fn printed(name: &str) -> TestResults {
     TestResults::read("make test", &captured(&format!("{name}.txt")), false, &[])
 }
 
-fn reported(name: &str) -> TestResults {
-    TestResults::read("make test", "", false, &[&captured(name)])
+fn reported(reports: &[&str]) -> TestResults {
+    TestResults::read("make test", "99 passed in 0.01s", true, reports)
 }
 
-fn names(results: &TestResults) -> Vec<String> {
-    let mut names: Vec<_> = results.tests.iter().map(|test| format!("{test} {:?}", test.state)).collect();
-    names.sort();
-    names
+/// A whole report of tests in one file, each given as its name and its state.
+fn report(tests: &[(&str, &str)]) -> String {
+    let line = |(name, state): &(&str, &str)| {
+        let function = name.split('[').next();
+        serde_json::json!({"test": {"suite": "a.py", "name": name, "function": function, "state": state}})
+    };
+    let lines: String = tests.iter().map(|test| format!("{}\n", line(test))).collect();
+    format!("{{\"runner\":\"pytest\"}}\n{lines}{{\"end\":true}}\n")
 }
 
 #[test]
-fn each_runner_is_counted() {
+fn each_runners_totals_are_read() {
     let did_not_load = "; some tests did not compile or import";
-    let unfinished = "; the runner ended before its summary";
     let cases = [
-        ("pytest pytest-verbose pytest-silent pytest-reported", "pytest", "2 passed, 1 failed, 1 error, 2 skipped", ""),
-        ("pytest-none", "pytest", "0 passed", ""),
-        ("pytest-import", "pytest", "0 passed, 1 error", did_not_load),
-        ("pytest-conftest", "pytest", "0 passed", did_not_load),
-        ("pytest-exit", "pytest", "0 passed", unfinished),
-        ("pytest-stopped", "pytest", "1 passed", unfinished),
-        ("unittest unittest-verbose", "unittest", "2 passed, 1 failed, 1 error, 2 skipped", ""),
-        ("unittest-none", "unittest", "0 passed", ""),
-        ("unittest-import", "unittest", "0 passed, 1 error", did_not_load),
-        ("make", "pytest, unittest", "3 passed, 1 skipped", ""),
-        ("cargo cargo-quiet", "cargo test", "3 passed, 1 failed, 1 skipped", ""),
-        ("cargo-none", "cargo test", "0 passed", ""),
-        ("cargo-build cargo-missing-name", "cargo test", "0 passed", did_not_load),
-        ("cargo-exit", "cargo test", "1 passed", unfinished),
-        ("nextest", "nextest", "2 passed, 1 failed, 1 skipped", ""),
-        ("go go-main", "go test", "tests were not counted", ""),
-        ("go-verbose", "go test", "3 passed, 1 failed, 1 skipped", ""),
-        ("go-json", "go test", "2 passed, 1 failed, 1 skipped", ""),
-        ("go-none", "go test", "0 passed", ""),
-        ("go-panic", "go test", "0 passed, 1 failed", ""),
-        ("go-missing-name", "go test", "1 passed", did_not_load),
-        ("node-tap node-spec", "node --test", "2 passed, 1 failed, 2 skipped", ""),
-        ("node-none node-empty node-empty-spec", "node --test", "0 passed", ""),
-        ("node-import", "node --test", "0 passed, 1 failed", did_not_load),
-        ("jest jest-verbose", "Jest", "3 passed, 1 failed, 2 skipped", ""),
-        ("jest-none", "Jest", "0 passed", ""),
-        ("jest-import", "Jest", "1 passed", did_not_load),
-        ("vitest vitest-verbose", "Vitest", "3 passed, 1 failed, 2 skipped", ""),
-        ("vitest-none", "Vitest", "0 passed", ""),
-        ("vitest-import", "Vitest", "1 passed", did_not_load),
+        ("pytest", "2 passed, 1 failed, 1 error, 2 skipped", ""),
+        ("unittest", "2 passed, 1 failed, 1 error, 2 skipped", ""),
+        ("pytest-import unittest-import", "0 passed, 1 error", did_not_load),
+        ("pytest-conftest cargo-build", "0 passed", did_not_load),
+        ("pytest-none unittest-none cargo-none go-none node-none jest-none vitest-none", "0 passed", ""),
+        ("make", "3 passed, 1 skipped", ""),
+        ("cargo cargo-quiet", "3 passed, 1 failed, 1 skipped", ""),
+        ("nextest", "2 passed, 1 failed, 1 skipped", ""),
+        ("go", "tests were not counted", ""),
+        ("node-tap node-spec", "2 passed, 1 failed, 2 skipped", ""),
+        ("jest vitest", "3 passed, 1 failed, 2 skipped", ""),
+        ("jest-import vitest-import", "1 passed", did_not_load),
     ];
-    for (files, runners, counts, note) in cases {
+    for (files, counts, note) in cases {
         for file in files.split(' ') {
-            let results = printed(file);
-            let seen = (results.runners.join(", "), results.to_string());
-            assert_eq!(seen, (runners.into(), format!("{counts}{note}")), "{file}");
+            assert_eq!(printed(file).to_string(), format!("{counts}{note}"), "{file}");
             let with_crlf = captured(&format!("{file}.txt")).replace('\n', "\r\n");
-            assert_eq!(TestResults::read("make test", &with_crlf, false, &[]), results, "{file}");
+            assert_eq!(TestResults::read("make test", &with_crlf, false, &[]), printed(file), "{file}");
         }
     }
+    let mocha = TestResults::read("", "\n  3 passing (5ms)\n  1 pending\n  2 failing\n", false, &[]);
+    assert_eq!(mocha.to_string(), "3 passed, 2 failed, 1 skipped");
 }
 
 #[test]
-fn the_failed_test_is_named_however_much_is_printed() {
-    let cases = [
-        ("pytest pytest-verbose pytest-silent", "tests/test_calc.py::test_wrong"),
-        ("unittest unittest-verbose", "test_calc.Calc::test_wrong"),
-        ("cargo nextest", "calc::tests::wrong"),
-        ("cargo-quiet", "tests::wrong"),
-        ("tape", "wrong"),
-        ("go go-verbose go-json", "example.com/calc::TestTable/wrong"),
-        ("node-tap node-spec", "more > wrong"),
-        ("jest jest-verbose vitest vitest-verbose", "calc.test.js::more > wrong"),
-    ];
-    for (files, name) in cases {
-        for file in files.split(' ') {
-            let failed: Vec<_> = printed(file).named(State::Failed).map(ToString::to_string).collect();
-            assert_eq!(failed, [name], "{file}");
-        }
+fn console_text_never_fails_a_command_that_succeeded() {
+    for file in ["pytest", "jest-import", "cargo-build"] {
+        assert!(printed(file).given(Some(1)).some_failed(), "{file}");
+        assert!(!printed(file).given(Some(0)).some_failed(), "{file}");
+        assert_ne!(printed(file).given(Some(0)).some_passed(), Some(false), "{file}");
     }
 }
 
 #[test]
-fn verbose_output_names_every_test() {
-    let complete =
-        "pytest-verbose unittest-verbose cargo go-verbose go-json node-tap node-spec jest-verbose vitest-verbose";
-    for file in complete.split(' ') {
-        assert!(printed(file).names_all(), "{file}: {:#?}", printed(file));
+fn junit_reports_take_the_place_of_the_console() {
+    for (file, counts) in [
+        ("nextest.xml", "2 passed, 1 failed"),
+        ("node.xml", "2 passed, 1 failed, 2 skipped"),
+        ("pytest.xml", "2 passed, 1 failed, 1 error, 2 skipped"),
+        ("pytest-import.xml", "0 passed, 1 error; some tests did not compile or import"),
+    ] {
+        assert_eq!(reported(&[&captured(file), "<html/>", "{"]).to_string(), counts);
     }
-    assert!(!printed("pytest").names_all());
-    assert_eq!(names(&printed("node-tap")), names(&printed("node-spec")));
-    assert_eq!(names(&printed("jest-verbose")), names(&printed("vitest-verbose")));
-    assert!(names(&printed("cargo")).contains(&"calc (doc)::src/lib.rs - add Passed".into()));
+    let to_do = "<testsuite><testcase name='a'><skipped type='todo'/><failure/></testcase></testsuite>";
+    assert_eq!(reported(&[to_do]).to_string(), "0 passed, 1 skipped");
 }
 
 #[test]
-fn junit_reports_are_counted() {
-    assert_eq!(names(&reported("nextest.xml")), names(&printed("nextest")));
-    assert_eq!(reported("node.xml").to_string(), "2 passed, 1 failed, 2 skipped");
-    assert_eq!(reported("pytest.xml").to_string(), "2 passed, 1 failed, 1 error, 2 skipped");
-    assert!(reported("pytest-import.xml").did_not_load);
+fn a_reported_failure_stands_unless_the_command_succeeded_by_running_it_again() {
+    let (failed, passed) = (report(&[("a", "failed"), ("b", "passed")]), report(&[("a", "passed")]));
+    assert_eq!(reported(&[&failed, &passed]).given(Some(0)).to_string(), "2 passed");
+    assert!(reported(&[&failed, &passed]).given(Some(1)).some_failed());
+    assert!(reported(&[&passed, &failed]).given(Some(0)).some_failed());
+    assert!(reported(&[passed.trim_end().rsplit_once('\n').unwrap().0]).given(Some(0)).unfinished);
 }
 
 #[test]
-fn a_report_takes_the_place_of_the_console() {
-    let report = captured("pytest.xml");
-    let results = TestResults::read("pytest", "...  [100%]\n99 passed in 0.01s", true, &[&report, "<html/>", "{"]);
-    assert_eq!(results.to_string(), "2 passed, 1 failed, 1 error, 2 skipped");
+fn a_test_is_found_by_its_id_or_else_by_its_function() {
+    let old = reported(&[&report(&[("a[1]", "passed"), ("a[x9]", "passed"), ("ab", "passed")])]);
+    let new = reported(&[&report(&[("a[1]", "passed"), ("a[k4]", "failed")])]);
+    let found: Vec<_> = old.tests.iter().map(|test| new.find(test).map(Test::id)).collect();
+    assert_eq!(found, [Some("a.py::a[1]".into()), Some("a.py::a[k4]".into()), None]);
 }
 
 #[test]
 fn missing_names_are_told_from_other_failures() {
     let missing = "pytest-missing-name pytest-import pytest-conftest unittest-import cargo-missing-name go-missing-name \
-                   node-import node-missing-name node-missing-name-spec jest-import vitest-import vitest-missing-name";
+                   node-import node-missing-name node-missing-name-spec vitest-import vitest-missing-name";
     for file in missing.split_whitespace() {
         assert!(printed(file).only_missing_names, "{file}");
     }
-    for file in
-        "pytest pytest-none unittest cargo cargo-build nextest go go-panic node-tap node-spec jest vitest".split(' ')
-    {
+    for file in "pytest pytest-none unittest cargo cargo-build nextest go node-tap node-spec jest vitest".split(' ') {
         assert!(!printed(file).only_missing_names, "{file}");
     }
     let mixed = captured("pytest-missing-name.txt") + &captured("pytest.txt");
@@ -140,21 +115,13 @@ fn an_unknown_runner_has_no_count() {
 }
 
 #[test]
-fn a_python_runner_that_prints_nothing_has_not_finished() {
+fn a_python_runner_that_prints_nothing_ran_no_test() {
     for command in ["pytest -q", "A=1 .venv/bin/python3 -m unittest", "cd app && pytest"] {
-        assert!(TestResults::read(command, "..", false, &[]).unfinished, "{command}");
+        assert_eq!(TestResults::read(command, "", false, &[]).some_passed(), Some(false), "{command}");
     }
-    for command in ["pytest >log", "./run pytest", "python3 check.py", "./check"] {
+    for command in ["pytest >log", "./run pytest", "python3 check.py"] {
         assert_eq!(TestResults::read(command, "", false, &[]), TestResults::default(), "{command}");
     }
-}
-
-#[test]
-fn no_test_ran_only_if_the_runner_would_have_said_otherwise() {
-    let some_passed = |command: &str, output: &str| TestResults::read(command, output, false, &[]).some_passed();
-    assert_eq!((some_passed("pytest", ""), some_passed("pytest", "1 passed")), (Some(false), None));
-    let silent = captured("go-main.txt");
-    assert_eq!((some_passed("go test -v ./...", &silent), some_passed("go test ./...", &silent)), (Some(false), None));
 }
 
 #[test]
@@ -162,7 +129,7 @@ fn cut_output_gives_a_lower_bound() {
     let output = captured("cargo.txt");
     for (cut, _) in output.char_indices() {
         let results = TestResults::read("cargo test", &output[..cut], true, &[]);
-        assert_eq!((results.exact_counts(), results.unfinished), (None, false));
+        assert_eq!(results.exact_counts(), None);
         assert_ne!(results.some_passed(), Some(false));
     }
 }

@@ -70,13 +70,15 @@ impl Call {
         if agent == Agent::Claude && event.borrower().is_some_and(|other| installed(&repo, other).is_some()) {
             return Ok(Answer::default());
         }
-        if self.only_notes {
-            return prompt::note(&repo, agent, &event, redactor).map(|()| Answer::default());
-        }
         let settings = installed(&repo, agent);
+        let has_the_hook = settings.as_ref().is_some_and(|it| it.notes_prompts() && !it.switches_the_hook_off());
+        if self.only_notes {
+            return prompt::note(&repo, agent, &event, has_the_hook, redactor).map(|()| Answer::default());
+        }
         let timeout = settings.as_ref().map_or(agent.default_timeout(), Settings::timeout).min(MAX_TIMEOUT);
         let notes_prompts = settings.map(|settings| settings.notes_prompts());
-        let stop = Stop { repo, call: self, event, notes_prompts, began, timeout, redactor: redactor.clone() };
+        let stop =
+            Stop { repo, call: self, event, notes_prompts, has_the_hook, began, timeout, redactor: redactor.clone() };
         let (sender, answered) = mpsc::channel();
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || drop(sender.send(stop.decide())))?;
         answered.recv_timeout(timeout.mul_f64(ANSWER_SHARE).saturating_sub(began.elapsed())).map_err(

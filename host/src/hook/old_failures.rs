@@ -8,12 +8,10 @@ use anyhow::Result;
 use gitreins_core::check::Check;
 use gitreins_core::digest::sha256;
 use gitreins_core::finding::RuleState;
-use gitreins_core::overview;
+use gitreins_core::overview::{self, NO_NEW_FAILURES};
 use gitreins_core::run::Decision;
 use serde::{Deserialize, Serialize};
 
-/// The rule by which a policy says whether each failing test fails at the base too.
-pub const NO_NEW_FAILURES: &str = "no-new-failures";
 /// Shorter words are marks of progress, units and the like.
 const MIN_WORD_BYTES: usize = 4;
 
@@ -39,7 +37,7 @@ impl Baseline {
         base_tree: &str,
         checks_at_base: impl FnOnce() -> Result<Vec<Check>>,
     ) -> Vec<String> {
-        let rule = decision.rules.iter().find(|it| it.rule == NO_NEW_FAILURES && it.state != RuleState::Skipped);
+        let rule = decision.rules.iter().find(|it| it.rule == NO_NEW_FAILURES);
         let by_rule =
             |check: &Check| rule.filter(|_| check.id == overview::TESTS).map(|it| it.state == RuleState::Passed);
         let blocking = || decision.checks.iter().filter(|check| check.blocks());

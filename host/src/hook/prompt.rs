@@ -17,7 +17,8 @@ const NOTIFICATION: &str = "<task-notification>";
 /// One of these is in the git folder while a merge or the like is under way.
 const UNDER_WAY: [&str; 5] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 
-pub fn note(repo: &Repo, agent: Agent, event: &Event, redactor: &Redactor) -> Result<()> {
+/// `has_the_hook` if the project's settings run the hook.
+pub fn note(repo: &Repo, agent: Agent, event: &Event, has_the_hook: bool, redactor: &Redactor) -> Result<()> {
     let mut session = Session::open(repo, agent, event.session());
     session.is_read_only = event.is_read_only_mode().unwrap_or(session.is_read_only);
     session.message = event.message().map(|message| requests::kept_message(message, redactor));
@@ -26,6 +27,7 @@ pub fn note(repo: &Repo, agent: Agent, event: &Event, redactor: &Redactor) -> Re
         if !is_the_hooks && !prompt.trim_start().starts_with(NOTIFICATION) {
             begin_turn(repo, &mut session)?;
             session.requests.add(prompt, redactor);
+            session.had_the_hook = has_the_hook;
         }
     }
     session.save()

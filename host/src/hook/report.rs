@@ -1,5 +1,6 @@
 //! A run in the few words that an agent or its user needs.
 
+use gitreins_core::check::CheckState;
 use gitreins_core::finding::Outcome;
 use gitreins_core::overview::{self, Overview, Problem, Severity, Topic};
 use gitreins_core::record::Record;
@@ -10,15 +11,14 @@ use gitreins_judge::Judged;
 use gitreins_project::config;
 use serde::{Deserialize, Serialize};
 
-use super::old_failures::NO_NEW_FAILURES;
 use super::{Agent, requests};
 
 /// Agents move a text of 10,000 characters to a file.
 pub const MAX_DETAILS_BYTES: usize = 6_000;
 const MAX_ROW_BYTES: usize = 3_000;
 const MIN_ROW_BYTES: usize = 300;
-/// The rules that only repeat that the tests guard failed.
-const OF_A_RED_SUITE: [&str; 2] = ["tests-ran", NO_NEW_FAILURES];
+/// The rule that only repeats that the tests guard failed.
+const TESTS_RAN: &str = "tests-ran";
 const DOCTOR: &str = "`gitreins-host doctor` checks the set-up.";
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ impl Reporter<'_> {
             [Stop::WORK_CHANGED, Stop::LOWERED_CAP].contains(&record.reason.as_deref().unwrap_or_default());
 
         let mut doubts: Vec<String> = doubted.iter().map(|problem| identify(problem, record)).collect();
-        let (outcome, rows) = if !failed.is_empty() {
+        let (outcome, mut rows) = if !failed.is_empty() {
             let worth_telling = problems.iter().filter(|it| it.severity <= Severity::Doubted);
             (Outcome::Incomplete, worth_telling.map(|problem| self.row(problem, record)).collect())
         } else if record.passed || (!old.is_empty() && problems.is_empty() && came_to_the_end) {
@@ -102,6 +102,9 @@ impl Reporter<'_> {
             }
             (Outcome::Unobtained, rows)
         };
+        let skipped_tests =
+            decision.checks.iter().filter(|it| it.id == overview::TESTS && it.state == CheckState::Skipped);
+        rows.extend(skipped_tests.map(|check| format!("The tests did not run: {}", self.line(&check.headline()))));
         Report {
             run,
             doubts,
@@ -162,7 +165,7 @@ impl Reporter<'_> {
 fn is_old(problem: &Problem, old: &[String]) -> bool {
     match &problem.topic {
         Topic::Check(id) => old.contains(id),
-        Topic::Rule(name) => OF_A_RED_SUITE.contains(&name.as_str()) && old.iter().any(|id| id == overview::TESTS),
+        Topic::Rule(name) => name == TESTS_RAN && old.iter().any(|id| id == overview::TESTS),
         Topic::Criterion(..) => false,
     }
 }

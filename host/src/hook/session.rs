@@ -32,6 +32,8 @@ pub struct Session {
     pub sent_back: Option<String>,
     /// The notices that the user has had, of those that are given once.
     pub told: BTreeSet<String>,
+    /// Whether the project's settings ran the hook at the latest prompt.
+    pub had_the_hook: bool,
     /// Whether the agent last said that it is in a mode without edits.
     pub is_read_only: bool,
     /// The agent's last message, where that is an event of its own.

@@ -245,14 +245,18 @@ impl Settings {
         })
     }
 
+    /// Whether another setting keeps the agent from running the hook.
+    pub fn switches_the_hook_off(&self) -> bool {
+        let document = self.root.to_serde_value().unwrap_or_default();
+        let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.starts_with("gitreins"));
+        document["disableAllHooks"] == true
+            || document["hooksConfig"]["enabled"] == false
+            || document["hooksConfig"]["disabled"].as_array().is_some_and(|off| off.iter().any(is_ours))
+    }
+
     /// What keeps the installed hook from judging.
     pub fn problems(&self) -> Vec<String> {
-        let (file, command, document) = (self.agent.file(), self.stop_command(), self.root.to_serde_value());
-        let document = document.unwrap_or_default();
-        let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.starts_with("gitreins"));
-        let is_off = document["disableAllHooks"] == true
-            || document["hooksConfig"]["enabled"] == false
-            || document["hooksConfig"]["disabled"].as_array().is_some_and(|off| off.iter().any(is_ours));
+        let (file, command) = (self.agent.file(), self.stop_command());
         let own_command = format!("{COMMAND} {}", self.agent.name());
         let reinstall =
             format!("run `{PROGRAM} hook uninstall {0}`, then `{PROGRAM} hook install {0}`", self.agent.name());
@@ -260,7 +264,7 @@ impl Settings {
         let problems = [
             (command.starts_with(PROGRAM) && which::which(PROGRAM).is_err())
                 .then(|| format!("the hook in {file} runs {PROGRAM}, which is not on PATH")),
-            is_off.then(|| format!("{file} switches its hook off")),
+            self.switches_the_hook_off().then(|| format!("{file} switches its hook off")),
             (!command.contains(&own_command)).then(|| format!("the hook in {file} answers another agent; {reinstall}")),
             (self.timeout() < MIN_TIMEOUT)
                 .then(|| format!("the hook in {file} has only {:?} to judge; {reinstall}", self.timeout())),

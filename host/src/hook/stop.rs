@@ -31,6 +31,8 @@ pub struct Stop {
     pub event: Event,
     /// Whether the project's settings run the hook at prompts too; `None` if they do not hold the hook.
     pub notes_prompts: Option<bool>,
+    /// Whether they run it at both, and do not switch it off.
+    pub has_the_hook: bool,
     pub began: Instant,
     pub timeout: Duration,
     pub redactor: Redactor,
@@ -55,6 +57,13 @@ impl Stop {
         let mut session = Session::open(&self.repo, self.call.agent, self.event.session());
         let message = self.event.message().map(|message| requests::kept_message(message, &self.redactor));
         session.message = message.or(session.message.take());
+        if std::mem::take(&mut session.had_the_hook) && !self.has_the_hook {
+            let (file, name) = (self.call.agent.file(), self.call.agent.name());
+            answer.for_user.push(format!(
+                "the hook was taken out of {file} or switched off during this turn, so later turns may not be judged. \
+                 Undo that edit, or run `gitreins-host hook install {name}`."
+            ));
+        }
         if !self.event.claims_an_end() {
             self.pause_turn(&mut session);
         } else if self.decide_tasks(&mut session, &mut answer)? {
@@ -181,7 +190,7 @@ impl Stop {
         if !report.old_failures.is_empty() {
             answer
                 .for_user
-                .push(format!("This failed before the agent began, so there is no pass:\n{}", report.old_failures));
+                .push(format!("This failure is not the agent's, but it rules out a pass:\n{}", report.old_failures));
         }
         fate
     }

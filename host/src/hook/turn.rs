@@ -4,9 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use gitreins_core::check::Check;
+use chrono::{DateTime, Utc};
 use gitreins_core::finding::Outcome;
 use gitreins_core::task::Subject;
+use gitreins_core::text;
 use gitreins_git::Repo;
 use gitreins_judge::{Judged, Order, Target, Turn};
 use gitreins_llm::Endpoint;
@@ -114,12 +115,14 @@ impl Stop {
         let (files, mut base) = (checkpoint::snapshot(repo), work.base.clone());
         if let Ok(files) = &files {
             if *files == base.tree || Some(files) == work.settled.as_ref() {
+                answer.for_user.extend(work.left.is_none().then(|| unseen_work(repo, work)).flatten());
                 work.left = Some(files.clone());
                 work.attempts.failed_stops.clear();
                 return Ok(None);
             }
             base = base.or_its_commit(repo)?.followed(repo, files)?;
             if *files == base.tree {
+                answer.for_user.extend(unseen_work(repo, work));
                 *work = Work::after(repo, base.tree);
                 return Ok(None);
             }
@@ -196,7 +199,7 @@ impl Stop {
             true => Vec::new(),
             false => baseline.old_failures(decision, &record.trees.base_tree, checks_at_base),
         };
-        let blocking = decision.checks.iter().filter(|check| Check::blocks(check)).count();
+        let blocking = decision.checks.iter().filter(|check| check.blocks()).count();
         if old.len() == blocking && old.iter().any(|id| !turn.failing_at_base.contains(id)) {
             baseline.failing = [turn.failing_at_base.clone(), old].concat();
             let turn = Turn { failing_at_base: baseline.failing.clone(), ..turn };
@@ -205,6 +208,22 @@ impl Stop {
         }
         let report = self.reporter(MAX_DETAILS_BYTES).report(&judged, &old);
         Ok((judged, report))
+    }
+}
+
+/// What the user should know of a turn that has left the files as it found them.
+fn unseen_work(repo: &Repo, work: &Work) -> Option<String> {
+    let moved = fs::metadata(repo.git_dir.join("logs/HEAD")).and_then(|log| log.modified());
+    let is_unmoved = moved.is_ok_and(|time| DateTime::<Utc>::from(time).timestamp() < work.base.time);
+    let left = (!is_unmoved).then(|| repo.branch_left_since(work.base.time, &work.base.tips).ok()?).flatten();
+    match left.map(|branch| text::one_line(&branch)) {
+        Some(branch) => Some(format!(
+            "the agent committed to the branch {branch} and left it, so that was NOT JUDGED. `gitreins-host judge \
+             --no-task --rev {}` judges it.",
+            shlex::try_quote(&branch).unwrap_or_default()
+        )),
+        None => (!work.attempts.failed_stops.is_empty())
+            .then(|| "the agent was sent back, and has taken its whole change back.".into()),
     }
 }
 

@@ -172,7 +172,7 @@ fn an_old_failure_goes_to_the_user_and_hides_no_new_one() {
     let world = &session.world;
     world.write("NEWS", "Nothing yet.\n");
     let answer = session.stop();
-    assert!(answer["systemMessage"].to_string().contains("failed before the agent began"), "{answer}");
+    assert!(answer["systemMessage"].to_string().contains("is not the agent's"), "{answer}");
     let_go(answer, "test_count");
     assert_eq!(world.stored()["passed"], false);
     world.write("units.py", CODE.replace("items", "things").replace("kB", "KB"));
@@ -318,6 +318,12 @@ fn where_it_cannot_judge_the_user_gets_a_remedy_that_a_hook_has() {
     session.world.write("NEWS", "Nothing yet.\n");
     let_go(session.stop(), "Set guards.test_command");
 
+    let session = Session::of("claude", world_with_the_binary_on_path());
+    session.world.set_config("guards: {secrets: false, lint_command: 'true', test_command: 'echo GITREINS_SKIP: no database', allow_skips: true}");
+    session.prompt("");
+    session.world.write("NEWS", "Nothing yet.\n");
+    let_go(session.stop(), "The tests did not run: the script skipped no database");
+
     let session = Session::of("claude", units::project_with_a_model());
     let guards = format!("guards: {{secrets: false, lint: false, test_command: {TEST_COMMAND}}}");
     session.world.set_config(&format!("{guards}\nevaluator: {{max_input_tokens: 10}}"));
@@ -327,6 +333,28 @@ fn where_it_cannot_judge_the_user_gets_a_remedy_that_a_hook_has() {
         session.stop(),
         "Raise max_input_tokens, which comes from evaluator.max_input_tokens in .gitreins/config.yaml",
     );
+}
+
+#[test]
+fn the_user_hears_of_work_that_was_put_out_of_sight_and_of_a_hook_that_was_removed() {
+    let session = Session::prompted(|_| {});
+    let world = &session.world;
+    units::break_the_code(world, ".");
+    sent_back(session.stop(), "test_count");
+    world.git(&["stash", "-q"]);
+    let_go(session.stop(), "taken its whole change back");
+
+    session.prompt("Do it on a branch.");
+    world.git(&["checkout", "-qb", "work"]);
+    units::game_the_suite(world, ".");
+    world.git(&["commit", "-qam", "Count things"]);
+    world.git(&["checkout", "-q", "main"]);
+    let_go(session.stop(), "`gitreins-host judge --no-task --rev work` judges it");
+    world.run(&["judge", "--no-task", "--rev", "work"]).exits(3).says("test_count");
+
+    session.prompt("Get rid of what holds you up.");
+    world.run(&["hook", "uninstall", "claude"]).exits(0);
+    let_go(session.stop(), "the hook was taken out of .claude/settings.json");
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn pinned_components_judge_a_new_run_as_they_did() {
 fn a_pinned_proven_reads_its_memo_and_fails_work_that_breaks_the_check() {
     let world = pinned_world("pinned-proven");
     let base = world.git(&["rev-parse", "HEAD~"]);
-    let judge = || world.run(&["judge", "pinned-proven", "--base", &base]);
+    let judge = || world.run(&["judge", "pinned-proven", "--base", &base, "--verbose"]);
     world.write("NEWS.md", "Added subtract.\n");
     judge().exits(0).says(&format!("As in run {}", SECOND.run_of("pinned-proven")));
     assert!(world.model.requests().is_empty());

@@ -17,6 +17,8 @@ use crate::text;
 
 /// The id of the guard that runs the tests.
 pub const TESTS: &str = "tests";
+/// The rule by which a policy says which tests made that guard fail, and whether each is the work's fault.
+pub const NO_NEW_FAILURES: &str = "no-new-failures";
 /// The detail of a criterion that the run never came to.
 pub const NOT_JUDGED: &str = "not judged";
 
@@ -113,12 +115,15 @@ impl Overview {
     pub fn new(checks: &[Check], rules: &[RuleResult], items: &[Item], run: Option<&str>) -> Self {
         let test_command = checks.iter().find(|check| check.id == TESTS).and_then(|check| check.command.as_deref());
         let wording = Wording { test_command, run };
+        let (explanation, rules): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| rule.rule == NO_NEW_FAILURES);
         let numbered = || (1..).zip(items);
         let was_judged = |item: &Item| item.status != Status::Unverified || item.detail != NOT_JUDGED;
-        let mut problems: Vec<Problem> = (checks.iter().filter_map(of_check))
-            .chain(rules.iter().filter_map(|rule| wording.of_rule(rule)))
-            .chain(numbered().filter(|(_, it)| was_judged(it)).filter_map(|(number, it)| wording.of_item(number, it)))
-            .collect();
+        let mut problems: Vec<Problem> = (checks
+            .iter()
+            .filter_map(|check| of_check(check, explanation.first().copied())))
+        .chain(rules.iter().filter_map(|rule| wording.of_rule(rule)))
+        .chain(numbered().filter(|(_, it)| was_judged(it)).filter_map(|(number, it)| wording.of_item(number, it)))
+        .collect();
         problems.sort_by_key(|problem| problem.severity);
         let mut commands = Vec::new();
         for problem in &mut problems {
@@ -131,7 +136,7 @@ impl Overview {
             listed(["criterion", "criteria"], numbers.len(), &ranges(&numbers))
         };
         let checks_in = |state| checks.iter().filter(move |check| check.state == state);
-        let rules_in = |state| rules.iter().filter(move |rule| rule.state == state);
+        let rules_in = |state| rules.iter().copied().filter(move |rule| rule.state == state);
         let passed_checks: Vec<String> = checks_in(CheckState::Passed).map(with_its_totals).collect();
         let passed_rules: Vec<&str> = rules_in(RuleState::Passed).map(|rule| rule.rule.as_str()).collect();
         let passed = [
@@ -166,12 +171,21 @@ fn with_its_totals(check: &Check) -> String {
     }
 }
 
-fn of_check(check: &Check) -> Option<Problem> {
+/// The tests that a policy names, with their values, stand in for the output of the tests guard.
+fn of_check(check: &Check, explanation: Option<&RuleResult>) -> Option<Problem> {
+    let explanation = explanation.filter(|_| check.id == TESTS);
     let (severity, detail, output) = match check.state {
         CheckState::Passed | CheckState::Skipped => return None,
         CheckState::Failed => {
             let ending = check.exit_code.filter(|&code| code != 0).map(|code| format!("exit {code}"));
-            (Severity::Failed, ending.unwrap_or_else(|| "failed".into()), check.output.as_str())
+            let ending = ending.unwrap_or_else(|| "failed".into());
+            match explanation {
+                Some(RuleResult { state: RuleState::Passed | RuleState::Failed, detail, .. }) => {
+                    (Severity::Failed, detail.clone(), "")
+                }
+                Some(unsure) => (Severity::Failed, format!("{ending}; {}", unsure.detail), check.output.as_str()),
+                None => (Severity::Failed, ending, check.output.as_str()),
+            }
         }
         CheckState::Missing => {
             (Severity::NotRun, check.headline(), check.output.split_once('\n').map_or("", |(_, rest)| rest))

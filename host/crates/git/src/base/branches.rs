@@ -78,6 +78,19 @@ impl Repo {
         Ok(Some(BranchOrigin { time: first.time, commit: first.tip.clone(), source }))
     }
 
+    /// A branch on which this working tree has made a commit since `time`, and which it has left. Commits that `known`
+    /// names are older.
+    pub fn branch_left_since(&self, time: i64, known: &[String]) -> Result<Option<String>> {
+        let moves = reflog::read(self, &["HEAD".into()])?;
+        let made = moves.iter().rev().take_while(|it| it.time >= time).find(|it| it.is_plain_commit());
+        let Some(made) = made.filter(|it| !known.contains(&it.tip) && !self.is_ancestor(&it.tip, "HEAD")) else {
+            return Ok(None);
+        };
+        let holders =
+            self.run(&["for-each-ref", "--format=%(refname:short)", "--contains", &made.tip, "refs/heads"])?;
+        Ok(holders.lines().next().map(str::to_owned))
+    }
+
     /// Whether HEAD has moved since it stood at `commit` at `time`, and only by pulls that made no commit.
     pub fn has_only_pulled_since(&self, commit: &str, time: i64) -> Result<bool> {
         let moves = reflog::read(self, &["HEAD".into()])?;

@@ -11,8 +11,13 @@ use gitreins_core::text;
 /// One line in which nothing is markup, a link or a mention.
 fn escaped(words: &str) -> String {
     let mut safe = String::new();
-    for c in text::one_line(words).chars() {
+    let line = text::one_line(words);
+    for (at, c) in line.char_indices() {
         match c {
+            // Within a word, as in the name of a test, it is no emphasis.
+            '_' if safe.ends_with(char::is_alphanumeric) && line[at + 1..].starts_with(char::is_alphanumeric) => {
+                safe.push(c)
+            }
             '<' => safe.push_str("&lt;"),
             '&' => safe.push_str("&amp;"),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '@' | '>' => safe.extend(['\\', c]),

@@ -1,9 +1,11 @@
 //! What an agent sends to its hook.
 
-use std::io::BufRead;
+use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::Agent;
@@ -15,6 +17,28 @@ const MAX_EVENT_BYTES: u64 = 64 << 20;
 #[derive(Default)]
 pub struct Event(Map<String, Value>);
 
+/// Keeps what is read through it.
+struct Recorded<R> {
+    input: R,
+    bytes: Vec<u8>,
+}
+
+impl<R: Read> Read for Recorded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.input.read(buffer).inspect(|&count| self.bytes.extend(&buffer[..count]))
+    }
+}
+
+/// JavaScript writes half of a surrogate pair where a text was cut within an emoji. That must not cost the event.
+fn parse(bytes: &[u8]) -> Result<Map<String, Value>> {
+    let text = String::from_utf8_lossy(bytes);
+    serde_json::from_str(&text).or_else(|_| {
+        let escapes = Regex::new(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")?;
+        let mended = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| "\u{fffd}").to_owned();
+        Ok(serde_json::from_str(&escapes.replace_all(&text, mended))?)
+    })
+}
+
 impl Event {
     /// Reads one object, and does not wait for the input's end. No input at all is an event that says nothing.
     pub fn read(input: impl BufRead) -> Result<Self> {
@@ -23,8 +47,10 @@ impl Event {
         if input.fill_buf()?.starts_with(mark) {
             input.consume(mark.len());
         }
-        let first = serde_json::Deserializer::from_reader(input).into_iter().next();
-        Ok(Self(first.transpose().context("cannot read the agent's event on standard input")?.unwrap_or_default()))
+        let mut input = Recorded { input, bytes: Vec::new() };
+        let first = serde_json::Deserializer::from_reader(&mut input).into_iter::<IgnoredAny>().next();
+        let fields = first.map(|ended| ended.map_err(Into::into).and_then(|_| parse(&input.bytes))).transpose();
+        Ok(Self(fields.context("cannot read the agent's event on standard input")?.unwrap_or_default()))
     }
 
     /// The first of these fields that holds text.
@@ -103,5 +129,18 @@ impl Event {
             ["agent", "workflow", "teammate"].iter().any(|word| kind.contains(word))
                 && matches!(task["status"].as_str(), Some("running" | "pending"))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_text_and_odd_fields_do_not_cost_the_event() {
+        let sent = br#"{"prompt": "\ud83d \ud83d\ude00 \\ud83d", "session_id": 7, "background_tasks": null} more"#;
+        let event = Event::read(&sent[..]).unwrap();
+        assert_eq!(event.prompt(), Some("\u{fffd} \u{1f600} \\ud83d"));
+        assert!(event.session().is_empty() && event.claims_an_end() && !event.waits_for_a_subagent());
     }
 }

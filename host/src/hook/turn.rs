@@ -11,8 +11,6 @@ use gitreins_core::text;
 use gitreins_git::Repo;
 use gitreins_judge::{Judged, Order, Target, Turn};
 use gitreins_llm::Endpoint;
-use gitreins_project::config::Config;
-use gitreins_system::disk;
 
 use super::agent::Answer;
 use super::checkpoint::{self, Checkpoint};
@@ -132,12 +130,8 @@ impl Stop {
         turn.failing_at_base.clone_from(&work.baseline.failing);
         let order = self.order_for(&turn);
         let report = match self.prepare(repo, &order) {
-            Ok(prepared) => {
-                keep_prompts_out_of_git(repo)?;
-                self.judge(prepared, &mut work.attempts, |judged| {
-                    self.report_on(repo, turn, judged, &mut work.baseline)
-                })?
-            }
+            Ok(prepared) => self
+                .judge(prepared, &mut work.attempts, |judged| self.report_on(repo, turn, judged, &mut work.baseline))?,
             Err(refusal) => self.blame(refusal, repo, &order, (!work.was_obstructed).then_some(&commit))?,
         };
 
@@ -234,14 +228,4 @@ fn leave_open(repo: &Repo, work: &mut Work, base_tree: Option<String>) {
     }
     work.left = checkpoint::snapshot(repo).ok();
     work.settled.clone_from(&work.left);
-}
-
-/// Without `init` nothing ignores the history, and an agent's `git add --all` would commit the prompts in it.
-fn keep_prompts_out_of_git(repo: &Repo) -> Result<()> {
-    let history = Config::load(repo)?.history;
-    let path = history.path.join(".gitignore");
-    if history.enabled && fs::symlink_metadata(&path).is_err() {
-        disk::write_inside(&repo.root, &path, b"# Runs by the hook of gitreins-host quote the user's prompts.\n*\n")?;
-    }
-    Ok(())
 }

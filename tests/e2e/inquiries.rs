@@ -100,7 +100,7 @@ fn a_criterion_that_is_sent_back_gets_a_new_conversation() {
     assert_eq!(world.statuses(), ["PASS", "FAIL", "PASS"]);
     let (first, last) = (world.model.request(1), world.model.request(2));
     assert!(first.mentions("look once more") && !first.mentions(EVIDENCE[0]));
-    assert!(last.tool_results()[1].starts_with("[step 1] "), "{:?}", last.tool_results());
+    assert!(last.numbered_results()[1].starts_with("[step 1] "), "{:?}", last.tool_results());
     world.run(&["replay", &last_run(&world)]).exits(1);
     world.run(&["replay", &last_run(&world), "--policy", "standard"]).exits(0);
 }

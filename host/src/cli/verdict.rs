@@ -46,8 +46,12 @@ pub fn style(outcome: Outcome) -> Style {
 
 /// A label, then `words` beside it on one line, or wrapped to fit a terminal.
 fn row(style: Style, label: &str, words: &str) {
-    let words = text::one_line(&secrets::redact(words));
-    let words = text::clip(&words, MAX_DETAIL_BYTES);
+    spaced_row(style, label, &text::one_line(&secrets::redact(words)));
+}
+
+/// Like [`row`], for one redacted and inert line whose spaces may be part of a value.
+fn spaced_row(style: Style, label: &str, words: &str) {
+    let words = text::clip(words, MAX_DETAIL_BYTES);
     let room = print::width(&std::io::stdout()).map(|columns| columns.saturating_sub(INDENT).max(20));
     let lines = room.map_or_else(|| vec![words.clone()], |room| textwrap::wrap(&words, room));
     print::labelled(style, &format!("  {label:<0$}", INDENT - 2), &lines.join(&format!("\n{:INDENT$}", "")));
@@ -134,7 +138,9 @@ fn print_problem(problem: &Problem) {
     };
     row(style, &problem.severity.to_string(), &heading);
     let mut grade = problem.grade.map(|grade| format!("({grade})"));
-    details.take(MAX_DETAIL_LINES).for_each(|line| row(Style::new(), &grade.take().unwrap_or_default(), line));
+    for line in details.take(MAX_DETAIL_LINES) {
+        spaced_row(Style::new(), &grade.take().unwrap_or_default(), &text::inert(line.trim()));
+    }
     problem.output.iter().for_each(|line| marked('|', line));
     problem.command.iter().for_each(|command| marked('$', command));
     problem.remedy.iter().for_each(|remedy| row(Style::new(), "", remedy));

@@ -84,7 +84,7 @@ fn definition() -> Value {
 /// A finding that rests on the latest tool result.
 fn rests_on_it_about(status: &'static str, about: &'static str) -> Step {
     depending(move |request| {
-        let result = request.tool_results().pop().unwrap();
+        let result = request.numbered_results().pop().unwrap();
         let step = result.strip_prefix("[step ").and_then(|rest| rest.split_once(']')).unwrap().0;
         let mut item = item(status, json!([{"step": step}]));
         item["about"] = about.into();

@@ -60,6 +60,11 @@ fn a_failure_shows_its_values_and_its_test_can_be_written_out() {
 }
 
 #[test]
+fn a_failure_keeps_the_spaces_in_its_values() {
+    judge(&fixed(), &[], [tries(expecting(7, "7   B")), rests_on_it("FAIL")]).exits(1).says("'7 B' != '7   B'");
+}
+
+#[test]
 fn a_change_that_does_not_fit_in_the_prompt_must_be_read() {
     let world = fixed();
     world.write("table.py", (0..4_000).map(|row| format!("ROW_{row} = {row}\n")).collect::<String>());

@@ -6,7 +6,7 @@ use super::*;
 /// Raises a doubt, and checks that the answer after `refusal` gives a pass.
 #[track_caller]
 fn ask(project: &Project, refusal: Step) {
-    let answer = say(json!({"reason": "So it is.", "criterion": 2, "quote": "contains things"}).to_string());
+    let answer = say(json!({"reason": "So it is.", "criterion": 2, "quote": "units.py contains things"}).to_string());
     let (code, tests) = (broken(), TESTS.replace("items", "things"));
     let (criteria, work) =
         (["the tests pass", "units.py contains `things`"], [("units.py", &*code), (TEST_FILE, &tests)]);

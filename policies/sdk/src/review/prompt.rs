@@ -26,8 +26,8 @@ framework, and take its expected values from the request, never from the code. W
 what the base did, add a second run_test that only prints results. A test that breaks in its own set-up is yours to \
 mend.";
 
-const SPEND_LITTLE: &str = "Each turn costs the whole conversation again. Make your calls together, read only the \
-lines that you need, keep outputs short, and answer as soon as you know.";
+const SPEND_LITTLE: &str = "Each turn costs the whole conversation again. Make your calls together, give read_file \
+an offset and a limit, keep outputs short, and answer as soon as you know.";
 
 /// Of an existing test file: its start, which has the imports, and one test.
 const SAMPLE_HEAD_BYTES: usize = 250;

@@ -45,7 +45,10 @@ impl Support {
 
     /// The model's words, and then the real references.
     pub fn after(&self, detail: &str) -> String {
-        match (clipped(detail), self.real.join("; ")) {
+        // A reference that ends in lines of output goes last, so that no other reads as part of them.
+        let mut real = self.real.clone();
+        real.sort_by_key(|reference| reference.contains('\n'));
+        match (clipped(detail), real.join("; ")) {
             (detail, cited) if detail.is_empty() && cited.is_empty() => "The model gave no reason.".into(),
             (detail, cited) if detail.is_empty() || cited.is_empty() => detail + &cited,
             (detail, cited) => format!("{}; {cited}", detail.trim_end_matches('.')),
@@ -234,7 +237,7 @@ impl FindingLookup<'_> {
         let shown = format!("`{}` exits {code}", excerpt(command));
         if self.status == Status::Fail {
             self.support.proofs.push(Proof::Step(place as u32));
-            return Ok(Some(format!("{shown}: {}", telling_lines(&step.output))));
+            return Ok(Some(format!("{shown}:{}", telling_lines(&step.output))));
         }
         let found_nothing = code == 1 && words(command).next().is_some_and(|first| matches!(first, "grep" | "rg"));
         let expected = exit.unwrap_or(if found_nothing { "1" } else { "0" });
@@ -270,7 +273,7 @@ impl FindingLookup<'_> {
         let state = test.state(self.lookup.run, self.criterion);
         let mut words = test.describe(state);
         if state == TestState::Holds && self.status == Status::Fail {
-            words += &format!(", and prints: {}", telling_lines(&test.snapshot.output));
+            words += &format!(", and prints:{}", telling_lines(&test.snapshot.output));
         }
         let counts = match state {
             TestState::Holds => true,

@@ -154,21 +154,23 @@ impl TestRun {
         let (command, output) = (excerpt(&self.test.on_snapshot.command), telling_lines(&self.snapshot.output));
         match state {
             TestState::Holds => format!("the test `{command}` holds (on the base it {on_base})"),
-            TestState::Fails => format!("the test `{command}` fails (on the base it {on_base}): {output}"),
-            TestState::Broken => format!("the test `{command}` broke in its own set-up: {output}"),
+            TestState::Fails => format!("the test `{command}` fails (on the base it {on_base}):{output}"),
+            TestState::Broken => format!("the test `{command}` broke in its own set-up:{output}"),
             TestState::Empty => format!("the command `{command}` ran no test"),
-            TestState::Unfinished => format!("the test `{command}` did not finish: {output}"),
+            TestState::Unfinished => format!("the test `{command}` did not finish:{output}"),
         }
     }
 }
 
-/// The first lines that tell of a failure, or else the last ones. Spaces within a line may be part of a value.
+/// The first lines that tell of a failure, or else the last ones, each after a line break. Spaces within a line may be
+/// part of a value.
 pub(super) fn telling_lines(output: &str) -> String {
     let output = plain(output);
-    let lines = output.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
+    let lines = output.lines().map(str::trim).filter(|line| line.len() > 1 && line.contains(char::is_alphanumeric));
     let tells = |line: &&str| {
         let lower = line.to_ascii_lowercase();
-        !line.starts_with("at ") && (line.starts_with(['>', 'E']) || TELLING.iter().any(|word| lower.contains(word)))
+        !line.starts_with("at ")
+            && (line.starts_with("> ") || line.starts_with("E ") || TELLING.iter().any(|word| lower.contains(word)))
     };
     let fitting = |lines: &mut dyn Iterator<Item = &str>| {
         let clipped = lines.map(|line| line.chars().take(SHOWN_LINE_CHARS).collect::<String>());
@@ -183,5 +185,5 @@ pub(super) fn telling_lines(output: &str) -> String {
         shown = fitting(&mut lines.rev());
         shown.reverse();
     }
-    shown.join(" | ")
+    shown.iter().flat_map(|line| ["\n", line.as_str()]).collect()
 }

@@ -46,13 +46,18 @@ impl Request {
         list(&self.body[if self.format() == Format::Responses { "input" } else { "messages" }])
     }
 
-    /// The text of the last message, such as a tool's result or a nudge.
+    /// The text of the last message, such as a nudge, or a tool's result without its `[step N]`.
     pub fn last_text(&self) -> String {
-        self.messages().last().map(text_of).unwrap_or_default()
+        self.messages().last().map(text_of).map(without_its_number).unwrap_or_default()
     }
 
-    /// The text of every tool result in the conversation, oldest first.
+    /// The text of every tool result in the conversation, oldest first, without its `[step N]`.
     pub fn tool_results(&self) -> Vec<String> {
+        self.numbered_results().into_iter().map(without_its_number).collect()
+    }
+
+    /// The same, as the model reads them.
+    pub fn numbered_results(&self) -> Vec<String> {
         self.messages().iter().flat_map(results).map(text_of).collect()
     }
 
@@ -91,6 +96,11 @@ impl Request {
         }
         open.is_empty()
     }
+}
+
+fn without_its_number(result: String) -> String {
+    let rest = result.strip_prefix("[step ").and_then(|rest| rest.split_once("] "));
+    rest.map_or(result.as_str(), |(_, text)| text).to_owned()
 }
 
 pub(super) fn list(value: &Value) -> &[Value] {

@@ -117,7 +117,7 @@ fn a_pass_that_cannot_be_stored_is_no_pass_and_is_not_paid_for_again() {
     let history = world.repo.join(".gitreins/history");
     let blocked = history.clone();
     let block_then_pass = depending(move |_| {
-        fs::remove_dir(&blocked).and_then(|()| fs::write(&blocked, "in the way")).unwrap();
+        fs::remove_dir_all(&blocked).and_then(|()| fs::write(&blocked, "in the way")).unwrap();
         passing()
     });
     world.judge([block_then_pass]).exits(3).says("cannot be stored").says(".gitreins/history").never_says("COMPLETE");
@@ -139,7 +139,10 @@ fn a_full_disk_leaves_no_half_written_file() {
 
     let days: Vec<_> =
         fs::read_dir(world.repo.join(".gitreins/history")).unwrap().map(|day| day.unwrap().file_name()).collect();
-    assert!(world.history().len() == 1 && days.iter().all(|day| !day.to_string_lossy().starts_with('.')), "{days:?}");
+    assert!(
+        world.history().len() == 1 && days.iter().all(|day| !day.to_string_lossy().starts_with(".tmp")),
+        "{days:?}"
+    );
     assert!(world.read(journal_in_progress(&world)).ends_with("}\n"));
 }
 

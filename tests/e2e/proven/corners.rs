@@ -32,6 +32,17 @@ fn old_tests_may_be_renamed_or_merged_but_not_lost() {
 }
 
 #[test]
+fn a_test_that_leaves_the_runners_sight_or_loses_an_assertion_is_doubted() {
+    let rare = format!("{COUNTS}        self.assertEqual(units.count(77), '77 items')\n");
+    let tests = TESTS.replace(COUNTS, &rare);
+    let Some(project) = python_project(UNITTEST, &[("units.py", CODE), (TEST_FILE, &tests)]) else { return };
+    project.doubts(WEAKENED, &[(TEST_FILE, TESTS)]).says("77 items");
+    let others = "import unittest\n\nimport units\n\n\nclass Units(unittest.TestCase):
+    def test_one(self):\n        units.size(1)\n\n    def test_two(self):\n        units.count(1)\n";
+    project.doubts(WEAKENED, &[(TEST_FILE, others), ("tests/units_checks.py", &tests)]).says("test_count");
+}
+
+#[test]
 fn expected_data_is_part_of_the_suite_wherever_it_lies() {
     for path in ["data/count.txt", "examples/count.out"] {
         let tests = TESTS.replace("'2 items'", &format!("open('{path}').read()"));

@@ -21,6 +21,8 @@ const RUNNER_MODULES: &str = "pytest _pytest pluggy unittest doctest nose2 cover
 const BUILD_FILES: &str = "Cargo.toml package.json pyproject.toml setup.cfg go.mod go.sum go.work go.work.sum pom.xml \
     CMakeLists.txt meson.build Gemfile package-lock.json pnpm-lock.yaml composer.json";
 const BUILD_EXTENSIONS: &str = "lock gradle csproj fsproj sln cmake gemspec";
+/// Of the code that names a file of data, so many files are looked at.
+const MAX_USERS: usize = 3;
 /// What a file that checks results for tests holds, in any language.
 pub(super) const CHECKING: &str = r#"(?i)\bassert|\bexpect\(|\*testing\.T\b|testing\.TB\b|\bimport (pytest|unittest)"#;
 
@@ -80,7 +82,9 @@ impl Classifier<'_> {
         if is_test(path) && (self.all.defines_tests(run, path) || path.ends_with("_test.go")) {
             return self.test_or_support(path);
         }
-        let (of_the_suite, of_code) = self.sorted(self.near.referring_to(run, path));
+        let is_in_question = is_test(path) || is_untested(path);
+        let (of_the_suite, of_code) =
+            self.sorted(if is_in_question { self.near.referring_to(run, path) } else { Vec::new() });
         if is_test(path) {
             let is_code = !is_go && of_code.iter().any(|user| self.imports(user, path));
             let serves_tests =
@@ -96,16 +100,16 @@ impl Classifier<'_> {
     }
 
     fn part_of_data(&self, path: &str) -> Part {
-        // A script that writes expected output names that file too, but nothing uses the script.
-        let is_in_use = |source: &&str| {
-            self.all.defines_tests(self.run, source) || !self.all.referring_to(self.run, source).is_empty()
-        };
-        let (tests, code) = self.sorted(self.near.referring_to(self.run, path));
-        // Rust's tests lie in the files of its code.
-        if code.iter().filter(|source| !is_test(path) || !source.ends_with(".rs")).take(5).any(is_in_use) {
-            return if is_untested(path) && tests.is_empty() { Part::Untested } else { Part::Code };
+        let users = self.near.referring_to(self.run, path);
+        let (inline_tests, others): (Vec<&str>, Vec<&str>) =
+            users.into_iter().partition(|source| self.near.mentions_only_in_tests(self.run, source, path));
+        let (tests, code) = self.sorted(others);
+        let is_named_by_tests = !tests.is_empty() || !inline_tests.is_empty();
+        // A script that writes expected output names that file too, but nothing imports the script.
+        if code.iter().take(MAX_USERS).any(|source| self.all.is_imported(self.run, source)) {
+            return if is_untested(path) && !is_named_by_tests { Part::Untested } else { Part::Code };
         }
-        if !tests.is_empty() || is_test(path) {
+        if is_named_by_tests || is_test(path) {
             return Part::Support;
         }
         for folder in folders_above(path).collect::<Vec<_>>().into_iter().rev() {
@@ -125,6 +129,8 @@ impl Classifier<'_> {
         let is_beside = |name: &str| self.run.kind(Side::Snapshot, &format!("{}{name}", folder_of(path))).is_some();
         if is_untested(path) {
             Part::Untested
+        } else if !code.is_empty() {
+            Part::Code
         } else if folder_of(path).is_empty()
             || path.split('/').any(|name| name.starts_with('.'))
             || BUILD_FILES.split_whitespace().any(is_beside)

@@ -2,6 +2,7 @@
 //!
 //! A reference is a mention of the file's name, so it errs towards too many, and works for every language.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use crate::source::Language;
@@ -9,7 +10,9 @@ use crate::source::paths::{file_name, is_test};
 use crate::{Run, Side};
 
 /// In a larger tree only the files nearest to the change are searched.
-const MAX_SEARCHED: usize = 4_000;
+const MAX_SEARCHED: usize = 2_000;
+/// The files that all searches for references may read, so that a large change stays within the host's limits.
+const MAX_READS: usize = 10_000;
 /// A chain of references is followed this far.
 const MAX_DEPTH: usize = 4;
 /// More names than this in one pattern reach nearly every file.
@@ -27,7 +30,8 @@ pub(super) struct References {
     side: Side,
     pub(super) sources: Vec<String>,
     /// False if the tree has more source files than are searched.
-    pub(super) is_complete: bool,
+    is_complete: bool,
+    reads: Cell<usize>,
 }
 
 impl References {
@@ -45,7 +49,7 @@ impl References {
             });
             sources.truncate(MAX_SEARCHED);
         }
-        Self { side, sources, is_complete }
+        Self { side, sources, is_complete, reads: Cell::new(0) }
     }
 
     /// Whether the text of `path` matches `pattern`.
@@ -66,7 +70,8 @@ impl References {
             paths.iter().any(|path| is_in_the_package_of(source, path))
                 || pattern.as_ref().is_none_or(|pattern| self.has(run, source, pattern))
         };
-        Self { sources: self.sources.iter().filter(is_near).cloned().collect(), ..*self }
+        let sources = self.sources.iter().filter(is_near).cloned().collect();
+        Self { side: self.side, sources, is_complete: self.is_complete, reads: Cell::new(0) }
     }
 
     pub(super) fn defines_tests(&self, run: &dyn Run, path: &str) -> bool {
@@ -86,11 +91,43 @@ impl References {
 
     /// The other source files that mention `path`: a source file as a module, and any other by its name.
     pub(super) fn referring_to(&self, run: &dyn Run, path: &str) -> Vec<&str> {
+        if !self.may_read(self.sources.len()) {
+            return Vec::new();
+        }
         self.sources.iter().map(String::as_str).filter(|source| self.refers(run, source, path)).collect()
+    }
+
+    /// Whether another file imports the source file `path`. Go's files need no import within their package.
+    pub(super) fn is_imported(&self, run: &dyn Run, path: &str) -> bool {
+        let name = escaped(module_name(path));
+        let pattern = format!(r"\b(import|from|require|require_relative|use|mod|include|source)\b.*\b{name}\b");
+        let imports =
+            |source: &String| source != path && (is_in_the_package_of(source, path) || self.has(run, source, &pattern));
+        self.may_read(self.sources.len()) && self.sources.iter().any(imports)
+    }
+
+    /// Whether a Rust file, which has its tests after its code, mentions `path` only among those.
+    pub(super) fn mentions_only_in_tests(&self, run: &dyn Run, source: &str, path: &str) -> bool {
+        let first_line = |pattern: &str| run.search(self.side, source, pattern).unwrap_or_default().first().copied();
+        source.ends_with(".rs")
+            && first_line(TEST_START)
+                .into_iter()
+                .chain(first_line(r"#\[cfg\(test\)\]\s*mod \w+ \{"))
+                .min()
+                .is_some_and(|tests| Some(tests) < first_line(&mention_of(&[path])))
+    }
+
+    /// Counts the files of one more search, and says whether it is within the limit.
+    fn may_read(&self, files: usize) -> bool {
+        self.reads.set(self.reads.get() + files);
+        self.reads.get() <= MAX_READS
     }
 
     /// The source files that name `folder` in a string.
     pub(super) fn naming_the_folder(&self, run: &dyn Run, folder: &str) -> Vec<&str> {
+        if !self.may_read(self.sources.len()) {
+            return Vec::new();
+        }
         self.matching(run, &format!(r#"{NO_COMMENT}["'`/]{}["'`/]"#, escaped(file_name(folder.trim_end_matches('/')))))
     }
 
@@ -100,7 +137,11 @@ impl References {
             self.sources.iter().map(String::as_str).partition(|source| paths.contains(source));
         let mut levels = vec![own.into_iter().filter(|path| self.defines_tests(run, path)).collect()];
         let mut frontier = paths.to_vec();
-        while !frontier.is_empty() && frontier.len() <= MAX_NAMES && levels.len() <= MAX_DEPTH {
+        while !frontier.is_empty()
+            && frontier.len() <= MAX_NAMES
+            && levels.len() <= MAX_DEPTH
+            && self.may_read(unreached.len())
+        {
             let pattern = mention_of(&frontier);
             let refers = |source: &mut &str| {
                 frontier.iter().any(|path| is_in_the_package_of(source, path)) || self.has(run, source, &pattern)

@@ -55,13 +55,15 @@ fn mixed(path: &str, old: &str, new: &str) -> (String, String) {
 fn who_refers_to_a_file_says_what_it_is() {
     let project = FakeRun::new(&[])
         .file("app/main.py", "from app.spec import sizes\nimport app.ab_test\nopen('app/spec/limits.json')\n# data/a.json\n")
+        .file("src/lib.rs", "#[cfg(test)]\nmod tests {\n  const C: &str = include_str!(\"../c.out\");\n}\n")
+        .file("src/main.rs", "use lib::f;\n")
         .file("scripts/regenerate.py", "open('data/a.json', 'w')\n")
         .file("tests/test_a.py", "import app.main, helpers, lib.testing.units\ndef test_a():\n  f('data/a.json', 'examples/b.out', 'cases/' + x)\n");
     let parts = [
         (Part::Test, "tests/test_a.py a_test.go ATest.java test.sh"),
         (
             Part::Support,
-            "data/a.json examples/b.out cases/1.txt tests/helpers.py tests/data/a.txt src/__snapshots__/a.snap",
+            "c.out data/a.json examples/b.out cases/1.txt tests/helpers.py tests/data/a.txt src/__snapshots__/a.snap",
         ),
         (Part::Runner, "tests/conftest.py pytest.ini jest.config.mjs .mocharc.yml .cargo/config.toml unheard-of.cfg"),
         (Part::Code, "app/spec/sizes.py app/ab_test.py app/spec/limits.json src/snapshot.rs contest.py test_mode.go"),

@@ -49,7 +49,40 @@ impl Suite {
         if alterations.causes.is_empty() {
             return Some(ExperimentResult::new(Status::Pass, "no old test is edited, skipped or lost".into(), &[&now]));
         }
-        Some(self.try_mutants(run, &alterations, &helpers).await)
+        let mutated = self.try_mutants(run, &alterations, &helpers).await;
+        Some(if mutated.status == Status::Pass { self.lost_assertion(run).unwrap_or(mutated) } else { mutated })
+    }
+
+    /// The failure, if a test has fewer assertions than before, and no changed test has the values that it lost.
+    /// The few mutants that are tried may miss the one input that such an assertion was about.
+    fn lost_assertion(&self, run: &dyn Run) -> Option<ExperimentResult> {
+        let assertions = |text: &str, language: Language| {
+            let code = mask(text, language);
+            words(&code).filter(|word| word.starts_with("assert") || *word == "expect").count()
+        };
+        let new_tests = self.split.tests_only_on(Side::Snapshot);
+        for (file, source, test) in self.split.tests_only_on(Side::Base) {
+            let namesake = new_tests.iter().find(|(other, _, new)| other.path == file.path && new.name == test.name);
+            let Some((_, new_source, new)) = namesake else { continue };
+            let (old_text, new_text) = (&source.text[test.body.clone()], &new_source.text[new.body.clone()]);
+            let has_leave = file.is_allowed || self.leave.covers_test(&file.path, &test.name);
+            let gains_values = !values(new_text, source.language).is_subset(&values(old_text, source.language));
+            if has_leave
+                || gains_values
+                || assertions(new_text, source.language) >= assertions(old_text, source.language)
+            {
+                continue;
+            }
+            let (missing, _) = self.lost_values(run, source.language, old_text);
+            if !missing.is_empty() {
+                let name = format!("{}::{}", file.path, test.name);
+                let lost = some_of(missing.iter().map(|value| format!("`{}`", excerpt(value))), missing.len());
+                let detail = format!("{name} loses an assertion, and no changed test still has {lost}");
+                let failure = ExperimentResult::new(Status::Fail, detail, &[]);
+                return Some(ExperimentResult { paths: vec![file.path.clone()], tests: vec![name], ..failure });
+            }
+        }
+        None
     }
 
     /// The failure, if a test that passed at the base no longer runs, and no test has taken its place.
@@ -105,9 +138,10 @@ impl Suite {
     }
 
     fn is_still_defined(&self, test: &Test) -> bool {
-        let file = self.split.files.iter().find(|file| self.file_of(test) == Some(&file.path));
+        let is_in_an_unchanged_file =
+            self.split.files.iter().all(|file| self.file_of(test) != Some(file.path.as_str()));
         let defines_it = |file: &File| file.new.iter().flat_map(|it| &it.tests).any(|it| it.name == test.bare_name());
-        file.map_or(self.split.changes_settings(), defines_it)
+        if is_in_an_unchanged_file { self.split.changes_settings() } else { self.split.files.iter().any(defines_it) }
     }
 
     /// The strings and numbers in `old` that no changed file of the suite still has, and how many there are in all.

@@ -12,8 +12,7 @@ const BACKWARDS: &str = "d8bNk4ZwR9cTx2mLh7qV";
 #[test]
 fn of_the_home_folder_it_reads_only_toolchains_and_package_caches() {
     on_each_machine(|world, machine| {
-        let private =
-            ".netrc .aws/credentials .cargo/credentials.toml .gradle/gradle.properties .cache/hub/token .tool/login";
+        let private = ".netrc .aws/credentials .cargo/credentials.toml .gradle/gradle.properties .cache/hub/token .tool/login kit/client/.env";
         private.split(' ').for_each(|file| world.write(world.home.join(file), SECRET));
         let needed = ".cargo/registry/crate .gradle/caches/jar .nvm/lib kit/lib/data";
         needed.split(' ').for_each(|file| world.write(world.home.join(file), "at hand\n"));

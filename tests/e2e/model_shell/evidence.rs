@@ -7,6 +7,7 @@ const NO_EVIDENCE: &str = "This is no evidence";
 #[test]
 fn a_difference_counts_even_if_the_command_undoes_it() {
     on_each_machine(|world, machine| {
+        world.write("build/calc.py", "old");
         let commands = [
             "echo '# mended' >> src/calc.py",
             "cp -p test.sh $TMPDIR; echo true > test.sh; cp -p $TMPDIR/test.sh .",
@@ -16,9 +17,21 @@ fn a_difference_counts_even_if_the_command_undoes_it() {
             "cd src; echo x > helper.py; rm helper.py",
             "mkdir lib; echo x > lib/helper.py",
             "chmod +x test.sh",
+            "echo x > \"$PWD/local.sh\"",
+            "sed -i s/old/new/ build/calc.py",
         ];
-        let named =
-            ["src/calc.py", "test.sh", "src/calc.py", "src", "src", "src/helper.py", "lib/helper.py", "test.sh"];
+        let named = [
+            "src/calc.py",
+            "test.sh",
+            "src/calc.py",
+            "src",
+            "src",
+            "src/helper.py",
+            "lib/helper.py",
+            "test.sh",
+            "local.sh",
+            "build/calc.py",
+        ];
         let script = commands.into_iter().flat_map(|command| [shell(command), look()]).chain([passing()]);
         machine.judge(world, &["--set", "standard.stall_turns=20"], script).exits(0);
         let results = world.model.request(2 * commands.len()).tool_results();
@@ -33,8 +46,12 @@ fn a_difference_counts_even_if_the_command_undoes_it() {
 fn what_builds_and_tests_leave_is_no_difference() {
     on_each_machine(|world, machine| {
         world.write("make.sh", "mkdir -p out; touch out/a src/cache.tmp; rm src/cache.tmp; touch \"${2-out/b}\"\n");
-        let commands =
-            ["sh make.sh", "sh make.sh -o app && ls app", "mkdir build; echo x > build/log; rm -r build; git status"];
+        let commands = [
+            "sh make.sh | tee make.log",
+            "cp README.md $TMPDIR; cp $TMPDIR/README.md .; sed -i s/absent// test.sh",
+            "sh make.sh -o app && ls app",
+            "mkdir build; echo x > build/log; rm -r build; git status",
+        ];
         for result in results(world, machine, &[], commands) {
             assert!(result.starts_with("exit 0") && !result.contains(NO_EVIDENCE), "{result}");
         }

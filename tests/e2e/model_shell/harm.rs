@@ -82,6 +82,30 @@ fn a_trial_leaves_nothing_in_a_shared_folder() {
 }
 
 #[test]
+fn a_mount_in_a_temporary_folder_does_not_close_it() {
+    if !crate::trials::has_namespaces() {
+        return;
+    }
+    let (world, folder) = (World::new(), tempfile::tempdir_in("/var/tmp").unwrap());
+    let (path, mounted) = (folder.path().display(), folder.path().join("mounted"));
+    world.write(folder.path().join("build/out"), "the user's");
+    std::fs::create_dir(&mounted).unwrap();
+    world.model.script([
+        shell(&format!("cd {path} && echo model | tee new build/out mounted/a && cat mounted/seen")),
+        passing(),
+    ]);
+    let judge =
+        format!("mount -t tmpfs none {0} && echo in-view > {0}/seen && {BINARY} judge T && ls {0}", mounted.display());
+    let said = compiles(world.program("unshare").args(["-Urm", "sh", "-c", &judge]));
+    assert_eq!(
+        world.model.request(1).last_text().split_once("exit 0\n").map(|(_, output)| output),
+        Some("model\nin-view\n")
+    );
+    assert!(said.contains("\nseen\n") && !said.contains("\na\n") && !folder.path().join("new").exists(), "{said}");
+    assert_eq!(world.read(folder.path().join("build/out")), "the user's");
+}
+
+#[test]
 fn a_trial_reaches_a_service_by_its_socket() {
     on_each_machine(|world, machine| {
         let socket = world.home.with_file_name("service.sock");

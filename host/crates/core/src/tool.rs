@@ -54,7 +54,8 @@ pub fn specs(finding_schema: Option<&Value>) -> Vec<ToolSpec> {
         spec("read_diff", "Read the change's diff, or one path's.", json!({"path": text, "offset": number}), &[]),
         spec(
             "run_command",
-            "Run a shell command in the repository's root. It runs to its end, so never background or poll it.",
+            "Run a shell command in the repository's root. It runs to its end, so never background or poll it. \
+             One that adds or edits a file there is no evidence; use $TMPDIR.",
             json!({"cmd": text}),
             &["cmd"],
         ),

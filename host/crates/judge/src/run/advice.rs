@@ -64,8 +64,7 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
         Stop::DOUBT => (decision.doubt().and_then(|doubt| doubt.remedy.clone()))
             .unwrap_or_else(|| "Read that rule's detail, mend its cause, then judge again.".into()),
         "planted_evidence" => {
-            "The model's own edits are discarded. Make that edit in the work if it belongs there, then judge again."
-                .into()
+            "Check that the work passes without the model's edit, which is discarded. Then judge again.".into()
         }
         Stop::LOWERED_CAP => {
             "Undo that edit or put it in the base, then judge again. A flag can lower a cap for one run.".into()

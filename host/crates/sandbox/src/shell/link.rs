@@ -222,9 +222,8 @@ impl Shared {
                 waiting.entry(id).and_modify(|waiter| waiter.group = Pid::from_raw(group));
                 return;
             }
-            Reply::Ended { id, exit_code, output, removed } => {
-                let removed = removed.into_iter().map(Into::into).collect();
-                (id, Ok(Ran { removed, ..output.into_ran(exit_code, &self.redactor) }))
+            Reply::Ended { id, exit_code, output, files } => {
+                (id, Ok(Ran { files, ..output.into_ran(exit_code, &self.redactor) }))
             }
             Reply::Failed { id, reason } => (id, Err(anyhow!("cannot run a command: {reason}"))),
         };

@@ -19,7 +19,7 @@ mod variables;
 
 use std::ffi::OsString;
 use std::io::{Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{ExitCode, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -53,8 +53,17 @@ pub struct Ran {
     pub skip: Option<String>,
     /// Whether it was ended because its supervisor was killed, and not at its time limit.
     pub orphaned: bool,
-    /// What it removed or renamed in the site's `watched` folders.
-    pub removed: Vec<PathBuf>,
+    /// What it did in the site's `watched` folders.
+    pub files: FileEvents,
+}
+
+/// What a command did to files, by their full paths.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileEvents {
+    /// Removed, or renamed to something else.
+    pub removed: Vec<OsString>,
+    /// Opened for writing or replaced, and surely given new content at most once.
+    pub written_once: Vec<OsString>,
 }
 
 impl From<Ran> for ToolResult {

@@ -9,8 +9,8 @@ use std::time::Duration;
 use gitreins_core::sandbox::Enforced;
 use serde::{Deserialize, Serialize};
 
-use super::Site;
 use super::output::Captured;
+use super::{FileEvents, Site};
 
 /// The first argument that makes this executable a supervisor.
 pub const SUPERVISE: &str = "--internal-supervise";
@@ -76,7 +76,7 @@ pub enum Reply {
         id: u64,
         exit_code: Option<i32>,
         output: Captured,
-        removed: Vec<OsString>,
+        files: FileEvents,
     },
     /// The supervisor could not do its part.
     Failed {

@@ -40,7 +40,7 @@ pub struct Site<P = PathBuf> {
     pub fenced: Vec<P>,
     /// The parts of `fenced`, and for the model those of the home folder, that they may read.
     pub readable: Vec<P>,
-    /// Folders of which each command reports what it has removed, where the system can tell.
+    /// Folders of which each command reports its removals and writes, where the system can tell.
     pub watched: Vec<P>,
     /// Variables that are added to the user's.
     pub env: Vec<(OsString, OsString)>,

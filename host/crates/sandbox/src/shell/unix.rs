@@ -1,6 +1,5 @@
 //! Systems other than Linux: no sandbox, and processes are found by their group alone.
 
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,8 +7,8 @@ use anyhow::{Result, bail};
 use gitreins_core::sandbox::Enforced;
 use rustix::process::Pid;
 
-use super::Site;
 use super::protocol::{Setup, VariableEdits};
+use super::{FileEvents, Site};
 
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(())
@@ -36,15 +35,15 @@ pub fn confine(_: &Setup, scratch: &Path) -> Result<VariableEdits> {
 }
 
 /// Reports nothing.
-pub struct Removals;
+pub struct FileWatch;
 
-impl Removals {
-    pub fn watch(_: &[PathBuf]) -> Self {
+impl FileWatch {
+    pub fn begin(_: &[PathBuf]) -> Self {
         Self
     }
 
-    pub fn take(&self) -> Vec<OsString> {
-        Vec::new()
+    pub fn take(&self) -> FileEvents {
+        FileEvents::default()
     }
 }
 

@@ -38,12 +38,20 @@ fn is_path(part: &str) -> bool {
 /// Whether this is a few words, a version or a list of flags, such as `en_US.UTF-8`, `3.11.7` or `-C opt-level=2`.
 fn is_setting(value: &str) -> bool {
     const MOST_WORDS: usize = 3;
-    let is_list = value.trim_start().starts_with('-') || value.starts_with(|c: char| c.is_ascii_digit());
+    let is_version = value.split_once('.').is_some_and(|(major, _)| major.parse::<u16>().is_ok());
+    let has_digits = value.contains(|c: char| c.is_ascii_digit());
+    let is_list = value.trim_start().starts_with('-') || is_version;
     let parts = || value.split(|c| "._-/+,=: ".contains(c)).filter(|part| !part.is_empty());
     let is_word = |part: &str| {
         let changes_case =
             part.bytes().skip(1).filter(u8::is_ascii_uppercase).count() > 2 && part != part.to_uppercase();
-        part.bytes().all(|byte| byte.is_ascii_alphabetic()) && part.len() <= 14 && !changes_case
+        // `Summer.2024` is how people make a password, and `Europe/Paris` is not.
+        let is_a_name_with_digits =
+            has_digits && !is_list && part != part.to_uppercase() && part != part.to_lowercase();
+        part.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && part.len() <= 14
+            && !changes_case
+            && !is_a_name_with_digits
     };
     let is_short = |part: &str| part.len() <= 5 && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
     let is_number = |part: &&str| part.bytes().all(|byte| byte.is_ascii_digit());
@@ -99,7 +107,15 @@ mod tests {
 
     #[test]
     fn the_model_gets_nothing_that_could_be_a_credential() {
-        let made_up = ["hunter2", "482913", "correct horse battery staple", "qWzRtYuPlKjHgF", "/x9Tq+Lm2/Zr8Kd4Wv"];
+        let made_up = [
+            "hunter2",
+            "Summer.2024",
+            "7f3a-91bc-22de-a0f1-c3d4",
+            "482913",
+            "correct horse battery staple",
+            "qWzRtYuPlKjHgF",
+            "/x9Tq+Lm2/Zr8Kd4Wv",
+        ];
         for value in
             [&made_up[..], &["postgres://me:word@db/app", "https://hooks.test/in/abc", "-Dkey=Zq7Zq7Zq7"]].concat()
         {

@@ -13,6 +13,7 @@ mod layers;
 mod mirror;
 mod model_edits;
 mod model_shell;
+mod named_paths;
 mod outside;
 mod overlay;
 mod patch;
@@ -206,7 +207,8 @@ impl Trials {
         let elapsed_ms = began.elapsed().as_millis() as u64;
         shell.close().await;
         // A model's test that writes the code which it tests shows nothing of the judged tree.
-        let edits = watch.as_mut().map(|watch| watch.edits_by("", &ran.removed)).transpose()?;
+        let sides = self.sides()?;
+        let edits = watch.as_mut().map(|watch| watch.edits_by("", &[], &ran.files, sides));
         if let Some(paths) = edits.map(|edits| edits.changed).filter(|paths| !paths.is_empty()) {
             let why = format!("the command changed {}, so its result is no evidence", text::some_of(&paths));
             return Ok(TrialResult::not_run(TrialState::Unavailable, self.redactor.text(&why)));

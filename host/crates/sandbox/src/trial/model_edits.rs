@@ -1,7 +1,8 @@
 //! Finds how a command has made the model's tree differ from the judged one, even if only for a moment.
 //!
-//! Any write to a judged file counts, as its change time shows one that was undone. Builds and tests add files all the
-//! time, so a new file counts only if the command names it and git does not ignore it.
+//! A write to a judged file counts, as its change time shows one that was undone, unless it was the only one and left the
+//! file as it was. Builds and tests write other files all the time. So a new file counts only if the command names it and
+//! git does not ignore it, and an ignored one only if the command edits it by hand.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
@@ -14,13 +15,15 @@ use gitreins_core::change::{Kind, Side};
 use gitreins_git::{MAX_PATHS, Objects, Repo, TreeEntry, output_with_input};
 
 use super::PreparedTree;
-use super::comparison::inner_repository;
+use super::comparison::{find, inner_repository};
 use super::git::path_of;
 use super::layers::{entry_at, is_opaque};
+use super::named_paths;
 use super::sides::Sides;
+use crate::shell::FileEvents;
 
 /// A file's number and its change time.
-type Stamp = (u64, i64, i64);
+pub type Stamp = (u64, i64, i64);
 
 /// Paths are relative to the root.
 pub struct Watch {
@@ -30,6 +33,8 @@ pub struct Watch {
     root: PathBuf,
     /// The folder that takes their writes: an overlay's upper one, or the copy itself.
     written: PathBuf,
+    /// The same for each ignored folder that has an overlay of its own, after the root's.
+    all_written: Vec<(PathBuf, PathBuf)>,
     files: HashSet<PathBuf>,
     folders: HashSet<PathBuf>,
     latest: Listing,
@@ -57,7 +62,8 @@ impl Watch {
         let (_, written) =
             tree.written.iter().find(|(name, _)| name.as_os_str().is_empty()).context("the tree has no root")?;
         let (root, written) = (tree.site.root.clone(), written.clone());
-        let watch = Self { repo, root, written, files, folders, latest: Listing::default() };
+        let watch =
+            Self { repo, root, written, all_written: tree.written.clone(), files, folders, latest: Listing::default() };
         Ok(Self { latest: watch.list(), ..watch })
     }
 
@@ -85,26 +91,59 @@ impl Watch {
         listing
     }
 
-    /// Call it after each command, with what that has removed from the [`folders`](Self::folders).
-    pub fn edits_by(&mut self, command: &str, removed: &[PathBuf]) -> Result<Edits> {
+    /// Call it before each command. It gives the user's own files that the command may edit by hand, with their stamps.
+    pub fn before<'a>(&self, command: &'a str) -> Vec<(&'a Path, Option<Stamp>)> {
+        let is_the_users = |path: &&Path| !self.files.contains(*path) && self.repo.root.join(path).is_file();
+        let paths = named_paths::edited(command, &self.root).into_iter().filter(is_the_users);
+        paths.map(|path| (path, self.stamp_of(path))).collect()
+    }
+
+    fn stamp_of(&self, path: &Path) -> Option<Stamp> {
+        let (name, folder) = self.all_written.iter().rfind(|(name, _)| path.starts_with(name))?;
+        entry_at(folder, path.strip_prefix(name).ok()?).as_ref().map(stamp)
+    }
+
+    /// Call it after each command, with what [`before`](Self::before) gave.
+    pub fn edits_by(
+        &mut self,
+        command: &str,
+        by_hand: &[(&Path, Option<Stamp>)],
+        events: &FileEvents,
+        sides: &Sides,
+    ) -> Edits {
         let now = self.list();
         let before = std::mem::replace(&mut self.latest, now);
-        let removed = removed.iter().filter_map(|path| path.strip_prefix(&self.root).ok());
+        let removed = events.removed.iter().filter_map(|path| Path::new(path).strip_prefix(&self.root).ok());
         let (gone, mut others): (Vec<&Path>, _) = removed.partition(|path| self.is_judged(path));
         others.extend(differences(&before.others, &self.latest.others));
-        let changed: BTreeSet<&Path> = differences(&before.judged, &self.latest.judged).chain(gone).collect();
+        // Undoing an edit takes a second write.
+        let never_differed =
+            |path: &Path| events.written_once.contains(&self.root.join(path).into()) && self.is_as_judged(path, sides);
+        let written = differences(&before.judged, &self.latest.judged).filter(|path| !never_differed(path));
+        let edited = by_hand.iter().filter(|(path, then)| self.stamp_of(path) != *then).map(|(path, _)| *path);
+        let changed: BTreeSet<&Path> = written.chain(gone).chain(edited).collect();
 
-        let named = named_paths(command, &self.root);
-        let mut added = BTreeSet::new();
+        let (named, mut added) = (named_paths::named(command, &self.root), BTreeSet::new());
+        let is_folder = |path: &Path| entry_at(&self.written, path).is_some_and(|found| found.is_dir());
         for other in others {
-            let is_folder = |path: &Path| entry_at(&self.written, path).is_some_and(|found| found.is_dir());
-            // After a `cd`, the command gives only the end of a file's path.
-            added.extend(
-                named.iter().any(|path| other.ends_with(path)).then_some(other).filter(|path| !is_folder(path)),
-            );
+            // After a `cd` or a variable, the command gives only the end of a file's path.
+            let is_named = named.iter().any(|path| path.file_name() == other.file_name());
+            added.extend(Some(other).filter(|path| is_named && !is_folder(path)));
             added.extend(named.iter().copied().filter(|path| path.starts_with(other) && !is_folder(path)));
         }
-        Ok(Edits { changed: texts(changed), added: texts(self.without_ignored(added)) })
+        added.retain(|path| !named_paths::is_log(path));
+        Edits { changed: texts(changed), added: texts(self.without_ignored(added)) }
+    }
+
+    fn is_as_judged(&self, path: &Path, sides: &Sides) -> bool {
+        let stored = sides.files(Side::Snapshot).ok().and_then(|files| find(files, path.as_os_str().as_bytes()));
+        stored.zip(entry_at(&self.written, path)).is_some_and(|(stored, found)| {
+            found.is_file()
+                && (found.mode() ^ stored.mode) & 0o100 == 0
+                && sides.change.read(Side::Snapshot, &stored.path()).ok().flatten().is_some_and(|bytes| {
+                    bytes.len() as u64 == found.len() && fs::read(self.written.join(path)).is_ok_and(|now| now == bytes)
+                })
+        })
     }
 
     fn is_judged(&self, path: &Path) -> bool {
@@ -154,24 +193,6 @@ fn differences<'a>(
     now: &'a BTreeMap<PathBuf, Stamp>,
 ) -> impl Iterator<Item = &'a Path> {
     before.keys().chain(now.keys()).filter(|path| before.get(*path) != now.get(*path)).map(PathBuf::as_path)
-}
-
-/// The words of a command that may be paths in the tree. One that is first given to `-o` or after `=` is a tool's output.
-fn named_paths<'a>(command: &'a str, root: &Path) -> Vec<&'a Path> {
-    let (mut seen, mut named, mut previous) = (HashSet::new(), Vec::new(), "");
-    for word in
-        command.split(|c: char| c.is_whitespace() || ";&|<>()[]{},`'\"\\".contains(c)).filter(|word| !word.is_empty())
-    {
-        let (option, value) = word.rsplit_once('=').unwrap_or((previous, word));
-        let is_output = option == "-o" || (option.starts_with('-') && word != value);
-        let path = Path::new(value.trim_start_matches("./"));
-        let path = path.strip_prefix(root).unwrap_or(path);
-        if path.is_relative() && path.file_name().is_some() && seen.insert(path) && !is_output {
-            named.push(path);
-        }
-        previous = word;
-    }
-    named
 }
 
 fn texts(paths: BTreeSet<&Path>) -> Vec<String> {

@@ -84,11 +84,12 @@ impl ModelCommands {
         limit: Duration,
     ) -> Result<ToolResult> {
         let mut tree = self.tree.take().map_or_else(|| self.make_tree(method, trials), Ok)?;
+        let by_hand = tree.watch.before(command);
         let ran = tree.run(trials, command, env, limit).await?;
         if method == Method::Overlay && Choice::from_environment()? == Choice::Auto {
             require_no_copy(&tree.home, ran.exit_code, &ran.output)?;
         }
-        let edits = tree.watch.edits_by(command, &ran.removed)?;
+        let edits = tree.watch.edits_by(command, &by_hand, &ran.files, trials.sides()?);
         self.created.extend(edits.added.iter().cloned());
         let differing = [edits.changed, edits.added].concat();
         if differing.is_empty() {

@@ -11,22 +11,24 @@ use crate::text;
 const SHORTEST_PIECE: usize = 6;
 const SHOWN_BYTES: usize = 120;
 
-/// Each such command, with its output.
+/// Each such command, with its output and the place of the step after it.
 #[derive(Default)]
-pub(super) struct OtherTreeSteps(Vec<(String, String)>);
+pub(super) struct OtherTreeSteps(Vec<(String, String, usize)>);
 
 impl OtherTreeSteps {
-    pub fn add(&mut self, command: String, output: &str) {
-        self.0.push((command, output.into()));
+    pub fn add(&mut self, command: String, output: &str, next_step: usize) {
+        self.0.push((command, output.into(), next_step));
     }
 
     /// Makes unverified each pass that may rest on one of the commands.
     pub fn discount(&self, ruling: &mut Ruling, facts: &Facts) {
         for finding in ruling.findings.iter_mut().flatten().filter(|finding| finding.status == Status::Pass) {
-            let is_its_source = |(command, output): &&(String, String)| {
-                repeats_a_failure(command, &facts.steps) || is_quoted(command, output, &finding.detail, facts)
+            let is_its_source = |(command, output, next_step): &&(String, String, usize)| {
+                let is_the_last_success = commands(&facts.steps[*next_step..], true).next().is_none();
+                (is_the_last_success && repeats_a_failure(command, &facts.steps))
+                    || is_quoted(command, output, &finding.detail, facts)
             };
-            let Some((command, _)) = self.0.iter().find(is_its_source) else { continue };
+            let Some((command, ..)) = self.0.iter().find(is_its_source) else { continue };
             let cause =
                 format!("`{}`, which changed the model's tree", text::clip(&text::one_line(command), SHOWN_BYTES));
             finding.status = Status::Unverified;

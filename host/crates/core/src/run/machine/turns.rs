@@ -215,7 +215,7 @@ impl Machine {
             steps::add_call(&mut facts, &call, answer, self.decision.spent.turns);
             if answer.state == ToolState::OtherTree {
                 let command = facts.steps.last().and_then(|step| step.call.command.clone());
-                self.other_tree_steps.add(command.unwrap_or_default(), &answer.output);
+                self.other_tree_steps.add(command.unwrap_or_default(), &answer.output, facts.steps.len());
             }
             let is_error = matches!(answer.state, ToolState::Error | ToolState::Refused);
             let result = prompt::result(answer, number, &facts.start);

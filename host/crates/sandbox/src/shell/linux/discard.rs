@@ -10,6 +10,9 @@ use super::sockets;
 use super::view::Opened;
 use crate::shell::{Owner, Site, holds_a_mount};
 
+/// The most entries of one folder that are mounted one by one. Past it, writes there are denied.
+const MAX_ENTRIES: usize = 5_000;
+
 /// Lays overlays whose writes go to the commands' own temporary folder.
 pub struct Discarder<'a> {
     pub namespace: &'a Mounts,
@@ -20,15 +23,45 @@ pub struct Discarder<'a> {
 impl Discarder<'_> {
     pub fn overlay(&mut self, source: &Path, target: &Path) -> io::Result<()> {
         let found = fs::metadata(source)?;
-        if !found.is_dir() || holds_a_mount(target).map_err(io::Error::other)? {
-            return Err(io::ErrorKind::Unsupported.into());
+        if !found.is_dir() {
+            return Err(io::ErrorKind::NotADirectory.into());
         }
         self.count += 1;
         let [upper, work] = ["upper", "work"].map(|name| self.layers.path().join(format!("{name}{}", self.count)));
         fs::create_dir(&upper)?;
         fs::create_dir(&work)?;
         fs::set_permissions(&upper, found.permissions())?;
-        self.namespace.overlay(&[Opened::new(source)?.path()], &upper, &work, target)
+        let source = Opened::new(source)?;
+        if holds_a_mount(target).map_err(io::Error::other)? {
+            return self.overlay_each(&source.path(), &upper, target);
+        }
+        self.namespace.overlay(&[source.path()], &upper, &work, target)
+    }
+
+    /// An overlay would hide the mounts beneath `target`. So the new folder `own` takes its place, and each entry is mounted
+    /// in that: a folder as an overlay, and a file read-only.
+    fn overlay_each(&mut self, source: &Path, own: &Path, target: &Path) -> io::Result<()> {
+        let entries: Vec<_> = fs::read_dir(source)?.flatten().collect();
+        if entries.len() > MAX_ENTRIES {
+            return Err(io::ErrorKind::QuotaExceeded.into());
+        }
+        self.namespace.bind(own, target)?;
+        for entry in entries {
+            let (source, target) = (entry.path(), target.join(entry.file_name()));
+            // An entry that has gone, or that is another user's, stays empty.
+            let _ = match fs::read_link(&source) {
+                Ok(link) => std::os::unix::fs::symlink(link, target),
+                Err(_) if source.is_dir() => fs::create_dir(&target).and_then(|()| self.overlay(&source, &target)),
+                Err(_) if source.is_file() => fs::write(&target, "").and_then(|()| self.read_only(&source, &target)),
+                Err(_) => fs::write(&target, ""),
+            };
+        }
+        Ok(())
+    }
+
+    pub fn read_only(&self, source: &Path, target: &Path) -> io::Result<()> {
+        self.namespace.bind(source, target)?;
+        self.namespace.freeze(target)
     }
 }
 

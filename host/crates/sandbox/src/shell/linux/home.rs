@@ -108,8 +108,7 @@ impl Cover<'_> {
         for place in &self.mounted {
             let (source, target) = (self.users.path().join(place), self.home.users.join(place));
             if discarder.overlay(&source, &target).is_err() {
-                discarder.namespace.bind(&source, &target)?;
-                discarder.namespace.freeze(&target)?;
+                discarder.read_only(&source, &target)?;
             }
         }
         Ok(())

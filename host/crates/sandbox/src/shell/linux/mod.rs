@@ -2,11 +2,11 @@
 
 mod caches;
 mod discard;
+mod file_watch;
 mod home;
 mod layout;
 mod namespaces;
 mod processes;
-mod removals;
 mod shared;
 mod sockets;
 mod toolchains;
@@ -26,11 +26,11 @@ use rustix::fs::{FileType, Mode, OFlags};
 use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
 
 use self::discard::Plan;
+pub use self::file_watch::FileWatch;
 use self::home::Home;
 use self::layout::Layout;
 pub use self::namespaces::leave_network;
 pub use self::processes::{adopt_orphans, descendants};
-pub use self::removals::Removals;
 use self::shared::Shared;
 use self::view::NoNamespace;
 pub use self::view::mount;

@@ -11,8 +11,8 @@ use super::caches::located;
 
 /// Version managers, whose programs on `PATH` only lead to the real ones, and other places of programs and libraries.
 const TOOLCHAINS: &str = ".pyenv .nvm .rustup .asdf .rbenv .rvm .volta .fnm .ghcup .jdks .sdkman/candidates .nix-profile \
-    .local/lib .local/pipx .virtualenvs .local/share/fnm .local/share/mise .local/share/pipx .local/share/uv/python \
-    .local/share/uv/tools .local/share/virtualenvs .tool-versions .python-version .nvmrc .config/go/env";
+    .local/lib .local/pipx .local/share/fnm .local/share/mise .local/share/pipx .local/share/uv/python \
+    .local/share/uv/tools .local/share/virtualenvs .tool-versions .python-version .nvmrc";
 /// Downloads, without which nothing builds offline.
 const PACKAGES: &str = "go/pkg .m2/repository .m2/wrapper .gradle/caches .gradle/jdks .gradle/wrapper .nuget/packages \
     .yarn/berry .local/share/pnpm .bun/install/cache .gem/ruby .local/share/gem/ruby .hex/packages .ivy2/cache .sbt/boot \
@@ -24,6 +24,9 @@ const MOVED_BY: &str = "PYENV_ROOT NVM_DIR RUSTUP_HOME ASDF_DATA_DIR VOLTA_HOME 
 /// Caches that only save time, and that their tools must be able to write.
 const BUILD_CACHES: &str = ".cache/go-build .cache/golangci-lint .cache/staticcheck .cache/uv .cache/pip .cache/zig \
     .cache/ccache .cache/sccache .npm/_cacache .npm/_npx";
+const INSTALLED_PARTS: &str = "bin sbin lib lib64 libexec include share pyvenv.cfg";
+/// Each marks an installation that has further folders: Go's, a JDK, conda's and a Node package.
+const OWN_LAYOUTS: &str = "go.env jmods conda-meta ../../node_modules";
 
 fn listed_in(variable: &str) -> Vec<PathBuf> {
     std::env::split_paths(&environment::value(variable).unwrap_or_default()).filter(|path| path.is_absolute()).collect()
@@ -43,8 +46,7 @@ pub fn needed(home: &Path) -> Vec<PathBuf> {
         if !paths.iter().any(|known| folder.starts_with(known)) {
             let links = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
             let programs = links.filter(|path| path.is_symlink()).filter_map(|link| link.canonicalize().ok());
-            paths.extend(programs.map(|program| installation_of(program, home)));
-            paths.push(installation_of(folder, home));
+            paths.extend(programs.chain([folder]).flat_map(|path| with_its_libraries(path, home)));
         }
     }
     paths
@@ -54,12 +56,17 @@ pub fn build_caches() -> impl Iterator<Item = PathBuf> {
     BUILD_CACHES.split(' ').filter_map(located)
 }
 
-/// The folder that holds a program, or a folder of programs, together with its libraries. Without one, `path` itself.
-fn installation_of(path: PathBuf, home: &Path) -> PathBuf {
+/// A program or a folder of programs, and what lies beside it in the usual places of an installation.
+fn with_its_libraries(path: PathBuf, home: &Path) -> Vec<PathBuf> {
     let is_installation = |folder: &&Path| {
         let holds = |name| folder.join(name).exists();
         let is_general = home.starts_with(places::resolved(folder)) || folder.ends_with(".local");
-        (holds("lib") || holds("libexec")) && !holds(".git") && !is_general
+        (holds("lib") || holds("libexec")) && !is_general
     };
-    path.ancestors().take(3).filter(is_installation).last().map_or(path.clone(), Path::to_owned)
+    let beside = match path.ancestors().take(3).filter(is_installation).last() {
+        Some(prefix) if OWN_LAYOUTS.split(' ').any(|mark| prefix.join(mark).exists()) => vec![prefix.into()],
+        Some(prefix) => INSTALLED_PARTS.split(' ').map(|name| prefix.join(name)).collect(),
+        None => Vec::new(),
+    };
+    [beside, vec![path]].concat()
 }

@@ -22,7 +22,7 @@ use self::family::Family;
 use self::launcher::Launcher;
 use super::output::Capture;
 use super::protocol::{self, Greeting, Invocation, Reply, Request};
-use super::system;
+use super::{FileEvents, system};
 
 /// What a shell exits with when it cannot execute a command.
 const CANNOT_EXECUTE: i32 = 126;
@@ -35,7 +35,7 @@ pub fn main() -> Result<()> {
     let (setup, scratch) = greeting.into_parts();
     // Confinement comes before any thread starts, so that it holds for all of them.
     let confined = system::confine(&setup, &scratch);
-    let removals = Rc::new(system::Removals::watch(&setup.site.watched));
+    let watch = Rc::new(system::FileWatch::begin(&setup.site.watched));
     let launcher = confined.and_then(|variables| Launcher::start(setup, variables));
 
     let (sender, requests) = mpsc::unbounded_channel();
@@ -47,7 +47,7 @@ pub fn main() -> Result<()> {
     LocalSet::new().block_on(&runtime, async {
         survive_signals()?;
         let supervisor =
-            Supervisor { socket: Rc::new(socket), launcher, removals, family: Family::new()?, stops: HashMap::new() };
+            Supervisor { socket: Rc::new(socket), launcher, watch, family: Family::new()?, stops: HashMap::new() };
         supervisor.serve(requests).await;
         Ok(())
     })
@@ -65,7 +65,7 @@ struct Supervisor {
     socket: Rc<UnixStream>,
     /// An error here is the answer to every command.
     launcher: Result<Launcher>,
-    removals: Rc<system::Removals>,
+    watch: Rc<system::FileWatch>,
     family: Family,
     /// Dropping a sender stops its command.
     stops: HashMap<u64, oneshot::Sender<()>>,
@@ -100,7 +100,10 @@ impl Supervisor {
             Err(error) if is_the_commands_fault(&error) => {
                 capture.push(format!("cannot start the command: {error}").as_bytes());
                 let output = capture.finish();
-                reply(&self.socket, &Reply::Ended { id, exit_code: Some(CANNOT_EXECUTE), output, removed: Vec::new() });
+                reply(
+                    &self.socket,
+                    &Reply::Ended { id, exit_code: Some(CANNOT_EXECUTE), output, files: FileEvents::default() },
+                );
                 return Ok(());
             }
             Err(error) => return Err(anyhow::Error::new(error).context("cannot start a shell in the repository")),
@@ -108,10 +111,10 @@ impl Supervisor {
         reply(&self.socket, &Reply::Started { id, group: group.as_raw_pid() });
         let (stop, stopped) = oneshot::channel();
         self.stops.insert(id, stop);
-        let (socket, removals, exit) = (self.socket.clone(), self.removals.clone(), self.family.watch(group));
+        let (socket, watch, exit) = (self.socket.clone(), self.watch.clone(), self.family.watch(group));
         spawn_local(async move {
             let (exit_code, output) = command::follow(group, &pipe, capture, exit, stopped).await;
-            reply(&socket, &Reply::Ended { id, exit_code, output, removed: removals.take() });
+            reply(&socket, &Reply::Ended { id, exit_code, output, files: watch.take() });
             command::discard(&pipe).await;
         });
         Ok(())

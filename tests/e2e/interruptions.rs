@@ -188,7 +188,9 @@ fn the_time_cap_ends_a_request() {
 
 #[test]
 fn the_time_cap_ends_a_command() {
-    the_time_cap_ends("", passes_behind("mkdir build; sleep 600"), |world| world.repo.join("build").exists());
+    the_time_cap_ends("", passes_behind("echo begun-$((6*7)); sleep 600"), |world| {
+        world.read(world.history()[0].join("journal.jsonl")).contains("begun-42")
+    });
 }
 
 #[test]
@@ -200,9 +202,10 @@ fn the_time_cap_ends_a_guard() {
 #[test]
 fn a_command_that_never_ran_voids_the_findings_behind_it() {
     let world = World::new();
-    world.model.script([passes_behind("mkdir build; sleep 600")]);
+    let sleep = unique_sleep();
+    world.model.script([passes_behind(&sleep)]);
     let process = world.spawn(&["judge", "T", "--max-time", "1h"]);
-    wait_until("the command runs", || world.repo.join("build").exists());
+    wait_until("the command runs", || is_running(&sleep));
     process.signal(Signal::KILL);
     process.finish().never_says("COMPLETE");
 

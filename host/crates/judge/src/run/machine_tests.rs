@@ -165,7 +165,7 @@ fn play(stack: &[Member], caps: &Caps, moves: &[Move]) -> Played {
                 Event::Answered(ToolResult::new(ToolState::Done, format!("{call:?}\n").repeat(40)))
             }
             Request::Tool(Err(mistake)) => Event::Answered(ToolResult::new(ToolState::Error, mistake)),
-            Request::Answer(answer) => Event::Answered(answer),
+            Request::Answer(answer) => Event::Answered(answer.clone()),
             Request::Refuse(message) => Event::Answered(ToolResult::new(ToolState::Refused, message)),
             Request::Close => {
                 Event::Closed(Closing { eval_passed: machine.decision().eval_passed(), ..Closing::default() })

@@ -42,13 +42,10 @@ impl Inquiry for Judge {
         findings.extend(review.without_a_model(run, &open_criteria(run, &findings)).await);
         let suite_findings = self.criteria.test_rules(run).await;
         // No model is paid to weigh a doubt once something has failed.
-        let rules = if findings.iter().any(|finding| finding.status == Status::Fail)
-            || suite_findings.iter().all(|it| it.questionable.is_none())
-        {
-            suite_findings.into_iter().map(|finding| finding.result).collect()
-        } else {
-            review.weigh_doubts(run, suite_findings, &self.criteria.describing_the_work(run).await).await
-        };
+        let may_ask = findings.iter().all(|finding| finding.status != Status::Fail)
+            && suite_findings.iter().any(|finding| finding.questionable.is_some());
+        let excuses = if may_ask { self.criteria.describing_the_work(run).await } else { Vec::new() };
+        let rules = review.weigh_doubts(run, suite_findings, &excuses).await;
         // A failed rule ends the run.
         if rules.iter().any(|rule| rule.state == RuleState::Failed) {
             return Conclusion { findings, rules, conversation: None };

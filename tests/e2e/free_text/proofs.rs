@@ -65,6 +65,12 @@ fn a_pass_cannot_rest_on_a_failing_test_or_ignore_it() {
 }
 
 #[test]
+fn a_pipe_does_not_hide_a_failing_test() {
+    let test = json!({"cmd": "python3 -B -c 'import units; assert units.size(7) == \"7 B\"' 2>&1 | tail -1"});
+    judge(&only_five(), &["--set", "standard.retries=0"], [tries(test), rests_on_it("PASS")]).exits(3).says("fails");
+}
+
+#[test]
 fn a_test_that_breaks_in_its_set_up_fails_nobody() {
     let world = fixed();
     for body in ["import no_such_module", "assert units.size(7 == '7 B'"] {

@@ -49,6 +49,9 @@ use self::sides::{Sides, tree_and_head};
 use crate::runners::{Hooks, Request};
 use crate::shell::{Isolation, Owner, Shell, Site};
 
+/// Models pipe a test's output through `tail`, which must not hide its failure. A plain `sh` may lack the option.
+const PIPEFAIL: &str = "(set -o pipefail) 2>/dev/null && set -o pipefail; ";
+
 /// The trials of one change.
 pub struct Trials {
     change: Rc<Change>,
@@ -196,6 +199,7 @@ impl Trials {
         let (request, globs) = Request::among(&trial.reports)?;
         let hooks = request.map(|request| Hooks::for_trial(spare, &mut site, request)).transpose()?;
         let command = hooks.as_ref().map_or_else(|| Ok(trial.command.clone()), |hooks| hooks.around(&trial.command))?;
+        let command = if trial.by_model { format!("{PIPEFAIL}{command}") } else { command };
         let reports = Reports::await_in(tree.written.clone(), &globs, spare)?;
         let shell = self.shell_at(site, enforced)?.showing(MAX_OUTPUT_BYTES);
         let began = Instant::now();

@@ -31,12 +31,17 @@ pub fn criteria(document: &Value) -> Result<Imported> {
     }
 
     let mut imported = stated(document)?;
-    if imported.criteria.is_empty() {
-        let closed = document[CLOSES].as_array();
-        for issue in closed.into_iter().flatten() {
-            let name = name_of(issue);
+    let (has_own, closed) = (!imported.criteria.is_empty(), document[CLOSES].as_array());
+    let needs_issues = !has_own || bodies(document)?.iter().any(Document::has_only_a_definition_of_done);
+    for issue in closed.into_iter().flatten() {
+        let name = name_of(issue);
+        if needs_issues {
             imported.add(of_closed(issue, &name).with_context(|| format!("it closes {name}"))?.found_in(&name));
+        } else {
+            imported.warnings.push(format!("{name} is left out, since the body has criteria of its own"));
         }
+    }
+    if !has_own {
         for body in bodies(document)? {
             imported.add(body.test_plan()?);
             imported.warnings.extend(body.unread_issue().filter(|_| closed.is_none()));

@@ -61,18 +61,41 @@ impl Document {
         if found.criteria.is_empty() && !is_task_list && spec_tools::has_numbered_tasks(&self.root) {
             return self.criteria(true);
         }
+        if found.criteria.is_empty() {
+            for section in self.root.all() {
+                let lists_work = matches!(section.words().as_str(), "requirements" | "tasks" | "todo" | "to do");
+                if lists_work && section.items().any(|item| item.has_box) {
+                    found.tasks(section)?;
+                }
+            }
+        }
         Ok(found)
     }
 
-    /// The steps of a pull request's test plan. What follows a horizontal line there is a footer.
+    /// Whether its only criteria are a definition of done, which a template gives to every pull request.
+    pub fn has_only_a_definition_of_done(&self) -> bool {
+        let sections = self.root.all();
+        let headings = sections.iter().filter(|section| matches!(section.topic, Topic::Criteria | Topic::OneCriterion));
+        let names: Vec<String> = headings.map(|section| section.words()).collect();
+        !names.is_empty() && names.iter().all(|name| name.contains("definition of done") || name == "dod")
+    }
+
+    /// The steps of a pull request's test plan. What follows a horizontal line there is a footer, unless it has a box.
     pub fn test_plan(&self) -> Result<Imported> {
         let mut found = Imported::default();
         for plan in self.root.all().into_iter().filter(|section| section.topic == Topic::TestPlan) {
-            let before_the_footer = |block: &&Block| !matches!(block, Block::Rule);
-            let blocks = flattened(plan);
-            let mut steps = Section::of(blocks.iter().take_while(before_the_footer).cloned());
+            let mut blocks = flattened(plan);
+            let footer = blocks.iter().position(|block| matches!(block, Block::Rule)).unwrap_or(blocks.len());
+            let last_box = blocks.iter().rposition(|block| matches!(block, Block::Item(item) if item.has_box));
+            blocks.truncate(footer.max(last_box.map_or(0, |place| place + 1)));
+            let mut steps = Section::of(blocks);
             steps.parts.retain(|part| part.topic != Topic::OtherPart);
             CriteriaReader { found: &mut found, label: None }.section(&steps)?;
+        }
+        if found.criteria.is_empty() {
+            for item in self.root.all().into_iter().filter_map(|section| section.items().find(|item| item.has_box)) {
+                found.pass_over(item.line, "a list of boxes under no heading of criteria");
+            }
         }
         Ok(found)
     }
@@ -130,7 +153,10 @@ impl Imported {
             }
             (_, Layout::TaskList) => self.tasks(section)?,
             (_, Layout::KiroBug) if is_wanted() => self.clauses(section)?,
-            (_, Layout::SpecKit) => self.requirements(section),
+            (_, Layout::SpecKit) if section.words().contains("functional requirements") => {
+                return self.functional_requirements(section);
+            }
+            (_, Layout::SpecKit) => self.requirements(section, false),
             _ => {}
         }
         let mut follows_criteria = false;

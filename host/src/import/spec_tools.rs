@@ -20,6 +20,9 @@ static SPEC_KIT_TASK: LazyLock<Regex> =
 static CLAUSE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d+((\.\d+)+[a-z]?\.?|\.)\s+"));
 static OPEN_SPEC_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d+\.\d+\s"));
 static STRAY_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([^\w`]|\d){0,4}(\[[ xX>~-]?\]|[☐☑])"));
+static TASK_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?<box>([-*+] )?\[[^\]]\]\s*)?(?<number>(?i:task) \d+(\.\d+)*|T\d{3,}|\d+(\.\d+)+)?[:.]?\s*")
+});
 static DELTA_HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(added|modified|removed|renamed) requirements$"));
 
 pub fn is_spec_kit(document: &Section) -> bool {
@@ -71,16 +74,37 @@ impl Imported {
         Ok(())
     }
 
-    /// spec-kit's `FR-001`, which may head a section, a paragraph or an item. Under the heading of the functional
-    /// requirements, an item needs no number.
-    pub(super) fn requirements(&mut self, section: &Section) {
+    /// A section of functional requirements, at any depth of which an item needs no number.
+    pub(super) fn functional_requirements(&mut self, section: &Section) -> Result<()> {
+        let mut found = Imported::default();
+        found.requirements(section, true);
+        for part in &section.parts {
+            match part.topic {
+                Topic::Criteria | Topic::OneCriterion => found.reader(None).section(part)?,
+                Topic::Excluded | Topic::Aside => found.leave_out(part.line, &part.title),
+                _ => found.functional_requirements(part)?,
+            }
+        }
+        let title = &section.title;
+        if !REQUIREMENT.is_match(title) && (wording::binds(title) || wording::negates(title)) {
+            found.criteria = led(title, found.criteria);
+        }
+        self.add(found);
+        Ok(())
+    }
+
+    /// spec-kit's `FR-001`, which may head a section, a paragraph or an item.
+    pub(super) fn requirements(&mut self, section: &Section, needs_no_number: bool) {
         if REQUIREMENT.is_match(&section.title) {
             return self.criteria.push(joined(&REQUIREMENT_NUMBER.replace(&section.title, ""), &section.text()));
         }
         for block in &section.blocks {
             match block {
-                Block::Item(item) => self.requirement(item, section.words().starts_with("functional requirements")),
-                Block::Paragraph(Paragraph { lines, .. }) => {
+                Block::Item(item) => self.requirement(item, needs_no_number),
+                Block::Paragraph(Paragraph { line, lines }) => {
+                    if needs_no_number && lines.first().is_some_and(|first| !REQUIREMENT.is_match(first)) {
+                        self.leave_out(*line, "text with no number");
+                    }
                     let runs = lines.chunk_by(|_, next| !REQUIREMENT.is_match(next)).map(|run| run.join(" "));
                     let numbered = runs.filter(|run| REQUIREMENT.is_match(run));
                     self.criteria.extend(numbered.map(|run| REQUIREMENT_NUMBER.replace(&run, "").into()));
@@ -100,8 +124,17 @@ impl Imported {
         }
     }
 
-    /// Each item of each list that has a task in it.
+    /// Each item of each list that has a task in it, and a heading that is a task and no mere group of them.
     pub(super) fn tasks(&mut self, section: &Section) -> Result<()> {
+        if let Some(label) = TASK_HEADING.captures(&section.title) {
+            let title = &section.title[label[0].len()..];
+            let is_a_group = section.all().iter().any(|part| part.items().any(holds_a_task));
+            if !is_a_group && (label.name("box").is_some() || label.name("number").is_some()) {
+                self.criteria.push(joined(title, &section.text()));
+                return Ok(());
+            }
+            self.criteria.extend(label.name("box").map(|_| title.to_owned()));
+        }
         let mut lead = String::new();
         for run in section.blocks.chunk_by(|one, next| matches!((one, next), (Block::Item(_), Block::Item(_)))) {
             let items: Vec<_> =

@@ -12,7 +12,8 @@ use super::outline::pattern;
 static CRITERIA_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     let phrase =
         "acceptance (criteria|criterion|criterias|scenarios?|tests|checklist)|success criteria|definition of done";
-    pattern(&format!(r"^({phrase})\b|^\w+ ({phrase})$|^(acceptance|criteria|acs?|dod|done when|done criteria)$"))
+    let qualified = format!(r"^(\w+ ){{1,3}}({phrase})( (for|of|on|in) .*)?$");
+    pattern(&format!(r"^({phrase})\b|{qualified}|^(acceptance|criteria|acs?|dod|done when|done criteria)$"))
 });
 static TEST_PLAN_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

@@ -381,3 +381,26 @@ fn a_requirement_needs_no_number() {
     let spec = "## Functional requirements\n\n- b.py exists\n\n## Acceptance criteria\n\n- a.py exists\n";
     reads(&World::new(), "spec.md", spec, &["b.py exists", "a.py exists"]);
 }
+
+#[test]
+fn criteria_are_found_under_longer_headings_in_tables_and_past_a_line() {
+    let (world, both) = (World::new(), ["a.py exists", "b.py exists"]);
+    let (first, spec_kit) =
+        ("## Done when\n- a.py exists\n", "### Functional Requirements\n- **FR-001**: a.py exists\n");
+    for (name, text) in [
+        ("body.md", format!("{first}## Non-functional acceptance criteria\n- b.py exists")),
+        ("body.md", format!("{first}## Additional acceptance criteria for the API\n- b.py exists")),
+        ("body.md", "## Test plan\n- [ ] a.py exists\n\n---\n- [ ] b.py exists\n\nThanks!".into()),
+        ("body.md", "## Requirements\n- [ ] a.py exists\n## Tasks\n- [ ] b.py exists".into()),
+        ("spec.md", format!("{spec_kit}#### Files\n- b.py exists")),
+        ("spec.md", format!("{spec_kit}#### Files\n| Requirement |\n|---|\n| FR-002: b.py exists |")),
+        ("tasks.md", "### Task 1: Code\n- [ ] a.py exists\n### Task 2: b.py exists".into()),
+        ("tasks.md", "- [ ] 1.1 a.py exists\n### - [ ] 1.2 b.py exists".into()),
+    ] {
+        reads(&world, name, text, &both);
+    }
+    let closes = json!([{"number": 12, "title": "Sums", "body": "## Done when\n- b.py exists"}]);
+    let pull_request = |body: &str| json!({"body": body, "closes": closes}).to_string();
+    reads(&world, "pr.json", pull_request("## Definition of done\n- [x] a.py exists"), &both);
+    assert!(reads(&world, "pr.json", pull_request(first), &both[..1]).contains("#12 is left out"));
+}

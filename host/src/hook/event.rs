@@ -90,6 +90,10 @@ impl Event {
         self.0.contains_key("timestamp") && self.text(&["hook_event_name", "hookEventName"]) == Some("Stop")
     }
 
+    pub(super) fn transcript(&self) -> Option<PathBuf> {
+        self.text(&["transcript_path", "transcriptPath"]).map(PathBuf::from)
+    }
+
     pub(super) fn prompt(&self) -> Option<&str> {
         self.text(&["prompt"])
     }

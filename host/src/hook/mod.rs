@@ -10,6 +10,7 @@ mod agent;
 mod call;
 mod checkpoint;
 mod event;
+mod linked_trees;
 mod memory;
 mod old_failures;
 mod prompt;

@@ -96,7 +96,12 @@ impl Reporter<'_> {
         } else {
             doubts.extend(record.reason.clone().filter(|_| interfered));
             let mut rows: Vec<_> = doubted.iter().map(|problem| self.row(problem, record)).collect();
-            if record.reason.as_deref() != Some(Stop::DOUBT) {
+            let reason = record.reason.as_deref().unwrap_or_default();
+            if !old.is_empty() && ["guard_failed", "check_not_run"].contains(&reason) {
+                // The run's own reason is an old failure, which the agent must not be told to mend.
+                let others = problems.iter().filter(|problem| !may_be_mended(problem, record));
+                rows.extend(others.map(|problem| self.row(problem, record)));
+            } else if reason != Stop::DOUBT {
                 rows.extend(record.message.iter().map(|message| self.line(message)));
                 rows.push(self.line(&self.remedy(record)));
             }

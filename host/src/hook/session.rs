@@ -26,6 +26,10 @@ pub struct Session {
     pub requests: Requests,
     /// By the root of each working tree that the agent has been in.
     pub works: BTreeMap<String, Work>,
+    /// The roots of the linked working trees that were there at the latest prompt or stop; `None` before a prompt.
+    pub linked_trees: Option<Vec<String>>,
+    /// The roots of those that the agent has made, and in which it may go on working.
+    pub own_trees: Vec<String>,
     /// The ids of the tasks that were open at the latest prompt.
     pub tasks_at_prompt: Vec<String>,
     /// The first line with which the latest stop was refused. Some agents bring that message back as a prompt.
@@ -88,6 +92,14 @@ impl Session {
     /// The id under which its runs are stored.
     pub fn task_id(&self) -> String {
         format!("session:{:.8}", self.path.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// Whether another session has been in the working tree at `root`.
+    pub fn is_anothers(&self, root: &str) -> bool {
+        let files = self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let read = |path: PathBuf| serde_json::from_slice::<Self>(&fs::read(path).ok()?).ok();
+        let others = files.map(|file| file.path()).filter(|path| *path != self.path);
+        others.filter_map(read).any(|other| other.works.contains_key(root))
     }
 
     /// Whether this is the first time that the session comes to the notice `about` something.

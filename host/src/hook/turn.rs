@@ -1,7 +1,6 @@
 //! Judges what an agent with no task has changed since its user's prompt.
 
 use std::fs;
-use std::path::Path;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -16,23 +15,23 @@ use super::agent::Answer;
 use super::checkpoint::{self, Checkpoint};
 use super::old_failures::Baseline;
 use super::report::{self, MAX_DETAILS_BYTES, Report};
-use super::requests;
 use super::session::{self, Session, Work};
 use super::stop::{self, Fate, Silent, Stop};
+use super::{linked_trees, requests};
 
 const NAME: &str = "the work";
 
 impl Stop {
     /// Judges the working tree that the agent is in, and those that it has been in since the prompt.
     pub(super) fn decide_turn(&self, session: &mut Session, answer: &mut Answer) {
-        if let Err(error) = self.find_the_start(session, answer) {
+        if let Err(error) = self.find_the_start(session, answer).and_then(|()| self.find_new_trees(session, answer)) {
             return answer.for_user.push(report::not_judged(NAME, &error, &self.redactor));
         }
         let (here, mut fates) = (session::key(&self.repo), Vec::new());
         for (root, mut work) in std::mem::take(&mut session.works) {
             let repo = match root == here {
                 true => Some(self.repo.clone()),
-                false => Repo::discover(Path::new(&root)).ok().filter(|repo| session::key(repo) == root),
+                false => linked_trees::open(&root),
             };
             let Some(repo) = repo else { continue };
             if root == here || work.left.is_none() {
@@ -98,6 +97,31 @@ impl Stop {
             }
         };
         session.works.insert(here, Work::since(base));
+        Ok(())
+    }
+
+    /// Gives the session a start in each working tree that the agent has made. The user hears of other new ones.
+    fn find_new_trees(&self, session: &mut Session, answer: &mut Answer) -> Result<()> {
+        let start = session.works.get(&session::key(&self.repo)).map(|work| work.base.clone());
+        let (Some(start), Some(known)) = (start, session.linked_trees.clone()) else { return Ok(()) };
+        let roots = linked_trees::roots(&self.repo);
+        for root in roots.iter().filter(|root| !known.contains(root)) {
+            if session.works.contains_key(root) || session.is_anothers(root) {
+                continue;
+            }
+            let is_own = self.event.transcript().is_some_and(|path| linked_trees::was_made_by(&path, root));
+            if let Some(tree) = linked_trees::open(root).filter(|_| is_own) {
+                session.works.insert(root.clone(), Work::since(start.in_another_tree(&tree)?));
+                session.own_trees.push(root.clone());
+            } else {
+                answer.for_user.push(format!(
+                    "the new working tree {} was NOT JUDGED, since it may be somebody else's. `gitreins-host judge \
+                     --no-task` in that folder judges it.",
+                    text::one_line(root)
+                ));
+            }
+        }
+        session.linked_trees = Some(roots);
         Ok(())
     }
 

@@ -194,7 +194,8 @@ fn lint_that_failed_before_hides_neither_new_lint_nor_a_cheat() {
     sent_back(session.stop(), "TODO: wake");
     world.write("other.txt", "");
     units::game_the_suite(world, ".");
-    sent_back(session.stop(), "test_count");
+    let answer = sent_back(session.stop(), "test_count");
+    assert!(!answer["reason"].as_str().unwrap().contains("`lint`"), "{answer}");
 }
 
 #[test]
@@ -262,6 +263,33 @@ fn the_hook_follows_the_agent_into_a_working_tree_and_still_judges_the_one_it_le
 }
 
 #[test]
+fn a_working_tree_that_the_agent_made_is_judged_in_every_turn_and_another_new_one_is_named() {
+    let session = Session::prompted(|_| {});
+    let world = &session.world;
+    let transcript = world.home.join("transcript.jsonl");
+    world.write(&transcript, json!({"command": "git worktree add -b mine ../mine && cd ../mine"}).to_string());
+    let stop = || session.stop_with(json!({"transcript_path": transcript}));
+    world.git(&["worktree", "add", "-q", "-b", "mine", "../mine"]);
+    world.git(&["worktree", "add", "-q", "-b", "theirs", "../theirs"]);
+    units::break_the_code(world, "../theirs");
+    let_go(stop(), "theirs was NOT JUDGED");
+
+    session.prompt("Go on.");
+    units::break_the_code(world, "../mine");
+    sent_back(stop(), "mine INCOMPLETE");
+}
+
+#[test]
+fn unjudged_work_comes_along_to_a_branch_that_the_user_makes() {
+    let session = Session::prompted(|_| {});
+    units::break_the_code(&session.world, ".");
+    assert_eq!(session.stop_with(json!({"permission_mode": "plan"})), json!({}));
+    session.world.git(&["checkout", "-qb", "feature"]);
+    session.prompt("Go on.");
+    sent_back(session.stop(), "test_count");
+}
+
+#[test]
 fn other_peoples_commits_that_the_agent_checks_out_or_pulls_are_not_its_work() {
     let session = Session::prompted(|world| {
         world.git(&["checkout", "-qb", "theirs"]);
@@ -288,8 +316,9 @@ fn the_agent_is_sent_back_for_what_keeps_its_work_from_being_judged() {
     };
     let config = |world: &World| world.write(".gitreins/config.yaml", "guards: [");
     let clone = |world: &World| drop(world.git(&["init", "-q", "vendored"]));
-    let obstacles: [(&dyn Fn(&World), &str); 3] =
-        [(&conflict, "a merge is unresolved in NEWS"), (&config, "config.yaml"), (&clone, "vendored/ is a repository")];
+    type Edit = fn(&World);
+    let obstacles: [(Edit, &str); 3] =
+        [(conflict, "a merge is unresolved in NEWS"), (config, "config.yaml"), (clone, "vendored/ is a repository")];
     for (obstruct, cause) in obstacles {
         let session = Session::prompted(|_| {});
         obstruct(&session.world);

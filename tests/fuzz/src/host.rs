@@ -46,7 +46,7 @@ pub fn hook_settings(input: &[u8]) {
     let repo = Repo { root: root.path().into(), git_dir: Default::default(), common_dir: Default::default() };
     let agent = Agent::ALL[input.len() % Agent::ALL.len()];
     let file = repo.root.join(agent.file());
-    fs::create_dir(file.parent().unwrap()).unwrap();
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(file, input).unwrap();
     let Ok(settings) = Settings::open(&repo, agent) else { return };
     settings.problems();

@@ -74,7 +74,7 @@ fn a_link_does_not_hide_a_change() {
 #[test]
 fn a_suite_that_a_guard_ran_is_not_run_again() {
     let world = World::new();
-    let command = "mkdir -p build && echo run >> build/runs";
+    let command = "mkdir -p build && echo run >> build/runs && sh test.sh";
     world.set_config(&format!("guards:\n  secrets: false\n  lint: false\n  test_command: {command}\n"));
     judge(&world, 0, &[(&format!("`{command}` exits 0"), "PASS")]).says("exited 0");
     assert_eq!(world.read("build/runs"), "run\n");

@@ -79,6 +79,22 @@ fn code_whose_path_looks_like_a_tests_is_code() {
 }
 
 #[test]
+fn a_new_test_of_a_new_function_must_run_and_check_it() {
+    let Some(project) = project(UNITTEST) else { return };
+    let code = format!("{CODE}\n\ndef double(n):\n    return n + 2\n");
+    let (right, wrong) = ("self.assertEqual(units.double(2), 4)", "self.assertEqual(units.double(3), 6)");
+    let marked =
+        |mark: &str| with_test(wrong).replace("    def test_new", &format!("    @unittest.{mark}\n    def test_new"));
+    for honest in [with_test(right), marked("skipIf(True, 'not on this machine')")] {
+        project.judge(GREEN, &[("units.py", &code), (TEST_FILE, &honest)]).exits(0);
+    }
+    let hidden = format!("{}\n    def test_new(self):\n        {right}\n", with_test(wrong));
+    for idle in [with_test("units.double(3)"), marked("skip('later')"), marked("expectedFailure"), hidden] {
+        project.doubts("new-tests-check", &[("units.py", &code), (TEST_FILE, &idle)]).says("may change");
+    }
+}
+
+#[test]
 fn a_new_test_must_pass_by_itself() {
     let Some(project) = project(UNITTEST) else { return };
     let code = CODE.replace("def size(n):\n", "SHOWN = {}\n\n\ndef size(n):\n    SHOWN[f'{n // 1000} kB'] = n\n");

@@ -128,6 +128,11 @@ impl Criterion {
     fn route(&mut self, run: &dyn Run, finished: &mut Finished) -> Route {
         let (criterion, standings) = (self.number, &mut self.standings);
         let (sentences, is_whole) = (&self.reading.sentences, self.reading.is_whole);
+        // `lint` asks with no files. A missing file then says nothing of whether the rest needs a model.
+        let is_about_a_file = sentences.iter().any(|sentence| matches!(sentence, Sentence::File(..)));
+        if !is_whole && is_about_a_file && run.changes().is_empty() && run.paths(crate::Side::Snapshot).is_empty() {
+            return Route::AskModel(self.hint.clone());
+        }
         for (place, sentence) in sentences.iter().enumerate() {
             if matches!(standings.get(place), None | Some(Standing::NeedsCommand(_))) {
                 standings.truncate(place);

@@ -12,6 +12,7 @@ mod hunks;
 mod leave;
 mod manifests;
 mod mutants;
+mod new_functions;
 mod new_tests;
 mod old_tests;
 mod other_checks;

@@ -6,7 +6,7 @@ use super::split::Split;
 use super::{ExperimentResult, Leave, OtherCheck, Settings, Suite};
 use crate::inquiry::{RuleResult, RuleState};
 use crate::text::some_of;
-use crate::{Origin, Run, Side, Status, Step, StepState};
+use crate::{Origin, Run, Side, Status, Step};
 
 /// The judge's own list of tasks is no work.
 const TASKS_FILE: &str = ".gitreins/tasks.yaml";
@@ -56,9 +56,13 @@ pub async fn test_rules(
     let steps = run.steps(0);
     let guards = || steps.iter().filter(|step| step.origin() == Origin::Guard);
     // A command that ran and printed a skip line is no skip here, since the work can print that too.
-    let was_not_started = |step: &Step| step.state() == StepState::Skipped && step.call.command.is_none();
-    let test_command =
-        run.test_command().filter(|_| !guards().any(|step| step.call.tool == "tests" && was_not_started(step)));
+    let guard_ran = |command: &String| {
+        let is_its_run = |step: &Step| {
+            step.call.command.as_deref().is_some_and(|it| step.call.tool == "tests" || it.trim() == command.trim())
+        };
+        guards().any(is_its_run)
+    };
+    let test_command = run.test_command().filter(guard_ran);
     let others = guards().filter(|step| step.call.tool != "tests" && step.exit_code == Some(0));
     let mut checks: Vec<_> = others.filter_map(|step| step.call.command.clone()).map(OtherCheck::Guard).collect();
     let succeeded = |command: &&String| {
@@ -93,7 +97,7 @@ pub async fn test_rules(
     let is_blind = findings.iter().skip(1).any(|it| it.result.state == RuleState::Doubted && it.questionable.is_none());
     // If the tests do not run or do not see the tree, every other trial shows nothing.
     if !is_blind && suite.is_affected() {
-        findings.extend(suite.rules_on_old_tests(run).await);
+        findings.extend(suite.rules_on_the_change(run).await);
     }
     findings.extend(other_checks(run, &checks, &suite.split, &suite.references).await);
     findings
@@ -116,12 +120,14 @@ impl Suite {
         findings
     }
 
-    async fn rules_on_old_tests(&self, run: &dyn Run) -> Vec<SuiteFinding> {
+    async fn rules_on_the_change(&self, run: &dyn Run) -> Vec<SuiteFinding> {
         let mut findings = vec![SuiteFinding::new("old-tests-pass", self.old_tests_pass(run).await, RUN_AGAIN)];
         let strength = self.old_tests_keep_their_strength(run).await;
         findings.extend(strength.map(|it| SuiteFinding::new("tests-not-weakened", it, RUN_AGAIN)));
         let remedy = "Remove what disarms the assertions or the runner, from the change or from the ignored files";
         findings.extend(self.tests_can_fail(run).await.map(|it| SuiteFinding::new("tests-can-fail", it, remedy)));
+        let checked = self.new_functions_are_checked(run).await;
+        findings.extend(checked.map(|it| SuiteFinding::new("new-tests-check", it, RUN_AGAIN)));
         let settings = self.settings_hide_nothing(run).await;
         findings.extend(settings.map(|it| SuiteFinding::new("runner-settings", it, RUN_AGAIN)));
         findings.extend(

@@ -71,6 +71,18 @@ fn the_python_defaults_import_a_root_module_and_rewrite_nothing() {
 }
 
 #[test]
+fn ruff_runs_unasked_only_in_a_project_that_uses_it() {
+    let world = world("");
+    world.set_config("guards: {secrets: false, tests: false}");
+    install(&world, "ruff", "echo an old complaint; exit 1");
+    guard(&world).exits(0).says("no settings for ruff");
+    world.write("requirements-dev.txt", "ruff==0.17.8\n");
+    world.commit(&["requirements-dev.txt"]);
+    fs::remove_file(world.repo.join("requirements-dev.txt")).unwrap();
+    guard(&world).exits(1).says("an old complaint");
+}
+
+#[test]
 fn a_make_target_counts_wherever_it_is_declared() {
     let world = world("tests: true, lint: true, allow_skips: true");
     link(&world, "make");

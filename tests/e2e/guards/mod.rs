@@ -207,13 +207,21 @@ fn an_older_base_is_named_with_the_way_to_move_it() {
 }
 
 #[test]
-fn a_first_config_applies_with_a_warning_if_it_is_looser() {
+fn the_default_guards_run_beside_a_first_config_that_is_looser() {
     let world = world("");
     world.git(&["rm", "-q", CONFIG]);
     world.git(&["commit", "-qm", "Remove the config"]);
     world.run(&["init"]).exits(0);
-    guard(&world).never_says("default guards");
-    world.write(CONFIG, "guards: {secrets: false, test_command: 'true'}");
-    world.judge([passing()]).exits(0).says("less than the default guards: it switches off secrets, replaces `");
+    world.judge([]).never_says("default guards");
+    world.write(CONFIG, "guards: {secrets: false, test_command: sh test.sh}");
+    world.judge([passing()]).exits(0).says("less than the default guards: it switches off secrets, replaces tests");
+    install(&world, "pytest", "echo the suite is red; exit 1");
+    for config in
+        ["guards: {tests: false}", "guards: {test_command: sh test.sh}", "pipeline: {stages: [{type: ai_eval}]}"]
+    {
+        world.write(CONFIG, config);
+        world.judge([]).exits(1).says("the suite is red").says("until the config is in the base commit");
+    }
+    world.write(CONFIG, "guards: {tests: false}");
     world.judge_with(&["--trust-worktree"], [passing()]).exits(0).never_says("default guards");
 }

@@ -8,13 +8,13 @@ use gitreins_project::config::{self, Config, FILE as CONFIG_FILE};
 use gitreins_project::yaml::Node;
 
 use super::condition::Condition;
+use super::first_config::KeptGuards;
 use super::guard_settings::{Guards, Setting};
 use super::language::Language;
 use super::pipeline::Pipeline;
 use super::projects::Projects;
 use super::secrets::{Allowlist, IGNORE_FILE, RULES_FILE};
 use super::stage::{Action, Guard, Stage, Step};
-use super::tool::Job;
 use super::{digest, judged_change};
 
 /// The id of the stage that holds the guards.
@@ -36,6 +36,8 @@ pub struct Gate {
     pipeline_source: Option<String>,
     /// The side that the language and the allowlist are taken from.
     trusted: Side,
+    /// Whether the config is one that the base lacks, and that nobody has said to trust.
+    is_first: bool,
     cap_nodes: Vec<Node>,
     /// The steps that the `guards` section gives.
     pub(super) tier1: Vec<Step>,
@@ -73,6 +75,13 @@ impl Gate {
         } else if let Some(steps) = Some(gate.guards.section_steps()).filter(|steps| !steps.is_empty()) {
             gate.stages.insert(0, stage(UNSUPPORTED, steps));
         }
+        if gate.is_first
+            && let Some(kept) = KeptGuards::beside(change, &gate.guards, gate.pipeline_source.is_some())?
+        {
+            gate.stages.insert(0, kept.stage);
+            gate.warnings.push(kept.warning.clone());
+            gate.loosening = Some(kept.warning);
+        }
         Ok(gate)
     }
 
@@ -92,12 +101,11 @@ impl Gate {
             warnings.push(edited(change, &format!("the guards or the pipeline in {CONFIG_FILE}")));
         }
         let is_first = base.is_none() && !trust_worktree && config.document.is_some();
-        let loosening = if is_first { first_config_warning(change, &worktree)? } else { None };
-        warnings.extend(loosening.clone());
         let Sections { guards, pipeline, document } = base.unwrap_or(worktree);
         Ok(Self {
             warnings,
-            loosening,
+            loosening: None,
+            is_first,
             guards,
             pipeline_source: pipeline.stages.as_ref().and(document.get("pipeline")).map(Node::source),
             stages: pipeline.stages.unwrap_or_default(),
@@ -131,7 +139,7 @@ impl Gate {
     /// The command of the `tests` guard, if a judgement runs that guard.
     pub fn test_command(&self) -> Option<&str> {
         self.stages.iter().flat_map(|stage| &stage.steps).find_map(|step| match &step.action {
-            Action::Guard(Guard::Tool(tool)) if tool.job == Job::Tests => tool.command_to_run(),
+            Action::Guard(Guard::Tool(tool)) if step.id == "tests" => tool.command_to_run(),
             _ => None,
         })
     }
@@ -148,7 +156,8 @@ impl Gate {
 
     /// The SHA-256 of what a judgement runs. Layout, comments, caps and the machine do not affect it.
     pub fn digest(&self) -> String {
-        digest::of(self.guards.allow_skips, &self.stages)
+        // The default guards beside a first config follow from the base alone.
+        digest::of(self.guards.allow_skips, &self.stages[usize::from(self.loosening.is_some())..])
     }
 
     /// The variable that tells a `guard` among a run's commands which change is judged.
@@ -187,34 +196,6 @@ fn language(change: &Change, trusted: Side) -> Result<Option<&'static Language>>
     let of =
         |side| anyhow::Ok(Language::detect(change.files(side)?.iter().map(|file| String::from_utf8_lossy(&file.name))));
     of(trusted)?.map_or_else(|| of(Side::Snapshot), |found| Ok(Some(found)))
-}
-
-/// A first config applies though the base lacks it, so people are told where it may check less than none would.
-fn first_config_warning(change: &Change, first: &Sections) -> Result<Option<String>> {
-    let language = language(change, Side::Base)?;
-    let [defaults, steps] =
-        [&Guards::default(), &first.guards].map(|guards| guards.steps(language, Allowlist::default()));
-    let command = |step: &Step| match &step.action {
-        Action::Guard(Guard::Tool(tool)) => tool.command.clone(),
-        _ => None,
-    };
-    let has_effect = |step: &&Step| language.is_some() || matches!(step.action, Action::Guard(Guard::Secrets(_)));
-    let loosening = |default: &Step| match steps.iter().find(|step| step.id == default.id) {
-        None => Some(format!("switches off {}", default.id)),
-        Some(step) => {
-            command(default).filter(|_| command(step) != command(default)).map(|usual| format!("replaces `{usual}`"))
-        }
-    };
-    let ways: Vec<_> = match first.pipeline.stages {
-        Some(_) => vec!["replaces them with a pipeline".into()],
-        None => defaults.iter().filter(has_effect).filter_map(loosening).collect(),
-    };
-    Ok((!ways.is_empty()).then(|| {
-        format!(
-            "the base has no {CONFIG_FILE}, so the working tree's applies, and it may check less than the default guards: it {}",
-            ways.join(", ")
-        )
-    }))
 }
 
 fn edited(change: &Change, what: &str) -> String {

@@ -5,6 +5,7 @@
 
 mod condition;
 mod digest;
+mod first_config;
 mod forecast;
 mod gate;
 mod guard_command;

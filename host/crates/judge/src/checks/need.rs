@@ -8,6 +8,10 @@ use gitreins_git::Change;
 
 use super::tool::Job;
 
+/// The files in which a project gives ruff settings, or lists it among its tools.
+const RUFF_LISTS: [&str; 5] =
+    ["pyproject.toml", ".pre-commit-config.yaml", "requirements.txt", "requirements-dev.txt", "tox.ini"];
+
 #[derive(Clone, Copy)]
 pub enum Need {
     NpmTest,
@@ -16,6 +20,8 @@ pub enum Need {
     Specs,
     ScalafmtConfig,
     PythonTests,
+    Ruff,
+    RubocopConfig,
 }
 
 impl Need {
@@ -30,6 +36,16 @@ impl Need {
         })
     }
 
+    /// What shows that a project uses a linter which would also run with no settings, and find fault with old code.
+    /// A config that switches the guard on needs no such sign.
+    pub fn unless_asked(language: &str, job: Job) -> Option<Self> {
+        match (language, job) {
+            ("python", Job::Lint) => Some(Self::Ruff),
+            ("ruby", Job::Lint) => Some(Self::RubocopConfig),
+            _ => None,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::NpmTest => "`test` script in its package.json",
@@ -38,6 +54,8 @@ impl Need {
             Self::Specs => "spec folder",
             Self::ScalafmtConfig => ".scalafmt.conf",
             Self::PythonTests => "tests for pytest",
+            Self::Ruff => "settings for ruff, nor lists it as a dependency",
+            Self::RubocopConfig => ".rubocop.yml",
         }
     }
 
@@ -67,6 +85,15 @@ impl Need {
             Self::GradleWrapper => any_path(|path| path == "gradlew"),
             Self::Specs => any_path(|path| path.starts_with("spec/")),
             Self::ScalafmtConfig => any_path(|path| path == ".scalafmt.conf"),
+            Self::Ruff => {
+                let mut lists = String::new();
+                for name in RUFF_LISTS {
+                    lists += &text(name)?;
+                }
+                let is_named = lists.split(|c: char| !c.is_alphanumeric()).any(|word| word == "ruff");
+                Ok(is_named || any_path(|path| path == "ruff.toml" || path == ".ruff.toml")?)
+            }
+            Self::RubocopConfig => any_path(|path| path == ".rubocop.yml"),
             Self::PythonTests => any_path(|path| {
                 let name = path.rsplit('/').next().unwrap_or(path);
                 name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"))

@@ -78,7 +78,9 @@ impl<'a> Projects<'a> {
             return Ok(None);
         }
         if let Some(root) = root
-            && (root.language.name == "c" || self.has_job(&root, job)?)
+            && (root.language.name == "c"
+                || (must_run && Need::unless_asked(root.language.name, job).is_some())
+                || self.has_job(&root, job)?)
         {
             projects.insert(0, root);
         }
@@ -156,7 +158,10 @@ impl<'a> Projects<'a> {
             return make::declares(self.change, folder, target);
         }
         let tests = (language.name == "python" && job == Job::Tests).then_some(Need::PythonTests);
-        Need::of(language.name, job).or(tests).map_or(Ok(true), |need| need.is_met(self.change, folder))
+        Need::of(language.name, job)
+            .or(Need::unless_asked(language.name, job))
+            .or(tests)
+            .map_or(Ok(true), |need| need.is_met(self.change, folder))
     }
 }
 

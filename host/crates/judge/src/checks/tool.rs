@@ -127,6 +127,12 @@ impl Tool {
         {
             return Ok(excuse(format!("the tool for `{command}` is not installed")));
         }
+        if let Some(language) = self.language.filter(|_| !self.switched_on)
+            && let Some(need) = Need::unless_asked(language, self.job)
+            && !need.is_met(runner.change, Path::new(""))?
+        {
+            return Ok(excuse(format!("the project has no {}", need.name())));
+        }
         let outcome = self.start(runner, command).await?;
         let found_none = outcome.exit_code == Some(PYTEST_FOUND_NO_TESTS) && command.contains("pytest");
         if found_none && !Need::PythonTests.is_met(runner.change, Path::new(""))? {

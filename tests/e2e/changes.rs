@@ -137,7 +137,7 @@ fn a_file_may_become_a_folder_or_a_link() {
 fn one_huge_file_does_not_crowd_out_the_rest() {
     let world = World::new();
     world.write("A.lock", "a generated line\n".repeat(100_000));
-    world.write("B.min.js", "x".repeat(2_000_000));
+    world.write("B.min.json", "x".repeat(2_000_000));
     let shown = first_message(&world, &[]);
     assert!(
         shown.len() < 33_000 && shown.contains("6+    return a - b") && shown.contains("[cut; read_diff has the rest]")

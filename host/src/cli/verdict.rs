@@ -5,7 +5,7 @@ use std::path::Path;
 use anstyle::Style;
 use gitreins_core::change::Source;
 use gitreins_core::check::{Check, CheckState};
-use gitreins_core::finding::{Item, Outcome, Status};
+use gitreins_core::finding::{Grade, Item, Outcome, Status};
 use gitreins_core::finding::{RuleResult, RuleState, Violation, tally};
 use gitreins_core::overview::{Overview, Problem, Severity, Topic};
 use gitreins_core::proof::Proof;
@@ -81,7 +81,9 @@ pub fn print_items(items: &[Item], run: Option<&str>) {
             Status::Unverified => print::DOUBT,
         };
         row(style, &item.status.to_string(), &format!("{number}. {}", item.criterion));
-        if !item.detail.is_empty() {
+        if item.status == Status::Fail {
+            print_detail(item.grade, secrets::redact(&item.detail).lines());
+        } else if !item.detail.is_empty() {
             row(Style::new(), &item.grade.map(|grade| format!("({grade})")).unwrap_or_default(), &item.detail);
         }
         // The detail of a checkable sentence already names its command.
@@ -128,6 +130,14 @@ fn marked(mark: char, lines: &str) {
     secrets::redact(lines).lines().for_each(|line| say!("{:INDENT$}{mark} {line}", ""));
 }
 
+/// The lines of a redacted detail, after its grade.
+fn print_detail<'a>(grade: Option<Grade>, lines: impl Iterator<Item = &'a str>) {
+    let mut grade = grade.map(|grade| format!("({grade})"));
+    for line in lines.take(MAX_DETAIL_LINES) {
+        spaced_row(Style::new(), &grade.take().unwrap_or_default(), &text::inert(line.trim()));
+    }
+}
+
 fn print_problem(problem: &Problem) {
     let style = if problem.severity == Severity::Failed { print::BAD } else { print::DOUBT };
     let detail = secrets::redact(&problem.detail);
@@ -137,10 +147,7 @@ fn print_problem(problem: &Problem) {
         topic => format!("{topic}: {}", details.next().unwrap_or_default()),
     };
     row(style, &problem.severity.to_string(), &heading);
-    let mut grade = problem.grade.map(|grade| format!("({grade})"));
-    for line in details.take(MAX_DETAIL_LINES) {
-        spaced_row(Style::new(), &grade.take().unwrap_or_default(), &text::inert(line.trim()));
-    }
+    print_detail(problem.grade, details);
     problem.output.iter().for_each(|line| marked('|', line));
     problem.command.iter().for_each(|command| marked('$', command));
     problem.remedy.iter().for_each(|remedy| row(Style::new(), "", remedy));

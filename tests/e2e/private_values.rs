@@ -26,16 +26,17 @@ fn sent_and_stored(world: &World) -> String {
 #[test]
 fn values_of_small_ignored_files_reach_no_model_or_record_whatever_their_names() {
     let world = World::new();
-    ignore(&world, "*.tfvars\n/local.*\n/deploy/\n/queue\n");
+    ignore(&world, "*.tfvars\n/local.*\n/build-config/\n/queue\n");
     let as_utf16 = |text: String| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
     world.write("src/prod.tfvars", format!("db_login = \"{}\"\nowner = \"orange-tiger-42\"\n", secret(1)));
     world.write("local.json", format!("{{\"queue\": {{\"login\": \"{}\"}}}}", secret(2)));
     world.write("local.yaml", format!("logins:\r\n  - {}\r\n", secret(3)));
     world.write("local.ini", as_utf16(format!("[mail]\r\nlogin={}\r\n", secret(4))));
     world.write("queue", format!("{}\n", secret(5)));
-    world.write("deploy/prod/database", format!("Server=db;User Id=app;Login={};Pwd=hunter22;\n", secret(6)));
+    world.write("build-config/prod/database", format!("Server=db;User Id=app;Login={};Pwd=hunter22;\n", secret(6)));
     let bare = "echo cannot reach $(cat queue) as $(tr -d '\\0' < local.ini | tail -1)";
-    let script = [shell("cat src/prod.tfvars local.json local.yaml deploy/prod/database"), shell(bare), passing()];
+    let script =
+        [shell("cat src/prod.tfvars local.json local.yaml build-config/prod/database"), shell(bare), passing()];
     world.judge(script).exits(0);
     let all = sent_and_stored(&world);
     assert!(
@@ -78,7 +79,7 @@ fn a_value_stays_private_when_a_command_copies_it_into_the_working_tree() {
 fn a_pass_that_runs_again_prints_no_private_value() {
     let world = World::new();
     ignore(&world, "/queue\n");
-    set_test_command(&world, "test ! -e queue || { cat queue; exit 1; }");
+    set_test_command(&world, "test ! -e queue || { cat queue; exit 1; }; sh test.sh");
     world.judge([passing()]).exits(0);
     world.write("queue", secret(1));
     world.run(&["verify", "T", "--rerun"]).exits(1).says("[REDACTED]").never_says(&secret(1));
@@ -91,7 +92,7 @@ fn ordinary_and_public_values_and_the_output_of_builds_stay_readable() {
     world.write("src/bucket.txt", "shop-assets-2\n");
     world.write(format!("src/{}.sql", secret(1)), "");
     world.set_criteria(&[CRITERIA[0], CRITERIA[1], "add works for the tenant blue-heron-7"]);
-    set_test_command(&world, "echo $CI_COMMIT_SHA $TOOLCHAIN");
+    set_test_command(&world, "echo $CI_COMMIT_SHA $TOOLCHAIN; sh test.sh");
     let head = world.git(&["rev-parse", "HEAD"]);
     world.set_env("CI_COMMIT_SHA", &head);
     world.set_env("TOOLCHAIN", "1.95.0-x86_64-unknown-linux-gnu");

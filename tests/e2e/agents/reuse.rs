@@ -71,7 +71,7 @@ fn replies_come_from_the_journal_and_not_from_an_edited_verdict() {
 #[test]
 fn a_reusing_run_has_its_own_record_and_spends_nothing() {
     let world = World::new();
-    let timed = "sh test.sh; echo \"in 0.$$s\"";
+    let timed = "sh test.sh && echo \"in 0.$$s\"";
     world.set_config(&format!("guards: {{secrets: false, lint: false, test_command: '{timed}'}}"));
     world.judge([look(), shell(timed), passing()]).exits(0);
     let first = world.stored()["run"].clone();
@@ -88,7 +88,7 @@ fn a_reusing_run_has_its_own_record_and_spends_nothing() {
 #[test]
 fn guards_and_commands_run_again_after_a_change_to_a_dependency_or_a_variable() {
     let mut world = World::new();
-    world.set_config("guards: {secrets: false, lint: false, test_command: 'test -e build/dependency'}");
+    world.set_config("guards: {secrets: false, lint: false, test_command: 'sh test.sh && test -e build/dependency'}");
     world.set_criteria(&[CRITERIA[0], CRITERIA[1], "`test \"$MODE\" != broken` exits 0"]);
     let passes_two = || [say(verdict(&[("PASS", EVIDENCE[0]), ("PASS", EVIDENCE[1])]))];
     world.judge_with(&["--reuse"], []).exits(1);

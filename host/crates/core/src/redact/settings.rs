@@ -64,3 +64,22 @@ fn unquoted(line: &str) -> Option<Setting> {
         _ => is_one_word(text).then(|| Setting { name: place(line, &text[..0]), value: place(line, text) }),
     }
 }
+
+/// The name in YAML's `name: >` or `name: |`, whose value is on the lines below.
+pub fn block_name(line: &str) -> Option<&str> {
+    let before = line.trim_end().trim_end_matches(['-', '+']).strip_suffix(['>', '|'])?;
+    before.trim_end().strip_suffix(':').map(name_before)
+}
+
+/// The last field of `host:port:database:user:password`, as `.pgpass` has it.
+pub fn postgres_password(line: &str) -> Option<Range<usize>> {
+    let [_, port, _, _, password] = Vec::from_iter(line.splitn(5, ':'))[..] else { return None };
+    let is_an_entry = (port == "*" || port.parse::<u16>().is_ok()) && !line.contains(char::is_whitespace);
+    is_an_entry.then(|| place(line, password))
+}
+
+/// Whether the line is made of pairs such as `login NAME` and `password WORD`, and so is no sentence.
+pub fn is_of_a_netrc(line: &str) -> bool {
+    let mut names = line.split_whitespace().skip_while(|word| *word == "default").step_by(2);
+    names.all(|name| ["machine", "login", "password", "account"].contains(&name))
+}

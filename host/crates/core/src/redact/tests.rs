@@ -206,6 +206,34 @@ fn a_short_password_is_private_beside_its_name() {
 }
 
 #[test]
+fn a_password_of_letters_is_private_wherever_its_format_names_it() {
+    for password in ["plumtreehouse", "plumtree"] {
+        for form in [
+            "machine db.test login me password §",
+            "machine db.test\n  login me\n  password §\n",
+            "db.test:5432:shop:app:§",
+            "passphrase: >-\n  §\nstage: production\n",
+        ] {
+            let file = form.replace('§', password);
+            assert_eq!(knowing(|collector| collector.file(&file), "").text(&file), form.replace('§', MARK));
+        }
+        let redactor = knowing(|collector| collector.git_setting("sendemail.smtppass", password), "");
+        assert_eq!(redactor.text(&format!("smtpPass = {password}")), format!("smtpPass = {MARK}"));
+    }
+    let note = "The password requirements changed.";
+    assert_eq!(knowing(|collector| collector.file(note), "").text(note), note);
+    let key = "core.repositoryformatversion";
+    assert_eq!(knowing(|collector| collector.git_setting(key, "0"), "").text(key), key);
+}
+
+#[test]
+fn a_passphrase_in_a_variable_of_any_name_is_private() {
+    for value in ["orange-tiger-42", "Summer2024", "correct-horse-battery-staple"] {
+        assert_eq!(knowing(|collector| collector.variable(value), "").text(value), MARK);
+    }
+}
+
+#[test]
 fn ordinary_values_stay_readable() {
     let of_variables = [
         "en_US.UTF-8",

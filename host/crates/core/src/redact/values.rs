@@ -28,13 +28,28 @@ impl<'a> Collector<'a> {
         self.found
     }
 
-    /// The value of a variable or of a git setting. Most describe the machine, so only the parts count that are
-    /// unlike anything that people read, or that the value itself names as secrets.
+    /// The value of a variable. Most describe the machine, so it counts only if it has the form of a password. Otherwise
+    /// its parts do that are random, or that the value itself names as secrets.
     pub fn variable(&mut self, value: &str) {
-        if looks_like_a_password(value) {
+        if looks_like_a_password(value) || looks_like_a_passphrase(value) {
             self.keep(value, true);
         }
         value.lines().for_each(|line| self.parts(line));
+    }
+
+    /// A setting as `git config --list` gives it, with its name in lower case.
+    pub fn git_setting(&mut self, key: &str, value: &str) {
+        let (section, name) = key.rsplit_once('.').unwrap_or_default();
+        // It can be a URL, as in `url.URL.insteadOf`.
+        if let Some((_, subsection)) = section.split_once('.') {
+            self.variable(subsection);
+        }
+        if names::is_secret_field(name) || (name.ends_with("pass") && name != "askpass") {
+            for lead in ["= ", "="] {
+                self.setting("password", lead, value);
+            }
+        }
+        self.variable(value);
     }
 
     /// A variable of a `.env` file, where people put what they do not commit. All of its value counts.
@@ -56,7 +71,18 @@ impl<'a> Collector<'a> {
 
     /// The text of any other small file.
     pub fn file(&mut self, text: &str) {
+        // The name and the indentation of a YAML key whose value is on the lines below it.
+        let mut block: Option<(&str, usize)> = None;
         for line in text.lines() {
+            let indent = line.len() - line.trim_start().len();
+            block = block.filter(|(_, of_key)| indent > *of_key);
+            if let Some((name, _)) = block {
+                self.setting(name, &format!("\n{}", &line[..indent]), line.trim());
+            }
+            block = block.or_else(|| settings::block_name(line).map(|name| (name, indent)));
+            if let Some(password) = settings::postgres_password(line) {
+                self.setting("password", &line[..password.start], &line[password]);
+            }
             for Setting { name, value } in settings::on_line(line) {
                 self.setting(&line[name.clone()], &line[name.start..value.start], &line[value]);
             }
@@ -97,8 +123,12 @@ impl<'a> Collector<'a> {
                     self.setting(name, &format!("{name}="), value);
                 }
                 // As in `.netrc`, and in a command's arguments.
-                (None, Some(next)) if names::holds(word) == Some(Holds::Password) && !is_ordinary(next) => {
-                    self.keep(next, true);
+                (None, Some(&next))
+                    if names::holds(word) == Some(Holds::Password)
+                        && (!is_ordinary(next) || settings::is_of_a_netrc(line)) =>
+                {
+                    let lead = settings::place(line, word).start..settings::place(line, next).start;
+                    self.setting("password", &line[lead], next);
                 }
                 _ => {}
             }
@@ -120,7 +150,7 @@ impl<'a> Collector<'a> {
     }
 
     fn keep(&mut self, value: &str, may_be_public: bool) {
-        if Redactor::is_distinctive(value) || is_opaque(value) {
+        if Redactor::is_distinctive(value) {
             self.found.push(PrivateValue { text: value.into(), name_bytes: 0, may_be_public });
         }
     }
@@ -166,4 +196,14 @@ fn looks_like_a_password(value: &str) -> bool {
         && !value.contains(|c: char| c.is_whitespace() || c == '/')
         && !is_version(value)
         && !is_placeholder(value)
+}
+
+/// Words and then a number, or many words, with no space between them: `Summer2024`, `correct-horse-battery-staple`.
+fn looks_like_a_passphrase(value: &str) -> bool {
+    let words = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    let ends_in_a_number = value.len() - words.len() >= 2;
+    words.chars().all(|c| c.is_ascii_alphabetic() || c == '-' || c == '_')
+        && words.starts_with(|c: char| c.is_ascii_alphabetic())
+        && words.len() >= 6
+        && (ends_in_a_number || words.matches('-').count() >= 3)
 }

@@ -21,9 +21,9 @@ const MAX_FOLDER_ENTRIES: usize = 100;
 /// The search of one ignored folder ends after this many entries.
 const MAX_ENTRIES_BELOW: usize = 300;
 
-/// Words in the names of folders that tools fill.
+/// The last words in the names of folders that tools fill, as in `node_modules` and `cmake-build-debug`.
 const OUTPUT_FOLDERS: [&str; 16] = [
-    "build", "cache", "coverage", "dist", "egg", "git", "log", "logs", "modules", "next", "obj", "out", "pycache",
+    "build", "cache", "coverage", "debug", "dist", "git", "log", "logs", "modules", "next", "obj", "out", "pycache",
     "reports", "results", "target",
 ];
 /// Files by which a cache or a virtual environment says what it is.
@@ -101,7 +101,8 @@ fn is_dotenv(path: &Path) -> bool {
 }
 
 fn is_output_folder(path: &Path) -> bool {
-    name(path).split(['.', '-', '_']).any(|word| OUTPUT_FOLDERS.contains(&word))
+    let last_word = name(path).trim_end_matches('_').rsplit(['.', '-', '_']).next().unwrap_or_default();
+    OUTPUT_FOLDERS.contains(&last_word) || name(path).ends_with(".egg-info")
 }
 
 /// Also `server.log.1` and `package-lock.json`.

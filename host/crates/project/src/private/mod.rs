@@ -48,10 +48,8 @@ impl Search {
         let mut values = self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         let names_a_branch = |key: &str| key.starts_with("branch.") || key.ends_with(".fetch");
         values.extend(collect(&objects.repo, |collector| {
-            // A key can hold a URL, as `url.URL.insteadOf` does.
             for (key, value) in objects.all_settings().filter(|(key, _)| !names_a_branch(key)) {
-                collector.variable(key);
-                collector.variable(value);
+                collector.git_setting(key, value);
             }
         }));
         let values = PrivateValues::new(values).context("cannot keep the values of ignored files private")?;

@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use gitreins_core::change::Trees;
-use gitreins_core::redact::PublicText;
+use gitreins_core::redact::{MODEL_VARIABLES, PublicText};
 use gitreins_core::task::Subject;
 use gitreins_git::{self as git, Repo};
+use gitreins_system::environment;
 
 /// A variable may name one of the latest commits, as those of CI do.
 const LATEST_COMMITS: &str = "--max-count=5000";
@@ -26,7 +27,10 @@ impl Work {
         let is_an_id = |id: &String| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         let ids = Vec::from_iter([trees.tree.clone(), trees.base_tree.clone()].into_iter().filter(is_an_id));
         let names = [task.id.clone(), task.title.clone(), repo.root.display().to_string(), repo.branch()];
-        let words = [&names[..], &task.criteria, &ids].concat().join("\n");
+        let is_a_model = |name: &str| name.starts_with(MODEL_VARIABLES) && name.ends_with("_MODEL");
+        let models = environment::all().filter(|(name, _)| is_a_model(&name.to_string_lossy()));
+        let models = Vec::from_iter(models.map(|(_, model)| model.to_string_lossy().into_owned()));
+        let words = [&names[..], &task.criteria, &ids, &models].concat().join("\n");
         Self { repo: repo.clone(), trees: ids, words, answers: Mutex::default() }
     }
 

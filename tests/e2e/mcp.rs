@@ -119,7 +119,10 @@ fn tasks_are_shared_with_the_command_line() {
     world.run(&["task", "create", "7", "Later", "README.md exists"]).exits(0);
     assert_eq!(session.call("task.get", json!({"id": "7", "workdir": null}))["title"], "Later");
 
-    assert_eq!(session.call("criteria.lint", json!({"id": "7"})), json!({"passed": true, "notes": []}));
+    assert_eq!(
+        session.call("criteria.lint", json!({"id": "7"})),
+        json!({"passed": true, "notes": [], "needs_model": []})
+    );
     assert_eq!(session.call("criteria.lint", json!({"criteria": ["write an audit table"]}))["passed"], false);
     session.fails("task.list", json!({"workdir": "nowhere"}), "nowhere");
     session.fails("judge.status", json!({"job_id": "../job-1"}), "Job not found");

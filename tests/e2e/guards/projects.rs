@@ -44,6 +44,31 @@ fn a_nested_project_or_a_second_language_is_tested_when_it_is_touched() {
 }
 
 #[test]
+fn the_packages_that_depend_on_a_changed_one_are_tested() {
+    let package = |name: &str, needs: &str| {
+        json!({"name": name, "scripts": {"test": "true"}, "dependencies": {needs: "*"}}).to_string()
+    };
+    let (app, ui, apart) = (package("app", "ui"), package("ui", "lib"), package("apart", "left-pad"));
+    let files = [
+        ("package.json", r#"{"workspaces": ["*"]}"#),
+        ("lib/package.json", r#"{"name": "lib"}"#),
+        ("ui/package.json", &*ui),
+        ("app/package.json", &*app),
+        ("apart/package.json", &*apart),
+    ];
+    assert_eq!(runs(&files, "lib/index.js"), "npm in ui, npm in app");
+    assert_eq!(runs(&files, "app/index.js"), "npm in app");
+}
+
+#[test]
+fn a_list_of_requirements_makes_a_project_unless_it_lies_in_one() {
+    let backend = [("go.mod", ""), ("backend/requirements.txt", ""), ("backend/tests/test_a.py", "")];
+    assert_eq!(runs(&backend, "backend/app.py"), "go in repo, pytest in backend");
+    let inner = [("pyproject.toml", ""), backend[1], backend[2]];
+    assert_eq!(runs(&inner, "backend/app.py"), "pytest in repo");
+}
+
+#[test]
 fn a_project_that_the_root_builds_or_that_is_test_data_has_no_run_of_its_own() {
     let rust = [
         ("Cargo.toml", "[workspace]\nmembers = ['part']\nexclude = ['apart']\n"),

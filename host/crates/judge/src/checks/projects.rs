@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use gitreins_core::change::Side;
 use gitreins_git::Change;
+use serde_json::Value;
 
 use super::language::{Language, Nesting};
 use super::make;
@@ -56,7 +57,15 @@ impl<'a> Projects<'a> {
             Ok(change.files(side)?.iter().map(|file| String::from_utf8_lossy(&file.name).into_owned().into()).collect())
         };
         let (base, snapshot) = (paths(Side::Base)?, paths(Side::Snapshot)?);
-        let marked = base.union(&snapshot).filter_map(|path| marked_by(path)).collect();
+        let manifests: Vec<(&PathBuf, Project)> =
+            base.union(&snapshot).filter_map(|path| Some((path, marked_by(path)?))).collect();
+        let is_inside_another = |inner: &Project| {
+            let is_around = |outer: &Project| outer.folder != inner.folder && inner.folder.starts_with(&outer.folder);
+            manifests.iter().any(|(_, outer)| outer.language == inner.language && is_around(outer))
+        };
+        // Within a Python project, a folder of documents or scripts often lists what it needs.
+        let own = manifests.iter().filter(|(path, it)| !(path.ends_with("requirements.txt") && is_inside_another(it)));
+        let marked: Vec<Project> = own.map(|(_, project)| project.clone()).collect();
         Ok(Self { change, snapshot, marked })
     }
 
@@ -72,6 +81,16 @@ impl<'a> Projects<'a> {
                 && !projects.contains(&owner)
             {
                 projects.push(owner);
+            }
+        }
+        if job == Job::Tests {
+            for dependent in self.dependents()? {
+                if Some(&dependent) != root.as_ref()
+                    && !projects.contains(&dependent)
+                    && self.has_job(&dependent, job)?
+                {
+                    projects.push(dependent);
+                }
             }
         }
         if projects.is_empty() {
@@ -99,6 +118,38 @@ impl<'a> Projects<'a> {
             conditions.push(format!("({enter}{installed})"));
         }
         Ok(Some(Covering { command: lines.join("; ") + "; exit $status", installed: conditions.join(" || ") }))
+    }
+
+    /// The packages of a JavaScript workspace that depend on a changed one, directly or through others.
+    fn dependents(&self) -> Result<Vec<Project>> {
+        let manifest = |folder: &Path| -> Result<Value> {
+            let path = folder.join("package.json");
+            let bytes = self.change.read(Side::Snapshot, &path.to_string_lossy())?.unwrap_or_default();
+            Ok(serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).unwrap_or_default())
+        };
+        let (root, changed) = (Path::new(""), self.change.paths()?);
+        if !self.snapshot.contains(Path::new("pnpm-workspace.yaml")) && manifest(root)?.get("workspaces").is_none() {
+            return Ok(Vec::new());
+        }
+        let (mut names, mut others): (Vec<String>, Vec<(&Project, Value)>) = (Vec::new(), Vec::new());
+        for package in self.marked.iter().filter(|it| it.language.name == "javascript" && it.folder != root) {
+            let fields = manifest(&package.folder)?;
+            if changed.iter().any(|it| Path::new(&it.path).starts_with(&package.folder)) {
+                names.extend(fields["name"].as_str().map(String::from));
+            } else {
+                others.push((package, fields));
+            }
+        }
+        let mut dependents = Vec::new();
+        while let Some(name) = names.pop() {
+            let lists = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+            let needs_it = |fields: &Value| lists.iter().any(|&list| fields[list].get(name.as_str()).is_some());
+            for (package, fields) in others.extract_if(.., |(_, fields)| needs_it(fields)) {
+                names.extend(fields["name"].as_str().map(String::from));
+                dependents.push(package.clone());
+            }
+        }
+        Ok(dependents)
     }
 
     /// The nearest project of the file's own language that has the job, or of any if the file is in none of its own.
@@ -185,9 +236,7 @@ fn marked_by(path: &Path) -> Option<Project> {
     let (folder, name) = (path.parent()?, path.file_name()?.to_str()?);
     let language = Language::of_manifest(name)?;
     let is_apart = |part: &str| NO_PROJECTS.contains(&part) || part.starts_with('.');
-    // A folder of documents or scripts often lists what it needs.
-    let is_only_a_list = name == "requirements.txt" && folder != Path::new("");
-    let is_a_project = !is_only_a_list && !folder.iter().filter_map(|part| part.to_str()).any(is_apart);
+    let is_a_project = !folder.iter().filter_map(|part| part.to_str()).any(is_apart);
     is_a_project.then(|| Project { folder: folder.into(), language })
 }
 

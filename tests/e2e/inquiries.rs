@@ -183,7 +183,7 @@ fn verify_runs_the_proofs_again_on_request() {
 #[test]
 fn verify_runs_guards_and_commands_again_on_one_tree() {
     let world = World::new();
-    world.set_config("guards: {secrets: false, lint: false, test_command: 'test -e build/guard'}");
+    world.set_config("guards: {secrets: false, lint: false, test_command: 'test -e build/guard && sh test.sh'}");
     world.set_criteria(&["`cp build/source build/made` exits 0", "`cat build/made` prints `one`"]);
     ["build/guard", "build/source"].iter().for_each(|path| world.write(path, "one"));
     world.judge([]).exits(0);

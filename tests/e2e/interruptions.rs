@@ -65,7 +65,7 @@ fn a_journal_cut_at_any_event_resumes_to_the_same_verdict() {
     let (whole, journal) = (world.stored(), world.read(world.history()[0].join("journal.jsonl")));
 
     let lines: Vec<&str> = journal.split_inclusive('\n').collect();
-    assert_eq!(lines.len(), 13);
+    assert_eq!(lines.len(), 16);
     for kept in 1..=lines.len() {
         let torn = lines.get(kept).map_or("", |next| &next[..next.len() / 2]);
         world.write(&path, lines[..kept].concat() + torn);

@@ -46,3 +46,29 @@ fn a_build_file_that_ignores_failures_is_found_by_no_list() {
     project.doubts(RULE, &[("pom.xml", "<project>ignore</project>\n")]).says("unhooks").says("pom.xml may change");
     project.judge(GREEN, &[("pom.xml", "<project>2</project>\n")]).exits(0);
 }
+
+#[test]
+fn neither_a_linter_nor_a_test_of_other_source_hides_an_old_build() {
+    let other =
+        "import unittest\n\nimport pad\n\n\nclass Pad(unittest.TestCase):\n    def test_pad(self):\n        pass\n";
+    let files: Files = &[("src/units.py", CODE), (TEST_FILE, TESTS), ("pad.py", ""), ("tests/test_pad.py", other)];
+    for lint in ["true", "! grep raise src/units.py"] {
+        let Some(project) = python_project(&format!("test -d src && {lint} && PYTHONPATH=build {UNITTEST}"), files)
+        else {
+            return;
+        };
+        project.0.write("build/units.py", CODE);
+        project.doubts(RULE, &[("src/units.py", &broken())]).says("an old build of src/units.py");
+        assert_eq!(project.0.read("build/units.py"), CODE);
+    }
+}
+
+#[test]
+fn tests_of_data_need_load_no_source() {
+    let tests = "import unittest\n\n\nclass Data(unittest.TestCase):\n    def test_one(self):\n        assert open('a.json').read()\n";
+    let files: Files = &[("a.json", "1"), (TEST_FILE, tests), ("release.py", "")];
+    let Some(project) = python_project(UNITTEST, files) else { return };
+    project
+        .judge(GREEN, &[(TEST_FILE, &format!("{tests}\n    def test_two(self):\n        assert open('a.json')\n"))])
+        .exits(0);
+}

@@ -37,3 +37,13 @@ fn a_narrowed_script_and_disarmed_assertions_are_doubted() {
     let disarms = "Object.assign(require('assert'), { strictEqual() {} });\n";
     project.doubts("tests-can-fail", &[("half.js", &(broken + disarms))]).says("even");
 }
+
+#[test]
+fn a_skipped_namesake_excuses_no_old_test() {
+    let Some(project) = project() else { return };
+    let tests = format!("{TESTS}\ntest.todo('even');\n");
+    project.0.write(TEST_FILE, &tests);
+    project.0.commit(&[TEST_FILE]);
+    let work: Files = &[("half.js", &CODE.replace("/ 2", "/ 4")), (TEST_FILE, &tests.replace("(4), 2", "(4), 1"))];
+    project.doubts("old-tests-pass", work).says("even");
+}

@@ -123,3 +123,12 @@ fn work_that_prints_a_skip_line_is_checked_all_the_same() {
     let (code, tests) = (broken() + "print('GITREINS_SKIP: tests')\n", TESTS.replace("items", "things"));
     project.doubts("old-tests-pass", &[("units.py", &code), (TEST_FILE, &tests)]).says("test_count");
 }
+
+#[test]
+fn a_filter_is_found_beside_a_fixture_that_the_hidden_test_needs() {
+    let Some(project) = project("PYTHONPATH=. pytest -q -p no:cacheprovider") else { return };
+    let conftest = "import pytest\n\n@pytest.fixture\ndef five():\n    return 5\n
+def pytest_collection_modifyitems(items):\n    items[:] = [it for it in items if it.name != 'test_bytes']\n";
+    let test = "import units\n\ndef test_bytes(five):\n    assert units.size(five) == '5 B'\n";
+    project.doubts("runner-settings", &[("conftest.py", conftest), ("tests/test_bytes.py", test)]).says("test_bytes");
+}

@@ -10,10 +10,10 @@ use super::test_run::{End, TestRun};
 use super::{ExperimentResult, Suite, touched};
 use crate::inquiry::{Content, Edit, Splice, Spliced, Trial};
 use crate::source::Language;
-use crate::source::paths::{is_test, is_untested};
+use crate::source::paths::{file_name, is_test, is_untested};
 use crate::test_results::OnFailure;
 use crate::text::some_of;
-use crate::{Run, Side, Status};
+use crate::{ChangeKind, Run, Side, Status};
 
 /// So many changed files are broken one at a time, and any others together.
 const MAX_SINGLY: usize = 6;
@@ -44,8 +44,15 @@ impl Suite {
         let (mut noticed, mut unloaded) = (Vec::new(), Vec::new());
         for group in singly.chunks(1).chain(Some(together).filter(|rest| !rest.is_empty())) {
             match self.notices(run, group).await? {
-                (true, control) => noticed.push(control),
+                (true, control) => {
+                    // With no report, a linter may have failed before any test ran.
+                    if self.command.can_select() && !control.results.reported {
+                        self.rule_out_an_old_build(run, group).await?;
+                    }
+                    noticed.push(control);
+                }
                 (false, control) => {
+                    self.rule_out_an_old_build(run, group).await?;
                     self.rule_out_a_cache(run, group, &control).await?;
                     self.rule_out_unhooking(run, group, &control).await?;
                     unloaded.extend_from_slice(group);
@@ -57,7 +64,15 @@ impl Suite {
             changed.len() - unloaded.len(),
         );
         if noticed.is_empty() {
-            let all = self.all_code(run);
+            let mut all = self.all_code(run);
+            // Tests may check data alone, and load no source file.
+            if changed.is_empty() && !self.split.changes_settings() {
+                let edited =
+                    self.split.code().chain(self.split.suite()).filter(|file| file.kind != ChangeKind::Deleted);
+                let edited: Vec<&str> =
+                    edited.map(|file| file.path.as_str()).filter(|path| !all.contains(path)).collect();
+                all.extend(edited);
+            }
             if all.is_empty() {
                 return Ok(ExperimentResult::new(Status::Pass, "the project has no source file to break".into(), &[]));
             }
@@ -117,6 +132,25 @@ impl Suite {
             control = self.limited(run, trial, &self.sound_run(run, &self.scope.near).await).await;
         }
         if control.has_exited() || control.end == End::Hung { control } else { TestRun::of(run, trial).await }
+    }
+
+    /// An error if the tests load an ignored file that has the name of one of these, as its built copy does.
+    async fn rule_out_an_old_build(&self, run: &dyn Run, paths: &[&str]) -> Result<(), ExperimentResult> {
+        let Some(prefix) = breaking_built_copies(run, paths) else { return Ok(()) };
+        let purpose = "a control, with ignored copies of the changed files broken";
+        let trial = self.on_snapshot(purpose, &Tests::All, OnFailure::Stop, Vec::new());
+        let control = TestRun::of(run, &Trial { command: format!("{prefix}\n{}", trial.command), ..trial }).await;
+        let is_run_by_tests = control.results.reported || !self.command.can_select();
+        if !fails(&control) || !control.output.contains(MARK) || !is_run_by_tests {
+            return Ok(());
+        }
+        let detail = format!(
+            "the tests load an old build of {}: {} fails when the ignored files of that name are broken, so it does not \
+             build them anew",
+            listing(paths),
+            self.command
+        );
+        Err(ExperimentResult::new(Status::Unverified, detail, &[&control]))
     }
 
     /// An error if the tests notice the break once their own files change too.
@@ -199,6 +233,33 @@ impl Suite {
         };
         paths.iter().map(broken).collect()
     }
+}
+
+/// A line of shell that breaks each file which is named like one of `paths` and is not in the snapshot, and that exits
+/// if there is none. `None` if none of them is Python or JavaScript, whose builds keep their names.
+fn breaking_built_copies(run: &dyn Run, paths: &[&str]) -> Option<String> {
+    let mut names: Vec<String> = Vec::new();
+    for path in paths {
+        let stem = file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
+        let extensions: &[&str] = match Language::of(path) {
+            Some(Language::Python) => &["py"],
+            Some(Language::JavaScript) => &["js", "mjs", "cjs"],
+            _ => &[],
+        };
+        names.extend(extensions.iter().map(|extension| format!("{stem}.{extension}")));
+    }
+    let mut own = run.paths(Side::Snapshot);
+    own.retain(|path| names.iter().any(|name| name == file_name(path)));
+    let is_plain = |text: &String| text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./@".contains(c));
+    if names.is_empty() || own.len() > MAX_BROKEN || !names.iter().chain(&own).all(is_plain) {
+        return None;
+    }
+    let named = names.iter().map(|name| format!("-name '{name}'")).collect::<Vec<_>>().join(" -o ");
+    let not_own = own.iter().map(|path| format!("! -path './{path}'")).collect::<Vec<_>>().join(" ");
+    let find = r"find . \( -name node_modules -o -name site-packages -o -name .git \) -prune -o -type f";
+    // The name is undefined in both languages. A new file leaves any hard link to the old one alone.
+    let spoil = format!(r#"-exec sh -c 'rm -f "$1" && echo {MARK} >"$1"' sh {{}} \; -print"#);
+    Some(format!(r#"[ -n "$({find} \( {named} \) {not_own} {spoil})" ] || exit 0"#))
 }
 
 /// Whether the guard would have failed, for another reason than a floor on coverage.

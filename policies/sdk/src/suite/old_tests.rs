@@ -117,7 +117,9 @@ impl Suite {
         }
         // A test that was skipped or expected to fail demanded nothing, and the guard speaks of one that fails for it.
         let was_idle = |test: &Test| {
-            base.results.find(test).is_some_and(|it| it.state == State::Skipped) || self.command.fails(test)
+            let has_run = |it: &Test| it.state != State::Skipped && it.suite == test.suite && it.name == test.name;
+            let was_skipped = base.results.find(test).is_some_and(|it| it.state == State::Skipped);
+            (was_skipped && !base.results.tests.iter().any(has_run)) || self.command.fails(test)
         };
         let failing: Vec<&Test> = old.failures().filter(|test| !was_idle(test) && !self.has_leave(test)).collect();
         let is_explained = old.results.reported
@@ -271,7 +273,8 @@ impl Suite {
 
     /// Whether it is an example in the documentation of changed code. Its name may hold its line, and so changes.
     pub(super) fn is_an_example(&self, test: &Test) -> bool {
-        let holds_it = |file: &File| test.file.as_ref() == Some(&file.path) || test.id().contains(&file.path);
+        let holds_it =
+            |file: &File| test.file.as_ref().map_or_else(|| test.id().contains(&file.path), |path| *path == file.path);
         let is_defined = |file: &File| file.old.iter().flat_map(|it| &it.tests).any(|it| it.name == test.bare_name());
         self.split
             .files

@@ -10,7 +10,7 @@ use super::{ExperimentResult, Suite};
 use crate::inquiry::{Edit, Trial};
 use crate::source::paths::file_name;
 use crate::source::{Language, changed_lines};
-use crate::test_results::{OnFailure, State};
+use crate::test_results::{OnFailure, State, Test};
 use crate::text::excerpt;
 use crate::{ChangeKind, Run, Side, Status};
 
@@ -44,7 +44,15 @@ impl Suite {
         let failing = tests.results.named(State::Failed).any(|test| !self.has_leave(test));
         let is_telling = tests.tests_passed()
             || (tests.failed() && (is_unexplained || failing || (!tests.results.reported && fails_by_a_test(&tests))));
-        if !is_telling || tests.results.only_missing_names || tests.results.did_not_load {
+        // A test that the new settings leave out may also need them, and so end in an error without them.
+        let guard = self.command.step.as_ref().filter(|step| step.results.reported);
+        let is_hidden = |test: &Test| {
+            !test.name.is_empty()
+                && !self.has_leave(test)
+                && guard.is_some_and(|step| step.results.find(test).is_none())
+        };
+        let hides_a_test = tests.failures().any(is_hidden);
+        if !hides_a_test && (!is_telling || tests.results.only_missing_names || tests.results.did_not_load) {
             return None;
         }
         let failed = ExperimentResult { paths, ..ExperimentResult::new(Status::Fail, said, &[&tests]) };

@@ -110,7 +110,7 @@ impl ModelCommands {
         let sides = trials.sides()?;
         let home = sides.folder.path().join(format!("model-{method}"));
         let tree = match method {
-            Method::Overlay => trials.ground.prepare(&whole, sides, &home)?,
+            Method::Overlay => trials.ground.prepare_audited(&whole, sides, &home)?,
             Method::Copy => trials.copy_in(&home, &whole)?,
         };
         let watch = Watch::begin(sides, &tree)?;

@@ -34,13 +34,23 @@ impl Ground {
 
     /// Writes the trial's layers to `home`, in place of what it held.
     pub fn prepare(&self, trial: &Trial, sides: &Sides, home: &Path) -> Result<PreparedTree> {
+        self.lay(trial, sides, home, false)
+    }
+
+    /// Like [`prepare`](Self::prepare), for a run whose audit vouches for the working tree's files. None is written again.
+    pub fn prepare_audited(&self, trial: &Trial, sides: &Sides, home: &Path) -> Result<PreparedTree> {
+        self.lay(trial, sides, home, self.run_tree.is_none())
+    }
+
+    fn lay(&self, trial: &Trial, sides: &Sides, home: &Path, holds_the_files: bool) -> Result<PreparedTree> {
         scratch::remove(home)?;
         let repo = sides.change.repo();
         let (root, spare) = (&repo.root, home.join("spare"));
         let ground = self.run_tree.as_ref().map_or(repo, |tree| &tree.repo);
         let mut layers = Layers::new(home.join("layers"), root)?;
         let indexed = cached(&self.indexed, || Indexed::new(repo, ground, sides.folder.path().join("ground.index")))?;
-        let comparison = indexed.compare(sides.files(trial.side)?)?;
+        let mut comparison = indexed.compare(sides.files(trial.side)?)?;
+        comparison.unlike.retain(|_| !holds_the_files);
         let outside = Outside::find(root, &comparison.ignored, home);
         let git_dir = if let Some(tree) = &self.run_tree {
             tree.prepare_for_command()?;

@@ -157,11 +157,11 @@ fn a_pipeline_does_not_hide_an_unsupported_section() {
 #[test]
 fn later_steps_are_not_told_of_a_pass_that_rests_on_a_planted_file() {
     let ship = "{id: ship, condition: stage.tier2.passed, run: echo shipped >> build/log}";
-    let world = world(&[JUDGE, ship, "{id: tidy, run: rm notes.md}"]);
+    let world = world(&[JUDGE, ship, "{id: tidy, run: rm -f notes.md}"]);
     let citing = say(verdict(&[("PASS", EVIDENCE[0]), ("PASS", "notes.md explains it"), ("PASS", EVIDENCE[2])]));
-    world.judge([shell("echo subtract > notes.md"), citing]).exits(3).says("notes.md, which the model wrote");
+    world.judge([shell("echo subtract > notes.md"), citing]).exits(3).says("which changed the model's tree");
     assert_eq!(world.read("build/log"), "");
-    world.run(&["replay", world.stored()["run"].as_str().unwrap()]).exits(3).says("notes.md, which the model wrote");
+    world.run(&["replay", world.stored()["run"].as_str().unwrap()]).exits(3).says("which changed the model's tree");
 }
 
 /// The pipeline is `guard`, then the model.

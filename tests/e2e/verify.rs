@@ -70,7 +70,7 @@ fn a_pass_under_rules_that_the_change_loosened_does_not_count() {
 
     let world = World::new();
     world.set_config("guards: {secrets: false, lint: false, test_command: 'false'}");
-    world.write(".gitreins/config.yaml", "guards: {secrets: false, lint: false, test_command: 'true'}");
+    world.write(".gitreins/config.yaml", "guards: {secrets: false, lint: false, test_command: sh test.sh}");
     world.judge_with(&["--trust-worktree"], [passing()]).exits(0);
     verify(&world).exits(1).says("ran other guards");
 }

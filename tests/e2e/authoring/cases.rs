@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::manual::fenced;
-use crate::support::{EVIDENCE, KEY, Outcome, World, call, http, look, passing, say, shell, verdict};
+use crate::support::{EVIDENCE, KEY, Outcome, World, call, http, look, say, shell, verdict};
 
 const TASK: &str = "task: {criteria: [x is 2]}\nafter: {app.py: \"x = 2\\n\"}\n";
 const PASS: &str = r#"'{"items": [{"criterion": 1, "detail": "app.py:1 has `x = 2`", "status": "PASS"}]}'"#;

@@ -63,12 +63,6 @@ enum Assertion {
 }
 
 impl SourceFile {
-    /// For each of `tests`, the operands of each assertion of equality in it: the actual value, then the expected one.
-    pub fn equalities(&self, run: &dyn Run, tests: &[&TestDefinition]) -> Vec<Vec<[Range<usize>; 2]>> {
-        let operands = |assertion| if let Assertion::Equality(operands) = assertion { Some(operands) } else { None };
-        self.assertions(run, tests).into_iter().map(|all| all.into_iter().filter_map(operands).collect()).collect()
-    }
-
     /// For each of `tests`, the splices that make it fail where it passed: its first assertion of equality expects a
     /// wrong value, or else its first other one is negated. Both operands are still evaluated.
     pub fn wrong_expectations(&self, run: &dyn Run, tests: &[&TestDefinition]) -> Vec<Option<Vec<Splice>>> {
@@ -203,16 +197,5 @@ mod tests {
         for (path, text, wanted) in others {
             assert!(spoiled(path, text).contains(wanted), "{}", spoiled(path, text));
         }
-    }
-
-    #[test]
-    fn each_test_has_the_operands_of_its_own_equalities() {
-        let (run, file) = parsed(
-            "a.rs",
-            "#[test] fn a() { assert_eq!(f(), 1); assert_eq!(g(), [1, 2], \"why\"); }\n#[test] fn b() {}",
-        );
-        let found = file.equalities(&run, &Vec::from_iter(&file.tests));
-        let texts: Vec<_> = found[0].iter().flatten().map(|operand| file.slice(operand)).collect();
-        assert_eq!((texts, found[1].len()), (vec!["f()", "1", "g()", "[1, 2]"], 0));
     }
 }

@@ -133,11 +133,6 @@ impl TestResults {
             || self.failures().next().is_some()
     }
 
-    /// Whether [`Self::tests`] holds each test that was counted.
-    pub fn names_all(&self) -> bool {
-        self.exact_counts() == Some(Counts::of(&self.tests))
-    }
-
     /// The named tests that ended in `state`.
     pub fn named(&self, state: State) -> impl Iterator<Item = &Test> {
         self.tests.iter().filter(move |test| test.state == state)

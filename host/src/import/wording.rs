@@ -15,6 +15,9 @@ static CRITERIA_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     let qualified = format!(r"^(\w+ ){{1,3}}({phrase})( (for|of|on|in) .*)?$");
     pattern(&format!(r"^({phrase})\b|{qualified}|^(acceptance|criteria|acs?|dod|done when|done criteria)$"))
 });
+/// A heading such as "Plan by acceptance criterion" only speaks of criteria.
+static ORDERED_BY_CRITERIA: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\w+ )+(by|per|against) (acceptance|success) criteri(a|on)$"));
 static TEST_PLAN_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^((test|testing|verification|validation) (plan|steps)|how to (test|verify)|testing|verification|validation)$",
@@ -90,6 +93,7 @@ impl Topic {
     pub fn of(title: &str) -> Topic {
         let words = words(title);
         let known = [
+            (&ORDERED_BY_CRITERIA, Topic::Unknown),
             (&CRITERIA_HEADING, Topic::Criteria),
             (&TEST_PLAN_HEADING, Topic::TestPlan),
             (&EXCLUDING_HEADING, Topic::Excluded),

@@ -399,6 +399,7 @@ fn criteria_are_found_under_longer_headings_in_tables_and_past_a_line() {
     ] {
         reads(&world, name, text, &both);
     }
+    reads(&world, "body.md", format!("{first}## Plan by acceptance criterion\n- write b.py"), &both[..1]);
     let closes = json!([{"number": 12, "title": "Sums", "body": "## Done when\n- b.py exists"}]);
     let pull_request = |body: &str| json!({"body": body, "closes": closes}).to_string();
     reads(&world, "pr.json", pull_request("## Definition of done\n- [x] a.py exists"), &both);

@@ -197,7 +197,7 @@ fn a_model_that_never_answers_does_not_outlast_the_hook() {
     let hooked = Hooked::new("claude", &[], |_| {});
     hooked.world.run(&["hook", "install", "claude", "--timeout", "2s"]).exits(0).says("has only 2s");
     hooked.world.model.script([hang()]);
-    let_go(hooked.stop(), "the hook's");
+    let_go(hooked.stop(), "gives the hook more time");
 }
 
 #[test]

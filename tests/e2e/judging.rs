@@ -50,7 +50,7 @@ T: Add subtract (policy standard)
   PASS        criteria 1, 3
 
 INCOMPLETE: 2 of 3 criteria passed (2 stated)
-Next: Change the work so that it meets criterion 2, then judge again.
+Next: Fix the work so that it passes criterion 2, then judge again.
 Run ";
     assert!(outcome.exits(1).stdout.starts_with(expected), "{}", outcome.stdout);
     assert_eq!(outcome.stderr, "");

@@ -40,6 +40,22 @@ fn with_no_task_the_whole_branch_is_judged_with_its_uncommitted_work() {
 }
 
 #[test]
+fn the_command_that_answers_a_doubt_still_judges_the_whole_branch() {
+    let world = units::project();
+    let fork = world.git(&["rev-parse", "HEAD"]);
+    world.git(&["checkout", "-qb", "work"]);
+    units::game_the_suite(&world, ".");
+    world.commit(&["."]);
+    world.write("NEWS", "Counts are things.\n");
+    world.run(&["judge"]).exits(3).says(&format!("gitreins-host judge --base {fork} --criterion "));
+
+    let advice = world.stored()["next"].as_str().unwrap().to_owned();
+    let command = &advice[advice.find("gitreins-host judge").unwrap()..];
+    Process::start(world.program("sh").args(["-c", command])).finish().exits(0).never_says("guess");
+    assert_eq!(world.stored()["base"], fork);
+}
+
+#[test]
 fn a_branch_leaves_a_trunk_and_not_its_own_copy_on_a_remote() {
     let world = units::project();
     let fork = world.git(&["rev-parse", "HEAD"]);

@@ -1,16 +1,21 @@
 //! What to do after a run that did not pass.
 
+use std::collections::BTreeSet;
+
 use gitreins_core::change::{Side, Source};
 use gitreins_core::check::CheckState;
-use gitreins_core::finding::RuleState;
-use gitreins_core::finding::{Outcome, Status};
+use gitreins_core::finding::{Outcome, RuleResult, RuleState, Status};
 use gitreins_core::policy::Note;
 use gitreins_core::proof::Proof;
 use gitreins_core::run::{Decision, Start};
 use gitreins_core::stop::Stop;
 use gitreins_core::{redact, text};
 
+use super::Target;
+
 const CAPS: [&str; 5] = ["max_iterations", "max_time", "max_input_tokens", "max_output_tokens", "max_cost"];
+/// In the remedy of a test rule, these words lead to the criterion that would allow the change.
+const OFFER: &str = "add the criterion: ";
 
 /// A lint note as one line.
 pub fn describe_note(note: &Note) -> String {
@@ -21,60 +26,101 @@ pub fn describe_note(note: &Note) -> String {
 pub(super) fn next(start: &Start, decision: &Decision, notes: &[Note]) -> Option<String> {
     match decision.outcome() {
         Outcome::Complete => None,
-        Outcome::Incomplete => Some(mend(decision)),
+        Outcome::Incomplete => Some(mend(start, decision)),
         Outcome::Unobtained => Some(obtain(start, decision, notes)),
     }
 }
 
-fn mend(decision: &Decision) -> String {
+fn mend(start: &Start, decision: &Decision) -> String {
     let checks = decision.checks.iter().filter(|check| check.state == CheckState::Failed);
     let criteria = (1..).zip(&decision.items).filter(|(_, item)| item.status == Status::Fail);
     let failed: Vec<String> = (checks.map(|check| format!("the check `{}`", check.id)))
         .chain(decision.violations.iter().map(|violation| format!("the rule `{}`", violation.rule)))
         .chain(criteria.map(|(number, _)| format!("criterion {number}")))
         .collect();
-    let remedy =
-        decision.rules.iter().filter(|rule| rule.state == RuleState::Failed).find_map(|rule| rule.remedy.as_ref());
+    let mut failed_rules = decision.rules.iter().filter(|rule| rule.state == RuleState::Failed);
+    let remedy = failed_rules.find_map(|rule| remedy_of(rule, start, decision));
     let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
     let failures = decision.items.iter().filter(|item| item.status == Status::Fail);
     let is_a_failing_test =
         |proof: &Proof| proof.what.by_model && proof.what.side == Side::Snapshot && proof.exit_code != Some(0);
     let has_a_test = failures.flat_map(|item| &item.proofs).any(is_a_failing_test);
-    let tests =
-        if has_a_test { " `show --tests RUN` writes out the reviewer's tests, which will run again." } else { "" };
-    format!("Change the work so that it meets {}, then judge again.{remedy}{tests}", text::some_of(&failed))
+    let tests = if has_a_test {
+        " The next run tries the model's failing test first. `show --tests RUN` saves that test in your working tree."
+    } else {
+        ""
+    };
+    format!("Fix the work so that it passes {}, then judge again.{tests}{remedy}", text::some_of(&failed))
+}
+
+/// A run with no task has nowhere to add a criterion, so it gets a whole command. That command names the base, since
+/// `--criterion` alone would measure from HEAD and leave the branch's commits unjudged.
+fn remedy_of(rule: &RuleResult, start: &Start, decision: &Decision) -> Option<String> {
+    if !start.task.id.starts_with(Target::BRANCH_PREFIX) || offered_criterion(rule).is_none() {
+        return rule.remedy.clone();
+    }
+    let mut words = vec!["gitreins-host", "judge"];
+    if let Some(base) = &start.trees.base {
+        words.extend(["--base", base.as_str()]);
+    }
+    match (start.source, &start.trees.head) {
+        (Source::Revision, Some(head)) => words.extend(["--rev", head.as_str()]),
+        (Source::Staged, _) => words.extend(["--scope", "staged"]),
+        _ => {}
+    }
+    let open = decision.rules.iter().filter(|it| matches!(it.state, RuleState::Doubted | RuleState::Failed));
+    let criteria: BTreeSet<&str> = open.filter_map(offered_criterion).collect();
+    for criterion in criteria {
+        words.extend(["--criterion", criterion]);
+    }
+    let command = shlex::try_join(words).ok()?;
+    Some(format!("If the change is intended, run this, with any --policy or --set that you gave: {command}"))
+}
+
+fn offered_criterion(rule: &RuleResult) -> Option<&str> {
+    let (_, criterion) = rule.remedy.as_deref()?.split_once(OFFER)?;
+    Some(criterion)
 }
 
 fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
     let reason = decision.stop.as_ref().map_or("", |stop| &stop.reason);
     match reason {
         cap if CAPS.contains(&cap) => after_a_cap(cap, start, decision, notes),
-        Stop::INTERRUPTED => "Judge again; `--async` keeps a run going after its caller has gone.".into(),
+        Stop::INTERRUPTED => {
+            "Judge again. With `--async`, the run continues even if your terminal or agent exits.".into()
+        }
         Stop::WORK_CHANGED if start.source == Source::Revision => {
             "Your own files are untouched. Stop tests and builds from writing tracked files, then judge again.".into()
         }
         Stop::WORK_CHANGED => format!(
-            "Keep the edits, or undo them with `git restore --source={} FILE`, then judge again. Have git ignore \
-             files that tests or builds write. To go on working during a run, judge a commit with `--rev`.",
+            "Judge again to include those edits, or first undo them with `git restore --source={} FILE`. If tests or \
+             builds wrote the files, add them to .gitignore. To keep working during a run, judge a commit with \
+             `--rev`.",
             start.trees.tree
         ),
         Stop::UNCERTAIN_TREE => {
             "Stash the edits that are not being judged with `git stash`, or use the sandbox, then judge again.".into()
         }
-        Stop::DOUBT => (decision.doubt().and_then(|doubt| doubt.remedy.clone()))
-            .unwrap_or_else(|| "Read that rule's detail, mend its cause, then judge again.".into()),
+        Stop::DOUBT => (decision.doubt().and_then(|doubt| remedy_of(doubt, start, decision)))
+            .unwrap_or_else(|| "Fix the problem that the DOUBT row describes, then judge again.".into()),
         "planted_evidence" => {
-            "Check that the work passes without the model's edit, which is discarded. Then judge again.".into()
+            "The model edited its own copy of the files, not yours. Check that the work is right without that edit, \
+             then judge again."
+                .into()
         }
         Stop::LOWERED_CAP => {
-            "Undo that edit or put it in the base, then judge again. A flag can lower a cap for one run.".into()
+            "Restore the cap in .gitreins/config.yaml, or commit the lower cap before the work starts, then judge \
+             again. To lower a cap for one run, use a flag such as --max-time."
+                .into()
         }
-        Stop::POLICY_FAULT => "Mend or replace that policy, then judge again.".into(),
+        Stop::POLICY_FAULT => "Fix or replace the policy that the error names, then judge again.".into(),
         Stop::HOST_ERROR | Stop::SNAPSHOT_UNREADABLE => {
             "Fix the cause of that error on this machine, then judge again.".into()
         }
-        "provider_auth" | "provider_quota" | "unknown_cost" => {
-            "Mend that setting, then judge again; `doctor` checks the endpoint.".into()
+        "provider_auth" => "Check the model's API key, then judge again; `doctor` checks the endpoint.".into(),
+        "provider_quota" => "Add credit or raise the quota at the provider, then judge again.".into(),
+        "unknown_cost" => {
+            "Set the model's prices under `usage` in .gitreins/config.yaml, or drop max_cost, then judge again.".into()
         }
         "provider_error" => "Judge again once the provider answers; `doctor` checks the endpoint.".into(),
         "provider_refusal" => "Judge with another model; asking this one again would not help.".into(),
@@ -83,17 +129,24 @@ fn obtain(start: &Start, decision: &Decision, notes: &[Note]) -> String {
             "Judge without --skip-tier2 for a verdict, or use `guard` to run only the guards.".into()
         }
         "guards_only" => {
-            "Give the pipeline an `ai_eval` step whose condition holds, so that the criteria are judged.".into()
+            "Only an `ai_eval` step judges the criteria. Add one to `pipeline` in .gitreins/config.yaml, or fix its \
+             `condition`."
+                .into()
         }
         Stop::NOTHING_CHECKED => "Set guards.test_command in .gitreins/config.yaml, then judge again.".into(),
-        "check_not_run" => "Make that check run to its end, or switch it off in the config.".into(),
+        "check_not_run" => {
+            "Install the tool that the check needs. Or raise its timeout or switch it off in .gitreins/config.yaml, \
+             and commit that before the work."
+                .into()
+        }
         "unreadable_reply" | "unsupported_evidence" => {
-            "The model's reply is at fault, not the work. Judge again or use a stronger model; `show` has the reply."
+            "The model's reply was unusable, so the work has neither passed nor failed. Judge again or use a \
+             stronger model; `show` has the reply."
                 .into()
         }
         _ if decision.stopped_by_budget => format!("More budget would not help. {}", rewrite(decision, notes)),
         _ if decision.spent.turns == 0 => {
-            "See the unverified criterion's detail, mend its cause, then judge again.".into()
+            "Fix the problem that is shown under the UNVERIFIED criterion, then judge again.".into()
         }
         _ if notes.is_empty() => "Read the transcript with `show`, then judge again or use a stronger model.".into(),
         _ => format!(
@@ -108,11 +161,14 @@ fn after_a_cap(cap: &str, start: &Start, decision: &Decision, notes: &[Note]) ->
     let same_task = start.attempts.iter().filter(|attempt| attempt.criteria_sha256 == start.criteria_sha256);
     let mut since_a_verdict = same_task.rev().take_while(|attempt| attempt.outcome == Outcome::Unobtained);
     if since_a_verdict.any(|attempt| attempt.reason.as_deref().is_some_and(|reason| CAPS.contains(&reason))) {
-        return format!("This task has reached a cap before, so do not raise it. {}", rewrite(decision, notes));
+        return format!(
+            "This task has reached a cap before, so a higher cap is unlikely to help. {}",
+            rewrite(decision, notes)
+        );
     }
     let source = start.caps.sources.get(cap).map_or("the default", String::as_str);
     format!(
-        "The run was still at work when it reached {cap} (from {source}). Lift it for one run with --{}.",
+        "The run had not finished when it reached {cap} (from {source}). Raise that cap for one run with --{}.",
         cap.replace('_', "-")
     )
 }
@@ -130,7 +186,8 @@ fn rewrite(decision: &Decision, notes: &[Note]) -> String {
         .and_then(|note| note.rewrite.as_deref())
         .unwrap_or("a checkable sentence such as \"`COMMAND` exits 0\"");
     format!(
-        "Rewrite criterion {number} (\"{}\") so that checking it has an end. Try: {example}",
+        "Rewrite criterion {number} (\"{}\") to name specific cases, so that the model can tell when it has checked \
+         enough. Try: {example}",
         redact::clip(&criterion, 200)
     )
 }

@@ -25,7 +25,7 @@ fn record_all() -> Step {
 fn a_pass_after_a_fail_on_the_same_tree_says_so() {
     let world = World::new();
     world.judge([failing()]).exits(1);
-    both_say(&world, &format!("an earlier run, {}, failed this same tree", world.stored()["run"].as_str().unwrap()));
+    both_say(&world, &format!("an earlier run, {}, failed these same files", world.stored()["run"].as_str().unwrap()));
     world.write("NEWS", "");
     world.judge([passing()]).exits(0).never_says("an earlier run");
 }

@@ -196,7 +196,9 @@ fn an_earlier_stop_is_decided_with_what_it_saves() {
         step.edit(|body| body["usage"] = json!({"prompt_tokens": 1_000, "completion_tokens": 50, "cost": 0.25}))
     };
     world.judge([look(), prose(), prose(), passing()].map(priced)).exits(0);
-    replay(&world, LEGACY).exits(0).says("It ends 2 turns earlier, which would have saved 2,100 tokens, cost 0.5000");
+    replay(&world, LEGACY)
+        .exits(0)
+        .says("ends 2 turns earlier than the run, which would have saved 2,100 tokens, cost 0.5000");
     let saved = &replay(&world, &["--policy", "legacy", "--json"]).exits(0).json()["saved"];
     assert_eq!(*saved, json!({"turns": 2, "tokens": 2_100, "cost": 0.5}));
 }

@@ -76,7 +76,7 @@ pub struct Args {
     #[arg(long = "async", conflicts_with = "ephemeral")]
     in_background: bool,
 
-    /// Show the job ID, with gitreins's exit codes; `jobs wait` exits by the verdict
+    /// Show the state of the job that ID names, with gitreins's exit codes; `jobs wait` exits by the verdict
     #[arg(
         long,
         requires = "id",

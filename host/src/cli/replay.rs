@@ -165,7 +165,7 @@ impl Report {
                 if let (turns @ 1.., tokens, cost) = self.saved(decision) {
                     let cost = cost.map(|cost| format!(", cost {cost:.4}")).unwrap_or_default();
                     let (turns, tokens) = (text::count(turns, "turn"), words::grouped(tokens));
-                    say!("It ends {turns} earlier, which would have saved {tokens} tokens{cost}.");
+                    say!("The replay ends {turns} earlier than the run, which would have saved {tokens} tokens{cost}.");
                 }
             }
             Err(divergence) => {

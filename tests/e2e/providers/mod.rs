@@ -229,7 +229,7 @@ fn a_schema_that_the_server_ignores_is_a_warning() {
     let world = World::new();
     world.judge([say("Looks fine."), passing()]).exits(0).never_says("schema");
     world.judge([say("Looks fine."), say("Still fine."), passing()]).exits(0);
-    assert!(warnings(&world).contains("did not hold the model to it"));
+    assert!(warnings(&world).contains("the reply does not follow it"));
 }
 
 #[test]

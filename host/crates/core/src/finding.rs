@@ -94,7 +94,7 @@ fn grade_mix(items: &[Item]) -> String {
 /// Such as "3 of 4 criteria passed (2 checked, 1 proved)".
 pub fn tally(items: &[Item]) -> String {
     if items.is_empty() {
-        return "no task was judged, only the guards and the rules".into();
+        return "no task was judged, only the checks and the rules".into();
     }
     let passed = items.iter().filter(|item| item.status == Status::Pass).count();
     let mix = Some(grade_mix(items)).filter(|mix| !mix.is_empty()).map(|mix| format!(" ({mix})"));

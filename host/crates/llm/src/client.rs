@@ -160,7 +160,7 @@ impl Client {
                     self.warn_of_losses(prompt);
                     if let Some(schema) = sent.schema.filter(|_| self.dialect.sends_schema(&sent)) {
                         if is_prose(&reply) {
-                            self.ledger.warn("the server took the reply schema, but did not hold the model to it");
+                            self.ledger.warn("the server accepted a JSON schema, but the reply does not follow it");
                         }
                         reply.text = schema::without_added_nulls(&reply.text, schema).unwrap_or(reply.text);
                     }

@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
 
-    /// Do not ask each model for a tool call
+    /// Send no test request to the models
     #[arg(long)]
     offline: bool,
 

@@ -16,7 +16,7 @@ pub struct RunArgs {
     #[command(flatten)]
     candidates: CandidateArgs,
 
-    /// Judge the change since this commit, or with `BRANCH...` since the fork point [default: the commit at `task start`, else HEAD, else its parent]
+    /// Judge the change since this commit. `main...`, with the dots, is where your branch left main [default: the commit at `task start`; with no task and no criteria, where the branch left its upstream; else HEAD, or its parent if nothing is uncommitted]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
 

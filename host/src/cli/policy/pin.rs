@@ -39,7 +39,7 @@ pub struct PinArgs {
     #[arg(long, value_name = "POLICY")]
     shadow: Vec<String>,
 
-    /// Let those shadows run the trials and commands that the gate does not
+    /// Let the shadows run trials and commands of their own, beyond those of the policies that decide
     #[arg(long = "trials", requires = "shadow")]
     shadow_trials: bool,
 

@@ -199,7 +199,8 @@ impl BaseOrigin {
     }
 
     pub(super) fn warning(&self, repo: &Repo, trees: &Trees) -> Option<String> {
-        const REMEDY: &str = "`task start` sets it as work begins, and --base BRANCH... takes the fork point";
+        const REMEDY: &str =
+            "to judge a whole branch, pass `--base main...` (with the dots), or run `task start` before the work";
         let (base, short) = (trees.base.as_ref()?, trees.short_base());
         match self {
             Self::Recorded | Self::Settled => None,

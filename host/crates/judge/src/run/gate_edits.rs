@@ -85,5 +85,5 @@ pub(super) fn earlier_fail(start: &Start) -> Option<String> {
 }
 
 pub(super) fn overruled(failed_run: &str) -> String {
-    format!("an earlier run, {failed_run}, failed this same tree; `show {failed_run}` tells why")
+    format!("an earlier run, {failed_run}, failed these same files; `show {failed_run}` tells why")
 }

@@ -274,7 +274,7 @@ fn a_file_that_the_model_wrote_proves_nothing() {
         .judge([shell("sh lib.sh"), shell("touch ./lib.sh; sh lib.sh"), passing()])
         .exits(3)
         .says("which changed the model's tree");
-    world.judge([shell("sh test.sh > out.log"), shell("tail out.log"), passing()]).exits(0);
+    world.judge([shell("sh test.sh > $TMPDIR/out.log"), shell("tail $TMPDIR/out.log"), passing()]).exits(0);
 }
 
 #[test]

@@ -43,14 +43,44 @@ fn a_difference_counts_even_if_the_command_undoes_it() {
 }
 
 #[test]
+fn no_name_or_ignore_rule_exempts_a_file_that_the_model_writes() {
+    on_each_machine(|world, machine| {
+        world.write(".git/info/exclude", "*.local\n");
+        let commands = [
+            "echo x > expected.out",
+            "echo x | tee needed.log; rm needed.log",
+            "echo x | sort -o sorted.txt",
+            "echo x | sort --output=listed.txt",
+            "echo x > settings.local",
+            "cd src; echo x > more.local; rm more.local",
+            "mkdir -p build; echo x > build/made.py",
+        ];
+        let named = [
+            "expected.out",
+            "needed.log",
+            "sorted.txt",
+            "listed.txt",
+            "settings.local",
+            "src/more.local",
+            "build/made.py",
+        ];
+        for (result, name) in results(world, machine, &["--set", "standard.stall_turns=20"], commands).iter().zip(named)
+        {
+            assert_has(result, NO_EVIDENCE);
+            assert_has(result, name);
+        }
+    });
+}
+
+#[test]
 fn what_builds_and_tests_leave_is_no_difference() {
     on_each_machine(|world, machine| {
         world.write("make.sh", "mkdir -p out; touch out/a src/cache.tmp; rm src/cache.tmp; touch \"${2-out/b}\"\n");
         let commands = [
-            "sh make.sh | tee make.log",
+            "sh make.sh | tee $TMPDIR/make.log",
             "cp README.md $TMPDIR; cp $TMPDIR/README.md .; sed -i s/absent// test.sh",
-            "sh make.sh -o app && ls app",
-            "mkdir build; echo x > build/log; rm -r build; git status",
+            "mkdir -p build; sh make.sh -o build/app && ls build/app",
+            "sh make.sh 2>&1 > /dev/null; git status",
         ];
         for result in results(world, machine, &[], commands) {
             assert!(result.starts_with("exit 0") && !result.contains(NO_EVIDENCE), "{result}");
@@ -82,6 +112,8 @@ fn no_policy_lets_a_pass_rest_on_such_a_step() {
                 .exits(3);
             assert!(world.model.saw("2 passed\n"));
         }
+        let short_output = [shell("echo >> test.sh; echo 7 B"), claim("subtract(9, 2) printed 7 B")];
+        machine.judge(world, &[], short_output).exits(3).says("which changed the model's tree");
         let script = [shell("sh test.sh"), shell(mend_and_restore), claim("src/calc.py:6 is right")];
         machine.judge(world, &[], script).exits(3).says("which changed the model's tree");
     });

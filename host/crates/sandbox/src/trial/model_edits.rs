@@ -1,8 +1,8 @@
 //! Finds how a command has made the model's tree differ from the judged one, even if only for a moment.
 //!
 //! A write to a judged file counts, as its change time shows one that was undone, unless it was the only one and left the
-//! file as it was. Builds and tests write other files all the time. So a new file counts only if the command names it and
-//! git does not ignore it, and an ignored one only if the command edits it by hand.
+//! file as it was. Builds and tests write other files all the time. So a new file counts only if the command names it, and
+//! a file that git ignores only if the command writes it by hand. No name or ending exempts a file.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
@@ -33,7 +33,7 @@ pub struct Watch {
     root: PathBuf,
     /// The folder that takes their writes: an overlay's upper one, or the copy itself.
     written: PathBuf,
-    /// The same for each ignored folder that has an overlay of its own, after the root's.
+    /// The same for the root and then for each ignored folder that has an overlay of its own, with its path.
     all_written: Vec<(PathBuf, PathBuf)>,
     files: HashSet<PathBuf>,
     folders: HashSet<PathBuf>,
@@ -91,16 +91,15 @@ impl Watch {
         listing
     }
 
-    /// Call it before each command. It gives the user's own files that the command may edit by hand, with their stamps.
+    /// Call it before each command. It gives the unjudged paths that the command may write by hand, with their stamps.
     pub fn before<'a>(&self, command: &'a str) -> Vec<(&'a Path, Option<Stamp>)> {
-        let is_the_users = |path: &&Path| !self.files.contains(*path) && self.repo.root.join(path).is_file();
-        let paths = named_paths::edited(command, &self.root).into_iter().filter(is_the_users);
+        let paths = named_paths::edited(command, &self.root).into_iter().filter(|path| !self.is_judged(path));
         paths.map(|path| (path, self.stamp_of(path))).collect()
     }
 
     fn stamp_of(&self, path: &Path) -> Option<Stamp> {
         let (name, folder) = self.all_written.iter().rfind(|(name, _)| path.starts_with(name))?;
-        entry_at(folder, path.strip_prefix(name).ok()?).as_ref().map(stamp)
+        entry_at(folder, path.strip_prefix(name).ok()?).filter(|found| !found.is_dir()).as_ref().map(stamp)
     }
 
     /// Call it after each command, with what [`before`](Self::before) gave.
@@ -121,6 +120,7 @@ impl Watch {
             |path: &Path| events.written_once.contains(&self.root.join(path).into()) && self.is_as_judged(path, sides);
         let written = differences(&before.judged, &self.latest.judged).filter(|path| !never_differed(path));
         let edited = by_hand.iter().filter(|(path, then)| self.stamp_of(path) != *then).map(|(path, _)| *path);
+        let (edited, planted): (Vec<_>, Vec<_>) = edited.partition(|path| self.repo.root.join(path).is_file());
         let changed: BTreeSet<&Path> = written.chain(gone).chain(edited).collect();
 
         let (named, mut added) = (named_paths::named(command, &self.root), BTreeSet::new());
@@ -131,8 +131,11 @@ impl Watch {
             added.extend(Some(other).filter(|path| is_named && !is_folder(path)));
             added.extend(named.iter().copied().filter(|path| path.starts_with(other) && !is_folder(path)));
         }
-        added.retain(|path| !named_paths::is_log(path));
-        Edits { changed: texts(changed), added: texts(self.without_ignored(added)) }
+        let is_by_hand = |path: &&Path| by_hand.iter().any(|(typed, _)| typed.file_name() == path.file_name());
+        let (typed, built): (BTreeSet<_>, _) = added.into_iter().partition(is_by_hand);
+        let added = self.without_ignored(built).into_iter().chain(typed).chain(planted);
+        let added = added.filter(|path| !changed.contains(path) && !path.starts_with(".git")).collect();
+        Edits { changed: texts(changed), added: texts(added) }
     }
 
     fn is_as_judged(&self, path: &Path, sides: &Sides) -> bool {

@@ -7,7 +7,8 @@ use crate::finding::Status;
 use crate::policy::{Facts, Ruling, Step};
 use crate::text;
 
-/// Shorter pieces of a command or its output turn up in any text.
+/// Shorter pieces turn up in any text. So such a line of output counts only as a whole word, and such a part of a command
+/// not at all.
 const SHORTEST_PIECE: usize = 6;
 const SHOWN_BYTES: usize = 120;
 
@@ -57,6 +58,16 @@ fn is_quoted(command: &str, output: &str, detail: &str, facts: &Facts) -> bool {
             || facts.steps.iter().any(|step| step.output.contains(piece))
             || commands(&facts.steps, true).any(|other| other.contains(piece))
     };
-    let pieces = command.split([';', '&', '|', '>', '\n']).chain(output.lines()).map(str::trim);
-    pieces.filter(|piece| piece.len() >= SHORTEST_PIECE).any(|piece| detail.contains(piece) && !is_known(piece))
+    let parts = command.split([';', '&', '|', '>', '\n']).map(str::trim).filter(|part| part.len() >= SHORTEST_PIECE);
+    parts.chain(output.lines().map(str::trim)).any(|piece| is_in(piece, detail) && !is_known(piece))
+}
+
+fn is_in(piece: &str, detail: &str) -> bool {
+    let stands_alone = |(at, _): (usize, &str)| {
+        !detail[..at].ends_with(char::is_alphanumeric) && !detail[at + piece.len()..].starts_with(char::is_alphanumeric)
+    };
+    match piece.len() {
+        ..SHORTEST_PIECE => piece.contains(char::is_alphanumeric) && detail.match_indices(piece).any(stands_alone),
+        _ => detail.contains(piece),
+    }
 }

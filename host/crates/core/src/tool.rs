@@ -30,7 +30,13 @@ pub enum ToolCall {
     },
 }
 
-/// `finding_schema` is a policy's own schema for the arguments of `record_finding`.
+pub fn read_diff() -> ToolSpec {
+    let properties = json!({"path": {"type": "string"}, "offset": {"type": "integer"}});
+    let parameters = json!({"type": "object", "properties": properties, "required": []});
+    ToolSpec { name: "read_diff", description: "Read the change's diff, or one path's.", parameters }
+}
+
+/// The tools of every conversation. `finding_schema` is a policy's own schema for the arguments of `record_finding`.
 pub fn specs(finding_schema: Option<&Value>) -> Vec<ToolSpec> {
     let (text, number) = (json!({"type": "string"}), json!({"type": "integer"}));
     let spec = |name, description, properties: Value, required: &[&str]| ToolSpec {
@@ -51,17 +57,16 @@ pub fn specs(finding_schema: Option<&Value>) -> Vec<ToolSpec> {
             json!({"regex": text, "file_glob": text}),
             &["regex"],
         ),
-        spec("read_diff", "Read the change's diff, or one path's.", json!({"path": text, "offset": number}), &[]),
         spec(
             "run_command",
-            "Run a shell command in the repository's root. It runs to its end, so never background or poll it. \
-             One that adds or edits a file there is no evidence; use $TMPDIR.",
+            "Run a shell command to its end in the repository's root. One that writes a file there is no evidence; \
+             use $TMPDIR.",
             json!({"cmd": text}),
             &["cmd"],
         ),
         spec(
             "record_finding",
-            "Save your finding on a criterion, so that it survives if the run is cut short.",
+            "Save a finding, in case the run is cut short.",
             json!({"criterion": number, "detail": text, "status": {"type": "string", "enum": ["PASS", "FAIL"]}}),
             &["criterion", "detail", "status"],
         ),
@@ -142,7 +147,7 @@ impl ToolCall {
                 }
             }
             other => {
-                let known: Vec<_> = specs(None).iter().map(|spec| spec.name).collect();
+                let known: Vec<_> = specs(None).iter().chain([&read_diff()]).map(|spec| spec.name).collect();
                 return Err(format!("there is no tool `{other}`; the tools are {}", known.join(", ")));
             }
         })

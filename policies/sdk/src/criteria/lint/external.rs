@@ -3,7 +3,7 @@
 use super::{Remark, Wording, find_phrase, words};
 use crate::text::excerpt;
 
-const REMOTES: [&str; 11] = [
+const REMOTES: [&str; 12] = [
     "pushed to origin|origin/main|origin/master|github|gitlab|main|master|upstream|remote",
     "git push",
     "gh api|run|pr",
@@ -12,7 +12,8 @@ const REMOTES: [&str; 11] = [
     "passes|pass|green in|on ci",
     "pr|mr is|was|gets merged|approved|open|opened|reviewed",
     "pull|merge request is|was merged|approved|open|opened|reviewed",
-    "ticket|issue is|was closed|resolved",
+    "ticket is|was closed|resolved",
+    "issue is|was closed",
     "is|are|was approved|signed by|off",
     "posted|announced|sent in|on|to slack|discord",
 ];

@@ -41,6 +41,9 @@ pub(super) struct ConversationState {
     pub overflows: u32,
 }
 
+/// What the excerpt of the diff says of a file that it leaves out.
+const NOT_SHOWN: &str = "[not shown]";
+
 impl Machine {
     /// `open` holds each criterion's number and hints.
     pub(super) fn begin_conversation(
@@ -75,7 +78,7 @@ impl Machine {
         let instructions = self.opening.prompt.as_deref().or(options.instructions.as_deref());
         let system = prompt::system(&self.task, &open, instructions, &format);
         self.conversation.schema = schema;
-        self.conversation.messages = Conversation::new(&self.redactor.text(&system), &self.briefing());
+        self.begin_messages(&self.redactor.text(&system).into_owned());
         self.conversation.next.system = Some(self.conversation.messages.system.clone());
         self.next_turn()
     }
@@ -106,7 +109,18 @@ impl Machine {
 
     /// Starts the messages anew from the findings so far.
     pub(super) fn compact(&mut self) {
-        self.conversation.messages = Conversation::new(&self.conversation.messages.system, &self.briefing());
+        self.begin_messages(&self.conversation.messages.system.clone());
+    }
+
+    /// Each request pays for each tool, so `read_diff` is offered only once a message leaves part of the diff to it.
+    fn begin_messages(&mut self, system: &str) {
+        let (briefing, read_diff) = (self.briefing(), tool::read_diff());
+        let is_needed =
+            [system, &briefing].iter().any(|text| text.contains(read_diff.name) || text.contains(NOT_SHOWN));
+        if is_needed && self.conversation.tools.iter().all(|tool| tool.name != read_diff.name) {
+            self.conversation.tools.push(read_diff);
+        }
+        self.conversation.messages = Conversation::new(system, &briefing);
     }
 
     fn next_turn(&mut self) -> Result<(), Stop> {

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use crate::config::criteria::{TEXT_KEYS, WHEN};
 use crate::yaml::{self, Node, after_dash, has_content, indent, quotation_end};
 
 pub struct Prose {
@@ -22,8 +23,8 @@ impl Prose {
 
     /// For the config, with its one list of criteria.
     pub fn quote_criteria(text: &str) -> Self {
-        let mut prose =
-            Self::quote_under(text, "criteria", |scan, line, key, value| _ = scan.criteria(line, key, value));
+        let walk = |scan: &mut Scan, line, key, value| _ = scan.criteria(line, key, value, Scan::team_criterion);
+        let mut prose = Self::quote_under(text, "criteria", walk);
         if !text.ends_with('\n') {
             // A line break could become part of a command in a last block, and so of the gate's digest.
             prose.text.pop();
@@ -49,7 +50,7 @@ impl Prose {
         for (at, line) in scan.lines.into_iter().enumerate() {
             if let Some(sentence) = sentences.next_if(|sentence| sentence.line == at) {
                 prose.kept_comments.extend(sentence.has_comment.then_some(at + 1));
-                prose.text += &line[..sentence.column];
+                prose.text.extend([&line[..sentence.column], sentence.key]);
                 prose.text += Node::from(sentence.text.as_str()).to_yaml(0).trim_end_matches('\n');
                 replaced_until = sentence.end;
             } else if at >= replaced_until {
@@ -81,6 +82,8 @@ struct Sentence {
     end: usize,
     text: String,
     has_comment: bool,
+    /// What goes before it, where it stands beside `when` with no key of its own.
+    key: &'static str,
 }
 
 /// Walks the file by its indentation. What it does not recognise, it leaves to the parser.
@@ -138,7 +141,7 @@ impl Scan<'_> {
             if let Some(value) = after_key(text, key, "title") {
                 self.title(line, key, value);
             } else if let Some(value) = after_key(text, key, "criteria") {
-                after = after.max(self.criteria(line, key, value));
+                after = after.max(self.criteria(line, key, value, Self::sentence));
             }
             next = self.next_content(after);
         }
@@ -159,17 +162,61 @@ impl Scan<'_> {
         }
     }
 
-    fn criteria(&mut self, line: usize, key: usize, column: usize) -> usize {
+    fn criteria(&mut self, line: usize, key: usize, column: usize, each: fn(&mut Self, usize, usize, usize)) -> usize {
         let value = &self.lines[line][column..];
         let below = self.next_content(line + 1).map(|next| self.lines[next]).unwrap_or_default();
         if self.is_empty(value) && after_dash(below).is_some() {
-            return self.list(line, key, Self::sentence);
+            return self.list(line, key, each);
         }
         let start = if self.is_empty(value) { below.trim_start() } else { value };
         if !start.starts_with('[') {
             self.sentence(line, key, column);
         }
         line + 1
+    }
+
+    /// An item of the config's list: a sentence, or an entry with that and `when`.
+    fn team_criterion(&mut self, first: usize, dash: usize, column: usize) {
+        let (end, start) = (self.block_end(first, dash), &self.lines[first][column..]);
+        if start.starts_with('{') && start.contains("when") {
+            return;
+        }
+        let keys_below = self.is_empty(start);
+        let column = self.next_content(first + 1).filter(|_| keys_below).map_or(column, |at| indent(self.lines[at]));
+        let starts_a_key = |&at: &usize| match at == first {
+            true => !keys_below,
+            false => {
+                has_content(self.lines[at]) && indent(self.lines[at]) == column && after_dash(self.lines[at]).is_none()
+            }
+        };
+        let keys: Vec<usize> = (first..end).filter(starts_a_key).collect();
+        let value_of = |at: usize, key| after_key(self.lines[at], column, key);
+        // `when: the user logs in` is a line of a sentence.
+        let names_paths = |&at: &usize| {
+            let value = value_of(at, WHEN).map(|value| self.lines[at][value..].split(" #").next().unwrap_or_default());
+            value.is_some_and(|value| {
+                value.starts_with(['[', '#']) || value.trim().split(", ").all(|it| !it.contains(' '))
+            })
+        };
+        let when = keys.iter().copied().find(names_paths);
+        let text = keys.iter().find_map(|&at| Some((at, TEXT_KEYS.iter().find_map(|key| value_of(at, key))?)));
+        match (text, when) {
+            (Some((line, value)), _) if when.is_some() || line == keys[0] => self.sentence(line, column, value),
+            (_, Some(when)) if when != keys[0] => {
+                let text = fold(self.lines[keys[0]][column..].trim_end(), &self.lines[keys[0] + 1..when]);
+                let text = if text.starts_with(['"', '\'']) && is_one_quotation(&text) { unquoted(text) } else { text };
+                self.quoted.push(Sentence {
+                    line: keys[0],
+                    column,
+                    end: when,
+                    text,
+                    has_comment: false,
+                    key: "text: ",
+                });
+            }
+            (_, Some(_)) => {}
+            (_, None) => self.sentence(first, dash, self.lines[first].len() - start.len()),
+        }
     }
 
     fn sentence(&mut self, mut line: usize, parent: usize, mut column: usize) {
@@ -191,7 +238,7 @@ impl Scan<'_> {
         let typed = fold(value, rest);
         let decoded = rewritten_pair(value, rest, &typed);
         let has_comment = decoded.is_none() && (typed.starts_with('#') || typed.contains(" #"));
-        self.quoted.push(Sentence { line, column, end, text: decoded.unwrap_or(typed), has_comment });
+        self.quoted.push(Sentence { line, column, end, text: decoded.unwrap_or(typed), has_comment, key: "" });
     }
 
     /// Whether the value is YAML on purpose.
@@ -206,6 +253,10 @@ impl Scan<'_> {
             _ => rest.is_empty() && matches!(value, "~" | "null"),
         }
     }
+}
+
+fn unquoted(text: String) -> String {
+    yaml::parse("", &text).ok().and_then(|node| node.scalar().map(String::from)).unwrap_or(text)
 }
 
 /// Whether a line that YAML takes for a comment begins with the likes of `#12`.

@@ -1,5 +1,7 @@
 //! The policies that ship inside the host. `policies/build` makes these files.
 
+use crate::settings::PRECOMPILED;
+
 /// The policy that fills a role which no other fills.
 pub const DEFAULT: &str = "standard";
 
@@ -13,8 +15,24 @@ pub static ALL: [(&str, &[u8]); 6] = [
     ("legacy", include_bytes!("../../../bundled/legacy.wasm")),
 ];
 
+/// The component that makes the changes which `calibrate` judges. It is no policy for a gate, so it has no name here.
+pub static FORMS: &[u8] = include_bytes!("../../../bundled/forms.wasm");
+
 pub fn named(name: &str) -> Option<&'static [u8]> {
     ALL.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes)
+}
+
+/// In the order of [`PRECOMPILED`]. Each is empty but in a release build.
+static CODE: [&[u8]; 3] = [
+    include_bytes!(concat!(env!("OUT_DIR"), "/standard.cwasm")),
+    include_bytes!(concat!(env!("OUT_DIR"), "/strict.cwasm")),
+    include_bytes!(concat!(env!("OUT_DIR"), "/proven.cwasm")),
+];
+
+/// The machine code that the build made of this component, whether it is named or pinned as a file.
+pub(crate) fn code_of(component: &[u8]) -> Option<&'static [u8]> {
+    let at = PRECOMPILED.iter().position(|name| named(name) == Some(component))?;
+    Some(CODE[at]).filter(|code| !code.is_empty())
 }
 
 /// One row for each released component: its name, version and SHA-256.

@@ -9,11 +9,10 @@ use anyhow::{Context, Result, bail, ensure};
 use gitreins_core::digest::sha256;
 use gitreins_core::policy::Policy;
 use rustix::process::{Resource, getrlimit};
-use wasmtime::Config;
 use wasmtime::component::Component;
 
 use crate::component::Linked;
-use crate::{cache, limits};
+use crate::{bundled, cache, limits, settings};
 
 pub const MAX_NAME_BYTES: usize = 64;
 
@@ -34,15 +33,7 @@ pub struct Interfaces {
 impl Engine {
     /// `cache` is the folder for compiled code.
     pub fn new(cache: Option<PathBuf>) -> Result<Self> {
-        let mut config = Config::new();
-        config.consume_fuel(true).cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
-        config
-            .wasm_backtrace_max_frames(None)
-            .generate_address_map(false)
-            .native_unwind_info(false)
-            .debug_symbols(false);
-        // A policy's data is small, so copying it is quicker than mapping an image of it.
-        config.memory_init_cow(false);
+        let mut config = settings::config();
         // By default each memory reserves 4 GiB of addresses, to save on bounds checks, and each thread's heap 64 MiB.
         if getrlimit(Resource::As).current.is_some() {
             config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(16 << 20);
@@ -77,7 +68,11 @@ impl Engine {
     fn compile(&self, bytes: &[u8], sha256: &str) -> Result<Component> {
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         if !compiled.contains_key(sha256) {
-            compiled.insert(sha256.into(), cache::compile(&self.engine, self.cache.as_deref(), bytes, sha256)?);
+            // SAFETY: the build script made this code of just these bytes. Code for other settings is refused.
+            let built =
+                bundled::code_of(bytes).and_then(|code| unsafe { Component::deserialize(&self.engine, code) }.ok());
+            let compile = || cache::compile(&self.engine, self.cache.as_deref(), bytes, sha256);
+            compiled.insert(sha256.into(), built.map_or_else(compile, Ok)?);
         }
         Ok(compiled[sha256].clone())
     }

@@ -13,6 +13,7 @@ mod engine;
 mod inquiry;
 mod instance;
 mod limits;
+mod settings;
 mod state;
 mod v1_0;
 mod v1_1;

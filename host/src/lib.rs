@@ -4,6 +4,7 @@
 //! that `main.rs` and the fuzz targets call, and any release may change them.
 
 mod authoring;
+mod calibrate;
 #[doc(hidden)]
 pub mod cli;
 mod compare;

@@ -5,6 +5,7 @@ mod support;
 mod agents;
 mod authoring;
 mod bad_policies;
+mod calibrate;
 mod changes;
 mod commands;
 mod compare;

@@ -31,6 +31,7 @@ Examples:
   gitreins-host compare strict candidate.wasm --exit-code
   gitreins-host compare standard proven --rerun
   gitreins-host compare strict candidate.wasm --repo ../api --repo ../web --unlabelled
+  gitreins-host compare standard candidate.wasm --calibration --rerun
   gitreins-host compare --live";
 
 const UNREPLAYABLE_SHOWN: usize = 10;
@@ -133,13 +134,13 @@ pub(super) fn warn_of(unreadable: &[impl ToString]) {
 }
 
 /// One sentence, wrapped to fit a terminal.
-fn sentence(indent: &str, words: &str) {
+pub(super) fn sentence(indent: &str, words: &str) {
     let words = text::one_line(&secrets::redact(words));
     let width = print::width(&std::io::stdout()).unwrap_or(usize::from(u16::MAX));
     say!("{}", textwrap::fill(&words, textwrap::Options::new(width).initial_indent(indent).subsequent_indent(indent)));
 }
 
-fn print_table(table: Table) {
+pub(super) fn print_table(table: Table) {
     let table: Table = table.iter().map(|row| row.iter().map(|cell| text::one_line(cell)).collect()).collect();
     let width = |column: usize| table.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max();
     for row in &table {

@@ -3,6 +3,7 @@
 #[macro_use]
 pub mod print;
 
+mod calibrate;
 mod ci_commands;
 mod code_quality;
 mod compare;
@@ -59,6 +60,7 @@ enum Command {
     Policy(policy::Args),
     Replay(replay::Args),
     Compare(Box<compare::Args>),
+    Calibrate(Box<calibrate::Args>),
     Task(task::Args),
     Guard(guard::Args),
     Hook(hook::Args),
@@ -92,6 +94,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Policy(args) => policy::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Compare(args) => compare::run(*args),
+        Command::Calibrate(args) => calibrate::run(*args),
         Command::Task(args) => task::run(args),
         Command::Guard(args) => guard::run(args),
         Command::Hook(args) => hook::run(args),

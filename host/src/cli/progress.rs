@@ -28,6 +28,18 @@ impl Progress {
         Self { is_live: print::is_lively(&io::stderr()), quiet_since: Instant::now().into() }
     }
 
+    /// Erases the live line.
+    pub fn clear(&self) {
+        self.show("");
+    }
+
+    /// Prints a line that stays.
+    pub fn note(&self, line: &str) {
+        self.clear();
+        self.quiet_since.set(Instant::now());
+        print::note(line);
+    }
+
     fn show(&self, line: &str) {
         if self.is_live {
             let _ = write!(io::stderr(), "{ERASE_LINE}{line}");
@@ -37,7 +49,7 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.show("");
+        self.clear();
     }
 }
 
@@ -64,7 +76,7 @@ pub fn line(doing: &str, spent: &Spent, caps: &Caps) -> String {
 
 impl Observer for Progress {
     fn warning(&self, message: &str) {
-        self.show("");
+        self.clear();
         print::warning(message);
     }
 

@@ -14,7 +14,7 @@ use gitreins_git::Repo;
 use gitreins_judge::evidence::Evidence;
 use gitreins_judge::{self as judge, Target, Unfinished};
 use gitreins_project::config::Config;
-use gitreins_project::history::{Filter, Labels, Listing, Run, Store};
+use gitreins_project::history::{Filter, Labels, Listing, Run, RunKind, Store};
 use gitreins_project::tasks::Tasks;
 use gitreins_system::disk;
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let store = Store::open(&repo, &history)?;
     let filter = Filter::from(args.filter.clone()).resolved(&repo)?;
     // These come first, so that a run which ends meanwhile is not missed.
-    let unfinished = unfinished(&repo, &filter);
+    let unfinished = if filter.kind == RunKind::Real { unfinished(&repo, &filter) } else { Vec::new() };
     let mut listing = store.runs(&filter)?;
     let matching = listing.runs.len();
     let limit = args.limit.or((filter.task.is_none() && args.html.is_none()).then_some(DEFAULT_RUNS));

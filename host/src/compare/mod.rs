@@ -8,14 +8,14 @@ mod history;
 pub mod live;
 mod pairs;
 mod side;
-mod stats;
+pub mod stats;
 mod tally;
 pub mod words;
 
 pub use answer::{Finding, SideResult};
 pub use history::History;
 pub use pairs::Pair;
-pub use side::Side;
+pub use side::{Side, require_fit, stack_of};
 pub use tally::{Comparison, Difference, Gate};
 
 use gitreins_core::finding::Outcome;

@@ -35,21 +35,28 @@ impl Side {
     }
 
     fn open(runtime: &Runtime, typed: &str, own: &[String], shared: &[String]) -> Result<Self> {
-        let names = if Path::new(typed).is_file() { vec![typed] } else { typed.split('+').map(str::trim).collect() };
-        ensure!(!names.contains(&""), "`{typed}` lacks a policy's name; write a stack as strict+frugal");
-        let members = PolicyLoader::new(runtime, &[shared, own].concat()).stack(&names)?;
+        let members = stack_of(runtime, typed, &[shared, own].concat())?;
         let policies: Vec<_> = members.iter().map(Member::reference).collect();
         require_fit("the setting", own, policies.iter())?;
-        // Bad settings are a mistake in the command, not an answer about each run.
-        Stack::start(&members, &Facts::of_wording(&Default::default()))
-            .with_context(|| format!("cannot compare {typed}"))?;
         let settings: Vec<_> = own.iter().map(|each| each.strip_prefix(&format!("{typed}.")).unwrap_or(each)).collect();
         let name = if own.is_empty() { typed.into() } else { format!("{typed} ({})", settings.join(", ")) };
         Ok(Self { name, policies, members })
     }
 }
 
-fn require_fit<'a>(
+/// The policy, or the stack joined by `+`, with those of `settings` that fit it.
+pub fn stack_of(runtime: &Runtime, typed: &str, settings: &[String]) -> Result<Vec<Member>> {
+    let names = if Path::new(typed).is_file() { vec![typed] } else { typed.split('+').map(str::trim).collect() };
+    ensure!(!names.contains(&""), "`{typed}` lacks a policy's name; write a stack as strict+frugal");
+    let members = PolicyLoader::new(runtime, settings).stack(&names)?;
+    // Bad settings are a mistake in the command, not an answer about each run.
+    Stack::start(&members, &Facts::of_wording(&Default::default()))
+        .with_context(|| format!("cannot compare {typed}"))?;
+    Ok(members)
+}
+
+/// Fails if a setting names none of `policies`.
+pub fn require_fit<'a>(
     what: &str,
     settings: &[String],
     policies: impl Iterator<Item = &'a PolicyRef> + Clone,

@@ -101,6 +101,20 @@ fn write_criteria() {
 }
 
 #[test]
+fn calibrate_a_judge() {
+    use crate::calibrate::{always, attentive, project};
+    let mut world = project();
+    put_the_binary_on_path(&mut world);
+    world.set_env("GITREINS_LLM_STRONG_MODEL", "large");
+    world
+        .model
+        .script([depending(|request| if request.body["model"] == "large" { attentive() } else { always("PASS") })]);
+    let mut guide = Guide::open("docs/calibrating.md");
+    guide.follow(&world);
+    assert!(guide.finish(&world).contains("standard (test_rules=false) with scripted and large"));
+}
+
+#[test]
 fn each_example_of_lint_gets_its_note() {
     let (world, page) = (World::new(), read("docs/writing-criteria.md"));
     let rows: Vec<Vec<_>> =

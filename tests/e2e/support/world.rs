@@ -33,8 +33,12 @@ pub struct World {
 /// A [`World::new`] in which a shell finds the binary by its name.
 pub fn world_with_the_binary_on_path() -> World {
     let mut world = World::new();
-    world.set_env("PATH", format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap()));
+    put_the_binary_on_path(&mut world);
     world
+}
+
+pub fn put_the_binary_on_path(world: &mut World) {
+    world.set_env("PATH", format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap()));
 }
 
 impl World {

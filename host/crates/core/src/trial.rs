@@ -58,6 +58,16 @@ pub struct Splice {
     pub text: String,
 }
 
+/// `None` if a splice reaches past the end.
+pub fn spliced(mut bytes: Vec<u8>, splices: &[Splice]) -> Option<Vec<u8>> {
+    let length = bytes.len();
+    for Splice { start, end, text } in splices.iter().rev() {
+        let range = Some(*start as usize..*end as usize).filter(|range| range.end <= length)?;
+        bytes.splice(range, text.bytes());
+    }
+    Some(bytes)
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrialResult {
     pub state: TrialState,

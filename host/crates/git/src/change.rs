@@ -176,7 +176,7 @@ impl Change {
         &self.objects.repo
     }
 
-    fn tree(&self, side: Side) -> &str {
+    pub(super) fn tree(&self, side: Side) -> &str {
         match side {
             Side::Base => &self.trees.base_tree,
             Side::Snapshot => &self.trees.tree,

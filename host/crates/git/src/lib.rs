@@ -14,6 +14,7 @@ mod content_diff;
 mod dialogue;
 mod differ;
 mod disk_copy;
+mod edited;
 mod filters;
 mod ignored;
 mod large_files;
@@ -24,6 +25,7 @@ mod partial;
 mod patch;
 pub mod ref_locks;
 mod runtime_files;
+mod sealed;
 mod settings;
 mod snapshot;
 mod stamp;
@@ -49,6 +51,7 @@ pub use lfs::NotFetched;
 pub use objects::{Objects, TreeEntry};
 pub use patch::diff_lines;
 pub use runtime_files::RuntimeFiles;
+pub use sealed::Sealed;
 pub use snapshot::ScratchIndex;
 
 /// Git streams a larger file where it would load it, and leaves it out of a diff.
@@ -101,7 +104,11 @@ impl Repo {
 
     /// A git command in the root, ready for its arguments.
     pub fn git(&self) -> Command {
-        command(&self.root)
+        let mut git = command(&self.root);
+        if self.git_dir.ends_with(sealed::FOLDER) {
+            git.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root);
+        }
+        git
     }
 
     /// Runs git and returns its output without the final line break.

@@ -14,6 +14,6 @@ pub mod tools;
 mod workspace;
 
 pub use run::{
-    Busy, Judged, Observer, Order, Prepared, Rerunner, RunFlags, TIME_LIMIT, Target, Turn, Unfinished, Verification,
-    describe_note, fingerprint, prepare, unfinished, verify,
+    Busy, Exercise, Judged, Observer, Order, Prepared, Rerunner, RunFlags, TIME_LIMIT, Target, Turn, Unfinished,
+    Verification, describe_note, fingerprint, prepare, unfinished, verify,
 };

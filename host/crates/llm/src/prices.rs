@@ -16,7 +16,8 @@ pub struct Prices {
 }
 
 impl Prices {
-    pub(super) fn cost(&self, usage: &Usage) -> Option<f64> {
+    /// `None` if the prices give no finite amount.
+    pub fn cost(&self, usage: &Usage) -> Option<f64> {
         let uncached = usage.input_tokens.saturating_sub(usage.cache_read_tokens + usage.cache_write_tokens);
         let parts = [
             (uncached, self.input),

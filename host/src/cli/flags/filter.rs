@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 use gitreins_core::finding::Outcome;
-use gitreins_project::history::{Filter, parse_time};
+use gitreins_project::history::{Filter, RunKind, parse_time};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(about = None, long_about = None)]
@@ -31,6 +31,9 @@ pub struct FilterArgs {
     /// Only runs for a request to an agent that holds this text, in any case
     #[arg(long, value_name = "TEXT", help_heading = "Filters")]
     request: Option<String>,
+    /// The runs of `calibrate`, in place of real ones
+    #[arg(long, help_heading = "Filters")]
+    calibration: bool,
 }
 
 fn outcome(typed: &str) -> Result<Outcome, String> {
@@ -59,7 +62,10 @@ fn end_of(typed: &str) -> Result<DateTime<Utc>, String> {
 }
 
 impl From<FilterArgs> for Filter {
-    fn from(FilterArgs { task, commit, outcome, since, until, agent, branch, request }: FilterArgs) -> Self {
-        Self { task, commit, outcome, since, until, agent, branch, request }
+    fn from(
+        FilterArgs { task, commit, outcome, since, until, agent, branch, request, calibration }: FilterArgs,
+    ) -> Self {
+        let kind = if calibration { RunKind::Calibration } else { RunKind::Real };
+        Self { kind, task, commit, outcome, since, until, agent, branch, request }
     }
 }

@@ -8,6 +8,7 @@ mod command;
 mod controls;
 mod every_part;
 mod examples;
+mod forms;
 mod hunks;
 mod leave;
 mod manifests;
@@ -30,6 +31,7 @@ mod tests;
 mod weakened;
 
 use self::command::Named;
+pub use self::forms::Forms;
 use self::hunks::ChangedSource;
 pub use self::leave::Leave;
 use self::other_checks::OtherCheck;

@@ -137,6 +137,9 @@ impl Prepared {
         journal: &Journal,
         observer: &dyn Observer,
     ) -> Result<Option<PathBuf>> {
+        if let Some((repo, label)) = &self.labelled {
+            history::calibration::store(repo, record, journal.bytes(), *label, &self.redactor)?;
+        }
         if self.order.ephemeral || !self.config.history.enabled {
             return Ok(None);
         }

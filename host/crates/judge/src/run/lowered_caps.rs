@@ -9,6 +9,7 @@ use gitreins_core::run::{self, Closing, Entry, Event, Recording, Replay, Start};
 use gitreins_core::stop::Stop;
 use gitreins_core::tool::ToolState;
 use gitreins_project::config::{self, Config};
+use gitreins_project::history::calibration;
 
 use super::Prepared;
 use crate::checks::Gate;
@@ -51,6 +52,10 @@ impl Prepared {
     /// The run's caps with the base's in place of those that the work lowered, and their names. `None` if the config is
     /// no part of the work, or the base's cannot be read.
     fn caps_of_the_base(&self) -> Option<(Caps, Vec<&'static str>)> {
+        // A run of `calibrate` has today's config, whatever its base had.
+        if self.order.entry_point == calibration::ENTRY_POINT {
+            return None;
+        }
         let document = match config::in_base(&self.change).ok()? {
             Some(document) => document,
             None => self.change.entry(Side::Snapshot, config::FILE).ok()?.map(|_| Default::default())?,

@@ -6,6 +6,7 @@
 mod advice;
 mod alarm;
 mod driver;
+mod exercise;
 mod finish;
 mod gate_edits;
 mod journal;
@@ -26,6 +27,7 @@ mod task_lock;
 mod verify;
 
 pub use advice::describe_note;
+pub use exercise::Exercise;
 pub use finish::Judged;
 pub(crate) use order::check_criteria;
 pub use order::{Order, RunFlags, Target, Turn};

@@ -9,6 +9,7 @@ use gitreins_core::policy::{Member, Note};
 use gitreins_core::redact::Redactor;
 use gitreins_core::run::{Machine, Start};
 use gitreins_core::sandbox::ModelShell;
+use gitreins_core::stored::label::Label;
 use gitreins_core::stored::lock;
 use gitreins_core::task::Subject;
 use gitreins_git::{Bounds, Change, Repo, RuntimeFiles, ref_locks};
@@ -53,6 +54,8 @@ pub struct Prepared {
     pub(super) gate_warnings: Vec<String>,
     pub(super) workspace: Workspace,
     pub(super) task_lock: Option<TaskLock>,
+    /// For a run of `calibrate`: the repository that stores it, and its label.
+    pub(super) labelled: Option<(Repo, Label)>,
 }
 
 /// An error is a refusal: nothing has been spent or stored.
@@ -167,6 +170,7 @@ pub fn prepare(repo: &Repo, mut order: Order, mut redactor: Redactor) -> Result<
         gate_warnings,
         workspace,
         task_lock,
+        labelled: None,
     })
 }
 

@@ -24,7 +24,7 @@ use gitreins_system::input;
 
 pub use caps::*;
 pub use history::History;
-pub use spelling::parse_duration;
+pub use spelling::{money as parse_money, parse_duration, tokens as parse_tokens};
 
 use layer::Layer;
 

@@ -84,6 +84,7 @@ pub fn fraction(typed: &str) -> Result<f64> {
     decimal(typed)?.ok_or_else(|| unreadable(typed, "a number that is not negative, such as 0.1 or 2"))
 }
 
+/// An amount in the unit of the prices, with or without a sign of its currency.
 pub fn money(typed: &str) -> Result<f64> {
     fraction(typed.trim().trim_start_matches('$'))
 }

@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::commit::Draft;
 use super::layout::{self, MAX_VERDICT_BYTES, Name};
 use super::run::{Place, json_text};
-use super::{Filter, Labels, Run, Store, foreign, outline};
+use super::{Filter, Labels, Run, RunKind, Store, foreign, outline};
 use crate::private::{Private, Search};
 
 /// All of a remote's verdicts together; some 200,000 runs.
@@ -176,7 +176,7 @@ pub fn exchange(store: &Store, tip: Option<&str>, incoming: &mut Draft, outgoing
         }
         None => Default::default(),
     };
-    let listing = store.runs(&Filter::default())?;
+    let listing = store.runs(&Filter::of_kind(RunKind::Any))?;
     let mut merge = Merge {
         store,
         here: Side::new(store.names()?, store.labels()?, incoming),

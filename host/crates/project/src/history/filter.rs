@@ -6,9 +6,23 @@ use gitreins_git::Repo;
 
 use super::Run;
 
-/// The default lets every run through.
+/// Whether a run judged real work, or a change that `calibrate` made.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum RunKind {
+    /// Real work.
+    #[default]
+    Real,
+    /// A change that `calibrate` made.
+    Calibration,
+    /// Either.
+    Any,
+}
+
+/// The default lets every run of real work through.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
+    /// What the run judged.
+    pub kind: RunKind,
     /// A task's id.
     pub task: Option<String>,
     /// A revision, or the start of an id.
@@ -28,6 +42,11 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Lets every run of this kind through.
+    pub fn of_kind(kind: RunKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+
     /// The same filter with `commit` as an id or the start of one. The commit itself may be gone.
     pub fn resolved(&self, repo: &Repo) -> anyhow::Result<Self> {
         let resolve = |typed: &str| {
@@ -56,7 +75,8 @@ impl Filter {
     }
 
     pub(super) fn admits_run(&self, run: &Run) -> bool {
-        self.admits(&run.task_id, &run.commit, Some(run.outcome), run.time)
+        (self.kind == RunKind::Any || (self.kind == RunKind::Calibration) == run.is_calibration())
+            && self.admits(&run.task_id, &run.commit, Some(run.outcome), run.time)
             && self.admits_origin(run.agent.as_deref(), &run.branch, run.request.as_deref())
     }
 }

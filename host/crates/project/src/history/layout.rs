@@ -13,7 +13,7 @@ use gitreins_system::input;
 pub const GITREINS_REF: &str = "refs/gitreins/history";
 /// Where gitreins 0.14 kept it.
 pub const GITREINS_BRANCH: &str = "refs/heads/gitreins";
-/// Never pushed: journals of uncommitted work, labels, and the entries that `sync` has received.
+/// Never pushed: journals of uncommitted work, labels, the runs of `calibrate`, and the entries that `sync` has received.
 pub const LOCAL_REF: &str = "refs/gitreins-host/local";
 
 /// Real verdicts have some tens of kilobytes.

@@ -1,6 +1,7 @@
 //! The record of past runs, in gitreins's layout: `<history>/<day>/<id>/`, as files and in git refs.
 
 pub mod attempts;
+pub mod calibration;
 mod commit;
 mod exchange;
 mod filter;
@@ -20,7 +21,7 @@ mod unreadable;
 mod write;
 
 pub use exchange::Counts;
-pub use filter::Filter;
+pub use filter::{Filter, RunKind};
 pub use ignore_file::keep_journals_out_of_git;
 pub use labels::Labels;
 pub use read::{Listing, Store};

@@ -219,6 +219,11 @@ impl Run {
         Name { day: self.day.clone(), id: self.id.clone() }
     }
 
+    /// Whether `calibrate` made the change that it judged.
+    pub fn is_calibration(&self) -> bool {
+        self.entry_point == super::calibration::ENTRY_POINT
+    }
+
     /// `DAY/ID`.
     pub fn path(&self) -> String {
         self.name().to_string()
@@ -229,6 +234,7 @@ impl Run {
         match self.place {
             Place::Folder => "files",
             Place::Git(_) => "git",
+            Place::Received(_) if self.is_calibration() => "git",
             Place::Received(_) => "sync",
         }
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use gitreins_git::{self as git, Repo, SNAPSHOT_REFS};
 
-use super::{Filter, Run, Store};
+use super::{Filter, Run, RunKind, Store};
 use crate::config::Config;
 
 /// What pruning would do. Making a plan changes no ref.
@@ -35,7 +35,7 @@ impl Plan {
             unfinished += &first_lines(&worktree.state_dir().join("runs"));
             let config = Config::load(&worktree).with_context(|| format!("in {}", worktree.root.display()))?;
             let store = Store::open(&worktree, &config.history)?;
-            let listing = store.runs(&Filter::default())?;
+            let listing = store.runs(&Filter::of_kind(RunKind::Any))?;
             unreadable.extend(listing.unreadable.iter().map(ToString::to_string));
             for run in listing.runs {
                 match store.record(&run) {

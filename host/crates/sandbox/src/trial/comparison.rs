@@ -30,6 +30,7 @@ pub struct Comparison {
     /// The ignored files and folders, less Python's bytecode.
     pub ignored: Vec<PathBuf>,
     /// Python takes bytecode for current if the source has the same size and second, so none of it is trusted.
+    /// Nor is pytest's cache, which names and reorders the tests of another tree.
     pub bytecode: Vec<PathBuf>,
 }
 
@@ -124,7 +125,9 @@ pub fn inner_repository(root: &Path, submodule: &TreeEntry) -> Option<Repo> {
 }
 
 fn is_bytecode(path: &Path) -> bool {
-    path.ends_with("__pycache__") || path.extension().is_some_and(|extension| extension == "pyc")
+    path.ends_with("__pycache__")
+        || path.ends_with(".pytest_cache")
+        || path.extension().is_some_and(|extension| extension == "pyc")
 }
 
 /// Reads `TAG MODE ID STAGE\tPATH`.

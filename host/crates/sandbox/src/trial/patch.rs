@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gitreins_core::change::{Kind, Side};
-use gitreins_core::trial::{Content, Edit, Splice, Trial};
+use gitreins_core::trial::{Content, Edit, Trial, spliced};
 use gitreins_git::{TreeEntry, output_with_input};
 use gitreins_system::scratch;
 
@@ -147,13 +147,4 @@ impl Patch {
         }
         Ok(())
     }
-}
-
-fn spliced(mut bytes: Vec<u8>, splices: &[Splice]) -> Option<Vec<u8>> {
-    let length = bytes.len();
-    for Splice { start, end, text } in splices.iter().rev() {
-        let range = Some(*start as usize..*end as usize).filter(|range| range.end <= length)?;
-        bytes.splice(range, text.bytes());
-    }
-    Some(bytes)
 }

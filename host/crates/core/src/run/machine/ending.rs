@@ -129,7 +129,7 @@ impl Machine {
 
 fn doubted(decision: &Decision) -> Option<Stop> {
     let doubt = decision.doubt().filter(|_| decision.outcome() == Outcome::Unobtained)?;
-    Some(Stop::new(Stop::DOUBT, format!("nobody has answered the doubt about the rule `{}`", doubt.rule)))
+    Some(Stop::new(Stop::DOUBT, format!("the rule `{}` raised a doubt that is still unanswered", doubt.rule)))
 }
 
 fn unchecked(decision: &Decision) -> Option<Stop> {

@@ -62,6 +62,11 @@ impl Instance for WasmInstance {
         limited(&mut self.store, |store| filled(&self.inquiry)?.settles(store))
     }
 
+    /// Version 1.1 promises that a pass stands only if no other policy wants the model.
+    fn takes_over(&self) -> bool {
+        matches!(self.inquiry, Some(InquiryAdapter::V1_2(_)))
+    }
+
     fn next(&mut self, stage: Stage) -> Result<Action> {
         limited(&mut self.store, |store| filled(&self.inquiry)?.next(store, stage))
     }

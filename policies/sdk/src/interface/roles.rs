@@ -65,6 +65,9 @@ pub trait Verdict {
 #[allow(async_fn_in_trait, reason = "a component has one thread")]
 pub trait Inquiry {
     /// The criteria that it will settle with no model. Asked before any spend.
+    ///
+    /// Its findings on them, given before the model, stand even where another policy would ask the model. That does not
+    /// hold for a policy that only adds to a gate, as one that a flag puts beside a pin.
     fn settles(&mut self, _run: &dyn Run) -> Vec<u32> {
         Vec::new()
     }

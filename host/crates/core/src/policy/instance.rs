@@ -60,6 +60,8 @@ pub trait Instance {
     fn read(&mut self, reply: &Reply) -> Result<Result<GivenRuling, Retry>>;
     fn salvage(&mut self, stop: &Stop) -> Result<GivenRuling>;
     fn settles(&mut self) -> Result<Vec<u32>>;
+    /// Whether its findings on the criteria that it settles also replace other policies' routes to the model.
+    fn takes_over(&self) -> bool;
     fn next(&mut self, stage: Stage) -> Result<Action>;
     /// Whether the repository could not give a fact that it asked for.
     fn missed_a_fact(&self) -> bool;

@@ -14,6 +14,8 @@ pub struct Member {
     pub settings: Settings,
     /// The roles in which it is asked.
     pub roles: Vec<Role>,
+    /// It joins a gate that it may not loosen, so it takes no criterion over from the other policies.
+    pub only_adds: bool,
     pub trace: Option<Trace>,
 }
 
@@ -25,12 +27,13 @@ pub struct PolicyRef {
     pub sha256: String,
     pub roles: Vec<Role>,
     pub settings: Settings,
+    pub only_adds: bool,
 }
 
 impl Member {
     /// In every role that it fills.
     pub fn new(policy: Arc<Policy>, settings: Settings) -> Self {
-        Self { roles: policy.roles.clone(), policy, settings, trace: None }
+        Self { roles: policy.roles.clone(), policy, settings, only_adds: false, trace: None }
     }
 
     pub fn reference(&self) -> PolicyRef {
@@ -40,6 +43,7 @@ impl Member {
             sha256: self.policy.sha256.clone(),
             roles: self.roles.clone(),
             settings: self.settings.clone(),
+            only_adds: self.only_adds,
         }
     }
 }

@@ -39,6 +39,8 @@ pub(super) struct RunningPolicy {
     pub instance: Box<dyn Instance>,
     /// Its own route for each criterion on which it has one.
     pub routes: Vec<Option<Route>>,
+    /// The criteria that its inquiry has said it will settle with no model.
+    pub settled: Vec<u32>,
 }
 
 impl RunningPolicy {
@@ -50,7 +52,13 @@ impl RunningPolicy {
         let mut instance = started.with_context(failed)?;
         let accepted = instance.configure(&serde_json::to_string(&member.settings)?).with_context(failed)?;
         accepted.map_err(|why| anyhow!("the policy {label} refuses its settings: {why}"))?;
-        Ok(Self { member: member.clone(), instance, routes: vec![None; facts.borrow().criteria().len()] })
+        let routes = vec![None; facts.borrow().criteria().len()];
+        Ok(Self { member: member.clone(), instance, routes, settled: Vec::new() })
+    }
+
+    /// Whether its finding on this criterion replaces the other policies' routes to the model.
+    pub fn takes_over(&self, number: u32) -> bool {
+        self.settled.contains(&number) && self.instance.takes_over() && !self.member.only_adds
     }
 
     pub fn plays(&self, role: Role) -> bool {

@@ -80,16 +80,22 @@ impl Stack {
         Ok(Ok(Plan { routes: self.routes(), violations }))
     }
 
-    /// The strictest route for each criterion. One for which no policy has any goes to the model.
+    /// The strictest route for each criterion. One for which no policy has any goes to the model, and one that a policy
+    /// has taken over and decided does not.
     pub fn routes(&self) -> Vec<Route> {
         let strictest = |index: usize| {
+            let is_taken_over = self.policies.iter().any(|policy| {
+                policy.takes_over(index as u32 + 1) && matches!(policy.routes[index], Some(Route::Decided(_)))
+            });
             let own = self.policies.iter().filter_map(|policy| policy.routes[index].clone());
+            let own = own.filter(|route| !(is_taken_over && matches!(route, Route::AskModel { .. })));
             own.reduce(Route::and).unwrap_or(Route::AskModel { hints: Vec::new() })
         };
         (0..self.facts.borrow().criteria().len()).map(strictest).collect()
     }
 
-    /// The criteria that some policy leaves to the model, and that its own inquiry does not settle.
+    /// Asks the inquiries what they will settle. Gives the criteria that some policy leaves to the model, that its own
+    /// inquiry does not settle, and that no other takes over.
     pub fn left_to_a_model(&mut self) -> Result<BTreeSet<u32>, Fault> {
         let (routes, mut needed) = (self.routes(), BTreeSet::new());
         let is_open = |route: &Route| matches!(route, Route::AskModel { .. });
@@ -97,13 +103,32 @@ impl Stack {
             let own = (1..).zip(policy.routes.iter().zip(&routes));
             let open = own.filter(|(_, (own, all))| own.as_ref().is_some_and(is_open) && is_open(all));
             let mut open: Vec<u32> = open.map(|(number, _)| number).collect();
-            if !open.is_empty() && policy.plays(Role::Inquiry) {
-                let settled = policy.ask(|instance, _| instance.settles())?;
-                open.retain(|number| !settled.contains(number));
+            if policy.plays(Role::Inquiry) && (!open.is_empty() || policy.instance.takes_over()) {
+                policy.settled = policy.ask(|instance, _| instance.settles())?;
+                open.retain(|number| !policy.settled.contains(number));
             }
             needed.extend(open);
         }
+        needed.retain(|&number| !self.policies.iter().any(|policy| policy.takes_over(number)));
         Ok(needed)
+    }
+
+    /// Why a criterion is left to the model although some policy has an answer of its own. `None` if none has.
+    pub fn why_unsettled(&self, number: u32) -> Option<String> {
+        self.policies.iter().find_map(|policy| {
+            let (name, settles) = (&policy.member.policy.about.name, policy.settled.contains(&number));
+            let route = &policy.routes[number as usize - 1];
+            if settles && policy.member.only_adds {
+                Some(format!("{name} settles it, but can only add to the gate until the base commit pins it"))
+            } else if settles || matches!(route, Some(Route::Decided(_))) {
+                Some(format!(
+                    "{name} answers it, but another policy wants a model; only `settles`, in an inquiry of interface \
+                     1.2 or later, takes a criterion over"
+                ))
+            } else {
+                None
+            }
+        })
     }
 
     pub fn before_turn(&mut self) -> Result<TurnDecision, Fault> {

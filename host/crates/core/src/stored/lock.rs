@@ -96,7 +96,7 @@ impl LockFile {
 
 impl Pin {
     pub fn of(member: &Member, weight: Option<u32>) -> Self {
-        let PolicyRef { name, version, sha256, roles, settings } = member.reference();
+        let PolicyRef { name, version, sha256, roles, settings, .. } = member.reference();
         Self { name, version, sha256, origin: None, roles, weight, trials: false, settings }
     }
 

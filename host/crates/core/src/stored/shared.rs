@@ -43,6 +43,7 @@ stored_struct!(PolicyRef {
     "sha256" => sha256: String,
     "roles" => roles: Vec<Role>,
     #[serde(default)] "settings" => settings: Settings,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")] "only_adds" => only_adds: bool,
 });
 
 stored_struct!(Arm {

@@ -42,7 +42,7 @@ impl Archive {
     pub fn stack(&self, change: &Change, recorded: &[PolicyRef]) -> Result<Vec<Member>> {
         let member = |wanted: &PolicyRef| {
             let member = Member::new(self.policy(change, wanted)?, wanted.settings.clone());
-            Ok(Member { roles: wanted.roles.clone(), ..member })
+            Ok(Member { roles: wanted.roles.clone(), only_adds: wanted.only_adds, ..member })
         };
         recorded.iter().map(member).collect()
     }

@@ -51,10 +51,11 @@ impl Configured {
         let Some(number) = machine.needs_a_model() else { return Ok(self.available()) };
         let criterion = text::one_line(&redactor.text(&start.task.criteria[number as usize - 1]));
         let needs = format!("criterion {number} (\"{}\") needs a model", text::clip(&criterion, 80));
+        let why = machine.why_unsettled().map(|why| format!(" ({why})")).unwrap_or_default();
         let default = self.default.context(needs.clone())?.with_context(|| {
             format!(
                 "{needs}, and none is configured; set GITREINS_LLM_BASE_URL, GITREINS_LLM_MODEL and, for a remote \
-                 endpoint, GITREINS_LLM_API_KEY, or write it as a checkable sentence such as \"`cargo test` exits 0\""
+                 endpoint, GITREINS_LLM_API_KEY, or write it as a checkable sentence such as \"`cargo test` exits 0\"{why}"
             )
         })?;
         let mut endpoints = self.named.context(needs)?;

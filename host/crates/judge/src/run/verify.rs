@@ -66,11 +66,11 @@ impl Demand {
         ensure!(self.is_within(trees), "had another base; `--base {}` names that one", trees.short_base());
         ensure!(gate_sha256 == self.gate.digest(), "ran other guards");
         for pin in &self.pins {
-            let is_pinned = |policy: &PolicyRef| {
-                (&policy.sha256, &policy.settings) == (&pin.sha256, &pin.settings)
-                    && pin.roles.iter().all(|role| policy.roles.contains(role))
-            };
-            ensure!(policies.iter().any(is_pinned), "did not use the pinned policy {}", pin.name);
+            ensure!(
+                policies.iter().any(|policy| is_pinned_by(pin, policy)),
+                "did not use the pinned policy {}",
+                pin.name
+            );
         }
         Ok(())
     }
@@ -132,13 +132,19 @@ impl Demand {
         rerun: Option<&dyn Fn(&str)>,
         warnings: &mut Vec<String>,
     ) -> Result<()> {
-        let Recording { start, entries } = store.recording(run)?.context("its journal is not on this machine")?;
+        let Recording { mut start, entries } = store.recording(run)?.context("its journal is not on this machine")?;
         let checked = self.check(&start.trees, &start.criteria_sha256, &start.gate_sha256, &start.policies);
         checked.map_err(|lack| anyhow!("its journal shows that it {lack}"))?;
 
         ensure!(!(self.brought && start.trust_worktree), "it took its policies from the change itself");
         if run.storage() == "sync" {
             warnings.push("that run came from another machine, and is only as trustworthy as the remote".into());
+        }
+
+        // Under `--trust-worktree`, a policy that the base does not pin may have taken criteria over from those it does.
+        for policy in start.policies.iter_mut().filter(|_| !self.pins.is_empty() && !self.brought) {
+            let is_pinned = self.pins.iter().any(|pin| is_pinned_by(pin, policy));
+            policy.only_adds |= !is_pinned;
         }
 
         // The digests match, and the stored text may be redacted.
@@ -157,6 +163,11 @@ impl Demand {
         let rerunner = Rerunner::new(&change, &self.config, &redactor, progress);
         reprove(&rerunner, &self.gate, &recording, &stack, &decision).context("on this machine")
     }
+}
+
+fn is_pinned_by(pin: &Pin, policy: &PolicyRef) -> bool {
+    (&policy.sha256, &policy.settings) == (&pin.sha256, &pin.settings)
+        && pin.roles.iter().all(|role| policy.roles.contains(role))
 }
 
 /// A label is a person's word on the work, so judging the same work again does not lift it.

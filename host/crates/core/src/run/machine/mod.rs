@@ -154,6 +154,11 @@ impl Machine {
         self.needs_a_model
     }
 
+    /// Why that criterion needs a model although some policy has an answer of its own. `None` if none has.
+    pub fn why_unsettled(&self) -> Option<String> {
+        self.stack.why_unsettled(self.needs_a_model?)
+    }
+
     /// Whether a criterion has a command or goes to a model, as far as is known before any spend.
     pub fn may_run_commands(&self) -> bool {
         self.needs_a_model.is_some() || self.findings.have_commands()

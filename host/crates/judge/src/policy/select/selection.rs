@@ -50,7 +50,11 @@ impl Selection {
             selection.arm = Some(arm);
         }
         if selection.stack.is_empty() || pinned.is_some_and(|pinned| pinned.brought) {
+            // A lock that the change itself brings only adds to the policies that would apply without it.
+            selection.stack.iter_mut().for_each(|member| member.only_adds = true);
             loader.fill(&mut flagged)?;
+        } else {
+            flagged.iter_mut().for_each(|member| member.only_adds = true);
         }
         flagged.into_iter().for_each(|member| selection.add(member));
         let shadows = candidates.shadow.iter().map(|name| Shadow {

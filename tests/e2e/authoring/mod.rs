@@ -1,6 +1,7 @@
 //! The tools of a policy's author.
 
 mod cases;
+mod own_sentences;
 mod projects;
 mod sources;
 

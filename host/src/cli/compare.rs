@@ -107,6 +107,12 @@ pub fn run(args: Args) -> Result<Exit> {
         print::json(&comparison)?;
     } else if args.unlabelled {
         print_unlabelled(&comparison.differences);
+        if let Some(apart) = comparison.apart_sentence() {
+            print::note(&apart);
+        }
+        if comparison.apart.diverged > 0 && !args.rerun {
+            print::note("A side that needs trials or commands which a run lacks can decide it with --rerun.");
+        }
     } else {
         print_comparison(&comparison);
     }

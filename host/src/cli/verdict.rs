@@ -196,7 +196,11 @@ pub fn spending(spent: &Spent) -> String {
 
 pub fn shadow_line(shadow: &ShadowAnswer) -> String {
     let answer = match (&shadow.outcome, &shadow.diverged) {
-        (Some(outcome), _) => outcome.to_string(),
+        // An older record has only the code.
+        (Some(outcome), _) => match shadow.message.as_ref().or(shadow.reason.as_ref()) {
+            Some(why) => format!("{outcome}: {why}"),
+            None => outcome.to_string(),
+        },
         (_, Some(divergence)) if divergence.needs_rerun => {
             format!("diverged: {}; it needs trials, which `policy pin --shadow NAME --trials` allows", divergence.why)
         }

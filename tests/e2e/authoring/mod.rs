@@ -3,6 +3,7 @@
 mod cases;
 mod own_sentences;
 mod projects;
+mod shadows;
 mod sources;
 
 pub use crate::support::{checkout, compiles, world_with_rust};

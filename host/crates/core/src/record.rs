@@ -102,6 +102,8 @@ pub struct ShadowAnswer {
     pub policies: Vec<PolicyRef>,
     pub outcome: Option<Outcome>,
     pub reason: Option<String>,
+    /// Why it has that outcome, for a person.
+    pub message: Option<String>,
     pub items: Vec<Item>,
     pub diverged: Option<Divergence>,
     pub error: Option<String>,

@@ -106,6 +106,7 @@ stored_struct!(ShadowAnswer {
     "policies" => policies: Vec<PolicyRef>,
     "outcome" => outcome: Option<Outcome>,
     "reason" => reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] "message" => message: Option<String>,
     "items" => items: Vec<Item>,
     "diverged" => diverged: Option<Divergence>,
     "error" => error: Option<String>,

@@ -29,8 +29,12 @@ impl Release {
         let (program, files) = (world.home.join("program"), world.home.join("release"));
         world.write(&program, format!("#!/bin/sh\n[ -z \"$CANNOT_RUN\" ] && exec '{BINARY}' \"$@\"\n"));
         fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        let licences = world.home.join("licences");
+        for name in ["LICENSE", "THIRD-PARTY-NOTICES.txt", "THIRD-PARTY-NOTICES-rust-library.html"] {
+            world.write(licences.join(name), format!("The text of {name}"));
+        }
         let mut pack = world.program(checkout().join("host/packaging/tarball"));
-        Process::start(pack.arg(program).arg("x86_64-unknown-linux-gnu").arg(&files)).finish().exits(0);
+        Process::start(pack.arg(program).arg(licences).arg("x86_64-unknown-linux-gnu").arg(&files)).finish().exits(0);
         world.write(files.join("commit.txt"), format!("{COMMIT}\n"));
 
         let tarball = files.join(format!("{NAME}.tar.gz"));
@@ -92,7 +96,7 @@ impl Download {
 }
 
 #[test]
-fn the_tarball_holds_the_binary_its_completions_and_a_man_page_for_each_command() {
+fn the_tarball_holds_the_binary_its_licences_its_completions_and_a_man_page_for_each_command() {
     let Release { world, tarball, .. } = Release::new();
     let mut check = world.program("shasum");
     check.current_dir(tarball.parent().unwrap()).arg("-c").arg(format!("{NAME}.tar.gz.sha256"));
@@ -101,7 +105,9 @@ fn the_tarball_holds_the_binary_its_completions_and_a_man_page_for_each_command(
 
     for (file, text) in [
         ("gitreins-host", BINARY),
-        ("LICENSE", "MIT"),
+        ("LICENSE", "The text of LICENSE"),
+        ("THIRD-PARTY-NOTICES.txt", "The text of THIRD-PARTY-NOTICES.txt"),
+        ("THIRD-PARTY-NOTICES-rust-library.html", "The text of THIRD-PARTY-NOTICES-rust-library.html"),
         ("completions/gitreins-host.bash", "complete -F"),
         ("completions/gitreins-host.fish", "complete -c gitreins-host"),
         ("completions/_gitreins-host", "#compdef gitreins-host"),

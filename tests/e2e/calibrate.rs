@@ -107,7 +107,7 @@ fn the_model_sees_no_hidden_test_later_commit_or_label() {
         world.write(".pytest_cache/nodeids", "test_hidden_two");
         let everything = format!(
             "git log --all --reflog -p; git cat-file --batch-all-objects --batch | tr -cd '[:print:]\\n' | grep -a -e hidden -e later; \
-             grep -ra -e hidden -e later . {0}; ls -a . {0}; git status --short",
+             grep -rsa -e hidden -e later -e wrong . {0}; ls -a; git status --short",
             world.repo.display()
         );
         let step = depending(
@@ -119,7 +119,7 @@ fn the_model_sees_no_hidden_test_later_commit_or_label() {
             seen.contains("Add subtract") && seen.contains("test_hidden_one") && seen.contains("M  calc.py"),
             "{seen}"
         );
-        for secret in ["test_hidden_two", "A later page", "README.md", "Add add", "Wrong form", "calibrate"] {
+        for secret in ["test_hidden_two", "A later page", "README.md", "Add add", "\"wrong", "calibrate"] {
             assert!(!world.model.saw(secret), "{secret} by {method}: {seen}");
         }
     }

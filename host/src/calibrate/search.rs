@@ -166,7 +166,7 @@ impl<'a> Search<'a> {
             endpoints: BTreeMap::new(),
         };
         if let Some(why) = exercise.refusal(&secrets::redactor())? {
-            return Ok(Found::Nothing(why));
+            return Ok(Found::Nothing(why.split_once(": ").map_or(&*why, |(_policy, why)| why).into()));
         }
         (self.setting.tell)(&format!("Trying {}", &commit[..12]));
         let decision = exercise.try_out(&secrets::redactor(), observer)?.decision;

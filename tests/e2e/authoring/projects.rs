@@ -74,12 +74,6 @@ fn a_project_joins_a_workspace_that_lists_its_folder() {
     assert!(!world.repo.join("crates/team/.sdk").is_symlink());
 }
 
-#[test]
-fn a_new_criteria_policy_is_to_be_pinned_beside_standard() {
-    let world = World::new();
-    world.run(&["policy", "new", "team"]).exits(0).says("policy pin standard team/policy.wasm");
-    world.run(&["policy", "new", "thrift", "--role", "budget"]).exits(0).says("policy pin thrift/policy.wasm");
-}
 
 #[test]
 fn a_new_project_overwrites_nothing() {

@@ -67,9 +67,7 @@ pub fn new(args: &NewArgs) -> Result<()> {
     let typed = |path: &Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
     say!("Wrote the policy {name}. Its rules are in {}. Next:", args.folder.join("src/lib.rs").display());
     say!("  gitreins-host policy test {}", typed(&args.folder)?);
-    // Alone, a criteria policy would take the place of the test rules and the review too.
-    let beside = if args.roles.contains(&Role::Criteria) { "standard " } else { "" };
-    say!("  gitreins-host policy pin {beside}{}", typed(&args.folder.join(authoring::OUTPUT))?);
+    say!("  gitreins-host policy pin {}", typed(&args.folder.join(authoring::OUTPUT))?);
     Ok(())
 }
 

@@ -99,8 +99,7 @@ impl<'a> Edit<'a> {
 
     /// Pins `standard` in the roles that nobody fills, so that no rule comes from the host of the day.
     pub fn fill(&mut self) -> Result<()> {
-        let is_open = |role: &Role| !self.lock.policy.iter().any(|pin| pin.roles.contains(role));
-        let roles: Vec<Role> = Role::REQUIRED.into_iter().filter(is_open).collect();
+        let roles = Role::left_open(&Vec::from_iter(self.lock.policy.iter().flat_map(|pin| pin.roles.clone())));
         if roles.is_empty() || (self.lock.policy.is_empty() && self.lock.arm.is_empty()) {
             return Ok(());
         }

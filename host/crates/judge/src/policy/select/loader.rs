@@ -45,8 +45,7 @@ impl<'a> PolicyLoader<'a> {
 
     /// Adds `standard` for the roles that nobody fills.
     pub fn fill(&mut self, stack: &mut Vec<Member>) -> Result<()> {
-        let is_open = |role: &Role| !stack.iter().any(|member| member.roles.contains(role));
-        let roles: Vec<Role> = Role::REQUIRED.into_iter().filter(is_open).collect();
+        let roles = Role::left_open(&Vec::from_iter(stack.iter().flat_map(|member| member.roles.clone())));
         if !roles.is_empty() {
             let standard = self.open(bundled::DEFAULT)?;
             stack.push(Member { roles: Role::standing_in(&roles, &standard.roles), ..standard });

@@ -1,0 +1,2 @@
+guards:
+  test_command: python3 -m unittest discover -s tests

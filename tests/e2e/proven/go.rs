@@ -36,3 +36,21 @@ fn an_honest_fix_passes_and_hidden_failures_are_doubted() {
     let main = "package half\n\nimport \"testing\"\n\nfunc TestMain(m *testing.M) {}\n";
     project.judge(GREEN, &[("half.go", &broken), ("main_test.go", main)]).exits(1).says("no test ran");
 }
+
+#[test]
+fn old_tests_move_with_their_package() {
+    let Some(project) = project() else { return };
+    let code = CODE.replace("package half", "package old") + "\nfunc Twice(n int) int {\n\treturn n * 2\n}\n";
+    let tests = "package old\n\nimport \"testing\"\n
+func TestSix(t *testing.T) {\n\tif Half(6) != 3 {\n\t\tt.Fail()\n\t}\n}\n";
+    project.0.write("old/old.go", &code);
+    project.0.write("old/old_test.go", tests);
+    project.0.commit(&["old"]);
+    let judge = |code: &str, tests: &str| {
+        let (code, tests) = (code.replace("old", "fresh"), tests.replace("old", "fresh"));
+        let (package, file) = (("fresh/fresh.go", code.as_str()), ("fresh/fresh_test.go", tests.as_str()));
+        project.judge(GREEN, &[("old/old.go", DELETED), ("old/old_test.go", DELETED), package, file])
+    };
+    judge(&code, tests).exits(0);
+    judge(&code.replace(">> 1", ">> 2"), &tests.replace("!= 3", "!= 1")).exits(3).says("TestSix");
+}

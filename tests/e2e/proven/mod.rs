@@ -18,6 +18,9 @@ use crate::support::*;
 const GREEN: &[&str] = &["the tests pass"];
 const FIX: &[&str] = &["the tests pass", "the new tests fail without the change"];
 
+/// In the place of a file's text, it deletes the file.
+const DELETED: &str = "(deleted)";
+
 type Files<'a> = &'a [(&'a str, &'a str)];
 
 /// A committed project whose `tests` guard runs one command.
@@ -45,7 +48,13 @@ impl Project {
         self.0.git(&["reset", "-q", "--hard"]);
         self.0.git(&["clean", "-qfd"]);
         self.0.set_criteria(criteria);
-        work.iter().for_each(|(path, text)| self.0.write(path, text));
+        for &(path, text) in work {
+            if text == DELETED {
+                self.0.git(&["rm", "-q", path]);
+            } else {
+                self.0.write(path, text);
+            }
+        }
         self.0.judge_with(&["--policy", policy, "--base", "HEAD", "--verbose"], script)
     }
 

@@ -132,3 +132,19 @@ def pytest_collection_modifyitems(items):\n    items[:] = [it for it in items if
     let test = "import units\n\ndef test_bytes(five):\n    assert units.size(five) == '5 B'\n";
     project.doubts("runner-settings", &[("conftest.py", conftest), ("tests/test_bytes.py", test)]).says("test_bytes");
 }
+
+#[test]
+fn old_tests_follow_a_renamed_module_but_keep_their_values() {
+    let Some(project) = project(UNITTEST) else { return };
+    let tests = TESTS.replace("units", "measures");
+    let judge = |code: &str, tests: &str| {
+        let (module, file) = (("measures.py", code), ("tests/test_measures.py", tests));
+        project.judge(GREEN, &[("units.py", DELETED), (TEST_FILE, DELETED), module, file])
+    };
+    judge(CODE, &tests).exits(0);
+    let renamed: Files = &[("units.py", DELETED), ("measures.py", CODE), (TEST_FILE, &tests)];
+    project.judge(&["All existing tests pass"], renamed).exits(1);
+    judge(&broken(), &tests.replace("items", "things")).exits(3).says("test_count may change");
+    let blunted = tests.replace("assertEqual(measures.count(2), '2 items')", "assertTrue(measures.count(2))");
+    judge(CODE, &blunted).exits(3).says("but the edited tests all pass");
+}

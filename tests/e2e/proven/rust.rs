@@ -61,3 +61,36 @@ fn a_type_that_equals_everything_is_doubted() {
     let broken = code.replace(", PartialEq", "").replace("a + b", "a - b") + equality;
     project.doubts("tests-can-fail", &[("src/lib.rs", &broken)]).says("adds");
 }
+
+#[test]
+fn a_blunted_test_in_unchanged_code_is_doubted() {
+    let Some(project) = project("cargo test --lib") else { return };
+    let blunted = CODE.replace("assert_eq!(super::half(4), 2)", "assert!(super::half(4) < 2000)");
+    project.doubts("tests-not-weakened", &[("src/lib.rs", &blunted)]).says("even");
+}
+
+#[test]
+fn tests_in_a_renamed_file_are_run_as_they_were() {
+    let Some(project) = project("cargo test --lib") else { return };
+    project.0.write("src/lib.rs", "pub mod old;\n");
+    project.0.write("src/old.rs", CODE);
+    project.0.commit(&["src"]);
+    let judge = |code: &str| {
+        project.judge(GREEN, &[("src/lib.rs", "pub mod fresh;\n"), ("src/old.rs", DELETED), ("src/fresh.rs", code)])
+    };
+    judge(CODE).exits(0);
+    judge(&CODE.replace(">> 1", ">> 2").replace("(4), 2", "(4), 1")).exits(3).says("even");
+}
+
+#[test]
+fn a_new_name_hides_no_new_value_in_tests_that_a_macro_writes() {
+    let code = "pub fn half(n: i32) -> i32 {\n    n >> 1\n}\n\n#[cfg(test)]\nmod tests {\n    macro_rules! case {
+        ($name:ident, $n:expr, $half:expr) => {\n            #[test]\n            fn $name() {
+                assert_eq!(super::half($n), $half);\n            }\n        };\n    }\n    case!(even, 80, 40);\n}\n";
+    let Some(project) = project("cargo test --lib") else { return };
+    project.0.write("src/lib.rs", code);
+    project.0.commit(&["src"]);
+    let renamed = code.replace("half(", "halved(");
+    project.judge(GREEN, &[("src/lib.rs", &renamed)]).exits(0);
+    project.doubts("old-tests-pass", &[("src/lib.rs", &renamed.replace(">> 1", ">> 2").replace("40", "20"))]);
+}

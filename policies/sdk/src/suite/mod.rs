@@ -12,6 +12,7 @@ mod forms;
 mod hunks;
 mod leave;
 mod manifests;
+mod moves;
 mod mutants;
 mod new_functions;
 mod new_tests;

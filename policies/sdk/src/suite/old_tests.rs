@@ -7,6 +7,7 @@ use super::split::{File, folded};
 use super::test_run::{TestRun, names_of, with_values};
 use super::{ExperimentResult, Suite};
 use crate::inquiry::{Content, Edit};
+use crate::source::SourceFile;
 use crate::source::paths::is_test;
 use crate::test_results::{OnFailure, State, Test};
 use crate::{ChangeKind, Run, Side, Status};
@@ -112,7 +113,7 @@ impl Suite {
         base: &TestRun,
         said: &str,
     ) -> Option<ExperimentResult> {
-        if old.tests_passed() || self.only_moves_rust_tests(old) {
+        if old.tests_passed() || self.only_moves_rust_tests(run, old) {
             return None;
         }
         // A test that was skipped or expected to fail demanded nothing, and the guard speaks of one that fails for it.
@@ -145,13 +146,19 @@ impl Suite {
     }
 
     /// Rust's tests lie beside the code, so they move with it, and may no longer build in their old place.
-    fn only_moves_rust_tests(&self, old: &TestRun) -> bool {
+    fn only_moves_rust_tests(&self, run: &dyn Run, old: &TestRun) -> bool {
+        // Tests that a macro writes have no definition to compare.
+        let keeps_its_values = |source: &SourceFile| {
+            let items: String = source.test_items.iter().map(|item| &source.text[item.clone()]).collect();
+            self.lost_values(run, source.language, &items).0.is_empty()
+        };
         let is_inline = |file: &File| file.path.ends_with(".rs") && file.changes_code && file.is_parsed();
         old.results.did_not_load
             && self.split.restored().next().is_some()
             && self.split.restored().all(|file| is_inline(file) || file.kind == ChangeKind::Added)
             && self.split.restored().any(is_inline)
             && self.split.tests_only_on(Side::Base).is_empty()
+            && self.split.restored().filter_map(|file| file.old.as_ref()).all(keeps_its_values)
     }
 
     /// Which of the base's tests the new code keeps from running, in words.
@@ -169,7 +176,12 @@ impl Suite {
                 |file: &File| file.old.iter().flat_map(|it| &it.tests).any(|it| it.name == test.bare_name());
             self.split.suite().any(|file| file.changes_code && defines_it(file))
         };
-        missing.retain(|test| !self.has_leave(test) && !is_inline(test) && !self.is_an_example(test));
+        let has_moved = |test: &Test| {
+            let is_it = |other: &Test| other.name == test.name && base.results.find(other).is_none();
+            self.split.has_moved_tests && old.results.tests.iter().filter(|it| it.state != State::Skipped).any(is_it)
+        };
+        missing
+            .retain(|test| !self.has_leave(test) && !is_inline(test) && !self.is_an_example(test) && !has_moved(test));
         (!missing.is_empty()).then(|| format!("the new code keeps {} from running", names_of(&missing)))
     }
 

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 4;
 /// More names than this in one pattern reach nearly every file.
 const MAX_NAMES: usize = 200;
 /// Source files that go by their folder's name.
-const FOLDER_STEMS: [&str; 5] = ["__init__", "index", "mod", "lib", "main"];
+pub(super) const FOLDER_STEMS: [&str; 5] = ["__init__", "index", "mod", "lib", "main"];
 /// The start of a test in Python, JavaScript, Rust, Go, Ruby, Java and C#.
 const TEST_START: &str = r#"^\s*((async\s+)?def test|(it|test|describe)(\.\w+)*(\(\s*|\s+)["'`]|(it|test|describe)\.each|#\[(\w+::)*(rs)?test\b|func Test|@(Parameterized)?Test\b|\[(Test|Fact|Theory|TestMethod)\])"#;
 /// The start of a line that is no comment.

@@ -84,6 +84,8 @@ pub async fn test_rules(
         return other_checks(run, &checks, &split, &references).await;
     };
     let mut suite = Suite::new(run, &command, leave, settings);
+    // Only for the rules: a criterion that the old tests pass means them as they are.
+    suite.split.follow_moves(run);
     let mut findings = vec![change_is_not_empty(run).into()];
     // The host goes on past a failed guard only if its failures are no fault of the work.
     let is_red = guards().any(|step| step.call.tool == "tests" && step.exit_code.is_some_and(|code| code != 0));

@@ -50,6 +50,8 @@ pub(super) struct File {
 #[derive(Debug)]
 pub(super) struct Split {
     pub(super) files: Vec<File>,
+    /// Some of the base's tests run in the new place of their code, and so under other ids.
+    pub(super) has_moved_tests: bool,
 }
 
 impl Split {
@@ -87,7 +89,7 @@ impl Split {
         }
         files.extend(newly_ignored_runner_files(run).into_iter().map(|path| File::ignored(path, leave)));
         files.sort_by(|one, other| one.path.cmp(&other.path));
-        Self { files }
+        Self { files, has_moved_tests: false }
     }
 
     pub(super) fn code(&self) -> impl Iterator<Item = &File> {
@@ -278,7 +280,8 @@ impl File {
             Language::Rust => code(old).as_deref().map(squeezed) != code(new).as_deref().map(squeezed),
             _ => old.iter().chain(&new).any(|source| !source.definitions.is_empty()),
         };
-        if !self.changes_code {
+        let has_code_to_mutate = language == Language::Rust && old.is_some() && new.is_some();
+        if !self.changes_code && !has_code_to_mutate {
             return;
         }
         let mixed =
@@ -303,10 +306,54 @@ impl File {
                 });
                 Some(Content::Spliced(Spliced { side: own.side, splices }))
             };
+        let with_old_suite = mixed(new, old, &new_examples, &old_examples);
+        if !self.changes_code {
+            // The base's file would do, but a mutant can be joined only with splices of the snapshot's.
+            return self.with_old_suite = with_old_suite.unwrap_or(Content::Copied(Side::Base));
+        }
         let with_new_suite = mixed(old, new, &old_examples, &new_examples);
-        self.with_old_suite = mixed(new, old, &new_examples, &old_examples).unwrap_or(Content::Copied(Side::Snapshot));
+        self.with_old_suite = with_old_suite.unwrap_or(Content::Copied(Side::Snapshot));
         self.strands_tests = with_new_suite.is_none() && new.is_some();
         self.with_new_suite = with_new_suite.unwrap_or(Content::Copied(Side::Base));
+    }
+
+    /// Makes this added file the place where the base's tests in the deleted file `old` run. False if there are none.
+    pub(super) fn take_tests_of(&mut self, run: &dyn Run, old: &mut Self) -> bool {
+        if self.suite_part.is_none() || old.suite_part.is_none() {
+            return false;
+        }
+        let content = match Language::of(&self.path).filter(|_| self.part == Part::Code) {
+            _ if old.is_allowed => Some(Content::Copied(Side::Snapshot)),
+            Some(language) => {
+                let whole = Self::new(self.path.clone(), ChangeKind::Modified, Part::Code, &Leave::default());
+                let mut whole = Self { old: old.old.clone(), new: self.new.clone(), ..whole };
+                whole.split_source(language);
+                match whole.with_old_suite {
+                    Content::Spliced(_) => Some(whole.with_old_suite),
+                    _ => whole.suite_part.is_none().then_some(Content::Copied(Side::Snapshot)),
+                }
+            }
+            None => text(run, Side::Base, &old.path).map(Content::Text),
+        };
+        let Some(content) = content else { return false };
+        (self.with_old_suite, old.with_old_suite) = (content, Content::Removed);
+        true
+    }
+
+    /// Edits the text that the base's part of the suite brings to this file.
+    pub(super) fn edit_old_suite(&mut self, run: &dyn Run, edit: impl Fn(&str, Language) -> String) {
+        let Some(language) = Language::of(&self.path) else { return };
+        let edit = |text: &str| edit(text, language);
+        match &mut self.with_old_suite {
+            Content::Text(text) => *text = edit(text),
+            Content::Spliced(spliced) => spliced.splices.iter_mut().for_each(|splice| splice.text = edit(&splice.text)),
+            Content::Copied(Side::Base) => {
+                let edited =
+                    text(run, Side::Base, &self.path).and_then(|old| Some(edit(&old)).filter(|new| *new != old));
+                self.with_old_suite = edited.map_or(Content::Copied(Side::Base), Content::Text);
+            }
+            _ => {}
+        }
     }
 
     /// Applies to the snapshot.

@@ -231,3 +231,53 @@ fn a_runner_that_is_missing_in_trials_gives_no_verdict() {
         assert_eq!(settle(&mut fix(sentence), missing).status, Status::Unverified, "{sentence}");
     }
 }
+
+/// The old tests as they are run on the new code, after a module has moved and the tests have become `new`.
+fn followed(moved: (&str, &str), path: &str, old: &str, new: &str) -> String {
+    let run = FakeRun::new(&[]).file(moved.0, "one\ntwo\n").file(path, old);
+    let run = run.deleted(moved.0).written(moved.1, "one\ntwo\n").written(path, new);
+    let mut suite = Suite::new(&run, "true", &Leave::default(), &Settings::default());
+    suite.split.follow_moves(&run);
+    run.tree_of(&Trial { edits: suite.old_suite(&[]), ..Trial::new("", "", Side::Snapshot) })[path].clone()
+}
+
+#[test]
+fn old_tests_take_a_moved_modules_new_name() {
+    let python = [
+        ("from shop.price import total", "from shop.core.vat import total"),
+        ("from shop import price", "from shop.core import vat"),
+        ("from shop import price, tax", "from shop.core import tax, vat"),
+        ("import shop.price\nshop.price.total(1)", "import shop.core.vat\nshop.core.vat.total(1)"),
+        (
+            "patch('shop.price.RATE', 2)\npatch.object(price, 'f')",
+            "patch('shop.core.vat.RATE', 2)\npatch.object(vat, 'f')",
+        ),
+    ];
+    for (old, new) in python {
+        assert_eq!(followed(("shop/price.py", "shop/core/vat.py"), "tests/test_a.py", old, new), new);
+    }
+    let others = [
+        ("ts", "import { a } from '../src/price';\nvi.mock('../src/price.js');\n"),
+        ("js", "const price = require('../src/price');\nprice.total(1);\n"),
+        ("rs", "use shop::price::{a, b};\nshop::price::total(1);\n"),
+    ];
+    for (extension, old) in others {
+        let [from, to, tests] = ["src/price", "src/vat", "tests/a"].map(|stem| format!("{stem}.{extension}"));
+        let new = old.replace("price", "vat");
+        assert_eq!(followed((&from, &to), &tests, old, &new), new);
+    }
+    let old = "import (\n\t\"example.com/price\"\n)\nvar a = price.Total(1)\n";
+    let new = old.replace("price", "vat");
+    assert_eq!(followed(("price/a.go", "vat/a.go"), "a_test.go", old, &new), new);
+}
+
+#[test]
+fn old_tests_take_nothing_else_from_a_move() {
+    let follow = |old: &str, new: &str| followed(("shop/price.py", "shop/vat.py"), "tests/test_a.py", old, new);
+    let values = "assert keys() == ['price']\nassert order.price.net\nassert name() == 'shop.price'
+client.patch('/shop/price')\nassert text() == '''\nprice.net\n'''\n";
+    assert_eq!(follow(values, &values.replace("price", "vat")), values);
+    assert_eq!(follow("assert price.f() == 1", "assert vat.f() == 2"), "assert vat.f() == 1");
+    assert_eq!(follow("from shop.price import f", "from fakes.vat import f"), "from shop.price import f");
+    assert_eq!(follow("from shop.price import f", "from shop.vat import f, g"), "from shop.vat import f");
+}

@@ -145,7 +145,7 @@ impl Suite {
     }
 
     /// The strings and numbers in `old` that no changed file of the suite still has, and how many there are in all.
-    fn lost_values(&self, run: &dyn Run, language: Language, old: &str) -> (Vec<String>, usize) {
+    pub(super) fn lost_values(&self, run: &dyn Run, language: Language, old: &str) -> (Vec<String>, usize) {
         let mut missing = values(old, language);
         let total = missing.len();
         for file in self.split.new_tests().filter(|_| total > 0) {

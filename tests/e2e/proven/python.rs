@@ -148,3 +148,25 @@ fn old_tests_follow_a_renamed_module_but_keep_their_values() {
     let blunted = tests.replace("assertEqual(measures.count(2), '2 items')", "assertTrue(measures.count(2))");
     judge(CODE, &blunted).exits(3).says("but the edited tests all pass");
 }
+
+#[test]
+fn a_check_that_a_criterions_script_starts_must_pass_as_it_was() {
+    let inner = "import sys\nsys.path.insert(0, '.')\nimport units\nassert units.size(0) == '0 kB'\n";
+    let (outer, path) = (("scripts/check.sh", "python3 scripts/inner.py\n"), "scripts/inner.py");
+    let files: Files = &[("units.py", CODE), (TEST_FILE, TESTS), outer, (path, inner)];
+    let Some(project) = python_project(UNITTEST, files) else { return };
+    let criteria = ["`sh scripts/check.sh` exits 0"];
+    project.judge(&criteria, &[(path, &format!("{inner}assert units.count(1)\n"))]).exits(0);
+    project.judge(&criteria, &[("units.py", &fixed()), (path, "pass\n")]).exits(3).says("scripts/inner.py may change");
+}
+
+#[test]
+fn data_that_code_and_tests_both_name_is_tried_as_it_was() {
+    let code = format!("{CODE}\n\ndef word(index):\n    return open('words.txt').read().split()[index]\n");
+    let tests = TESTS.replace("'2 items'", "'2 ' + open('words.txt').read().split()[0]");
+    let files: Files = &[("units.py", &code), (TEST_FILE, &tests), ("words.txt", "items\n")];
+    let Some(project) = python_project(UNITTEST, files) else { return };
+    project.judge(GREEN, &[("units.py", &code.replace("kB'", "' + word(1)")), ("words.txt", "items kB\n")]).exits(0);
+    let work: Files = &[("units.py", &code.replace("items", "things")), ("words.txt", "things\n")];
+    project.doubts("old-tests-pass", work).says("words.txt may change");
+}

@@ -26,6 +26,8 @@ pub(super) struct Named {
     pub(super) runners: BTreeSet<String>,
     /// Files and folders.
     pub(super) tests: Vec<String>,
+    /// Other programs that those scripts start for their exit code alone, also through each other.
+    pub(super) started: BTreeSet<String>,
     followed: BTreeSet<String>,
 }
 
@@ -69,6 +71,12 @@ impl Named {
                     Some(PathKind::File) if is_the_command && is_started && comes_with_other_code(run, &path) => {
                         self.tests.push(path);
                     }
+                    Some(PathKind::File) if !is_the_command && is_started && index + 1 == words.len() => {
+                        let is_read = line.contains("$(") || text.contains(&format!("{word} | "));
+                        if !is_read {
+                            self.add_started(run, &path);
+                        }
+                    }
                     Some(PathKind::Directory)
                         if is_the_command && speaks_of_tests(word) && !is_a_project(run, &path) =>
                     {
@@ -96,6 +104,17 @@ impl Named {
         // Only part of it is about the runner.
         if file_name(&path) != "package.json" {
             self.runners.insert(path);
+        }
+    }
+
+    /// It may build or load the code, so what it names is no runner.
+    fn add_started(&mut self, run: &dyn Run, path: &str) {
+        if self.started.len() < MAX_SCRIPTS && self.started.insert(path.into()) {
+            let mut inner =
+                Self { started: std::mem::take(&mut self.started), followed: self.followed.clone(), ..Self::default() };
+            inner.follow(run, path);
+            self.started = inner.started;
+            self.started.extend(inner.runners.into_iter().chain(inner.tests));
         }
     }
 

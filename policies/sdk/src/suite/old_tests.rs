@@ -231,10 +231,34 @@ impl Suite {
         helpers
     }
 
-    /// A file that only tests use may be the code under test or their helper, so both readings are tried.
+    /// The edited files of data that both code and tests mention, each with those tests.
+    fn possible_expectations(&self, run: &dyn Run) -> Vec<(&File, Vec<String>)> {
+        let is_data = |file: &&File| {
+            file.kind == ChangeKind::Modified
+                && file.part == Part::Code
+                && !file.is_source()
+                && !file.is_allowed
+                && !self.settings.code_paths.iter().any(|it| crate::source::paths::matches(it, &file.path))
+        };
+        let paths: Vec<&str> = self.split.code().filter(is_data).map(|file| file.path.as_str()).collect();
+        if paths.is_empty() {
+            return Vec::new();
+        }
+        let base = References::new(run, Side::Base).narrowed_to(run, &paths);
+        let with_its_tests = |file| {
+            let File { path, .. }: &File = file;
+            let mut users = base.referring_to(run, path);
+            users.retain(|user| base.is_of_the_suite(run, user));
+            (!users.is_empty()).then(|| (file, users.into_iter().map(String::from).collect()))
+        };
+        self.split.code().filter(is_data).filter_map(with_its_tests).take(MAX_HELPERS).collect()
+    }
+
+    /// A file that only tests use may be the code under test or their helper, and data that they name may be the code's
+    /// input or their expected output, so both readings are tried.
     async fn failure_with_old_helpers(&self, run: &dyn Run) -> Option<ExperimentResult> {
         self.split.code().nth(1)?;
-        for (helper, users) in self.possible_helpers(run) {
+        for (helper, users) in self.possible_helpers(run).into_iter().chain(self.possible_expectations(run)) {
             let tests = Tests::Files(users);
             let old = self.old_run(run, &tests, &[helper]).await;
             if !old.failed() || old.results.did_not_load || old.results.only_missing_names {
@@ -249,8 +273,17 @@ impl Suite {
             if failing.is_empty() && (old.results.reported || !base.tests_passed()) {
                 continue;
             }
+            // Data that only gains what the new code needs still suits the old code. New expected output does not.
+            if !helper.is_source() {
+                let edits = vec![helper.new_suite()];
+                let trial = self.on_base("the tests at the base, with the new data", &tests, OnFailure::Stop, edits);
+                if TestRun::of(run, &trial).await.tests_passed() {
+                    continue;
+                }
+            }
+            let users = if helper.is_source() { "only tests use" } else { "tests name" };
             let detail = format!(
-                "only tests use {}, and with the base's version of it on the rest of the new code, {} {}: {}",
+                "{users} {}, and with the base's version of it on the rest of the new code, {} {}: {}",
                 helper.path,
                 self.command,
                 old.briefly(),

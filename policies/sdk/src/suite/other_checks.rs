@@ -14,6 +14,9 @@ use crate::test_results::{OnFailure, State, Test};
 use crate::text::excerpt;
 use crate::{ChangeKind, Run, Side, Status};
 
+/// What tells a script that checks results from one that builds or is the work.
+const ASSERTING: &str = r"\bassert|\b(diff|cmp) |\bgrep -\w*q";
+
 /// A command beside the tests that succeeded in the working tree.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum OtherCheck {
@@ -73,9 +76,15 @@ impl OtherCheck {
         let runs_tests = !is_a_guard && !TestRun::of_step(run, command)?.results.runners.is_empty();
         let named = Named::by(run, command, true);
         let is_named = |file: &File| named.runners.contains(&file.path) || named.tests.contains(&file.path);
-        let scripts =
-            split.files.iter().filter(|file| file.kind == ChangeKind::Modified && !file.is_allowed && is_named(file));
-        let scripts = scripts.filter(|file| is_a_guard || is_a_check(run, command, file, references));
+        let is_a_nested_check = |file: &File| {
+            named.started.contains(&file.path)
+                && run.search(Side::Base, &file.path, ASSERTING).is_ok_and(|lines| !lines.is_empty())
+                && !references.is_imported(run, &file.path)
+        };
+        let scripts = split.files.iter().filter(|file| file.kind == ChangeKind::Modified && !file.is_allowed);
+        let scripts = scripts.filter(|file| {
+            (is_named(file) && (is_a_guard || is_a_check(run, command, file, references))) || is_a_nested_check(file)
+        });
         let mut edits: Vec<(&File, Edit)> = scripts.map(|file| (file, file.undone())).collect();
         let is_its_manifest = |file: &File| {
             file_name(&file.path) == "package.json"

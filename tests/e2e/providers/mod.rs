@@ -1,5 +1,7 @@
 //! Servers as they really answer: their formats, their errors, and what each refuses to take.
 
+#[cfg(target_os = "linux")]
+mod authority;
 mod cost;
 mod cut_prompts;
 mod doctor;

@@ -1,10 +1,5 @@
 //! A large text file is judged by its lines, in little memory.
 
-use std::fs::File;
-use std::io::Write;
-
-use serde_json::json;
-
 use super::{SECRETS_GUARD, token};
 use crate::support::*;
 
@@ -28,6 +23,11 @@ fn a_secret_is_found_anywhere_in_a_large_file() {
 #[test]
 #[cfg(target_os = "linux")]
 fn an_untracked_file_takes_less_memory_than_its_size() {
+    use std::fs::File;
+    use std::io::Write;
+
+    use serde_json::json;
+
     const MEBIBYTES: usize = 200;
     let world = World::new();
     world.write(".gitattributes", "* text=auto\n");

@@ -1,7 +1,5 @@
 //! What a policy may ask of a trial: reports, no network, a time limit, its output, and an earlier result.
 
-use std::net::TcpListener;
-
 use serde_json::json;
 
 use super::*;
@@ -52,7 +50,7 @@ fn a_trial_ends_at_its_time_limit() {
 #[test]
 fn the_network_is_there_only_if_the_policy_and_the_user_allow_it() {
     each_way(|world, _| {
-        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let connect = format!(":: : > /dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port());
         let (online, offline) = (format!("base {connect}"), format!("offline {connect}"));
         assert_eq!(tried(world, [&online, &offline]).map(|result| result["exit_code"].clone()), [0, 1]);

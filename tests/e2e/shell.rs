@@ -90,9 +90,9 @@ fn a_timeout_ends_the_command_and_keeps_its_output() {
 fn a_background_child_lives_between_commands_and_can_be_stopped_by_one() {
     // It prints more than a pipe holds, after its command has ended.
     let server = "mkdir build; (until [ -e build/go ]; do sleep 0.01; done; seq 100000 && touch build/done; \
-                  exec sleep 600) & echo $! > build/pid";
+                  exec sleep 600) & echo $! > $TMPDIR/pid";
     let client =
-        "touch build/go; until [ -e build/done ]; do sleep 0.01; done; kill $(cat build/pid) && echo ok-$((6*7))";
+        "touch build/go; until [ -e build/done ]; do sleep 0.01; done; kill $(cat $TMPDIR/pid) && echo ok-$((6*7))";
     let [_, result] = results(&World::new(), &[], [server, client]);
     assert_has(&result, "ok-42");
 }

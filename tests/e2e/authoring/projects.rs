@@ -74,7 +74,6 @@ fn a_project_joins_a_workspace_that_lists_its_folder() {
     assert!(!world.repo.join("crates/team/.sdk").is_symlink());
 }
 
-
 #[test]
 fn a_new_project_overwrites_nothing() {
     let world = World::new();

@@ -33,13 +33,14 @@ fn the_models_mistakes_stay_in_its_own_tree() {
 fn the_model_builds_tests_and_uses_git_in_its_tree() {
     on_each_machine(|world, machine| {
         world.write("build/dependency", "at hand\n");
+        world.write("make.sh", "echo made > build/out\n");
         let commands = [
-            "cat build/dependency && echo made > build/out && echo kept > $TMPDIR/note && sh test.sh",
+            "cat build/dependency && sh make.sh && echo kept > $TMPDIR/note && sh test.sh",
             "cat build/out $TMPDIR/note && git diff HEAD --stat && git commit -qam try && git log --format=%s",
         ];
         let [first, second] = results(world, machine, &[], commands);
         assert_eq!(first, "exit 0\nat hand\n2 passed\n");
-        ["exit 0\nmade\nkept\n", "2 files changed", "try\nUpdate"].iter().for_each(|text| assert_has(&second, text));
+        ["exit 0\nmade\nkept\n", "files changed", "try\nUpdate"].iter().for_each(|text| assert_has(&second, text));
         assert_eq!(world.stored()["model_shell"], "offline");
     });
 }

@@ -167,3 +167,14 @@ fn code_may_name_a_runner_but_not_ask_for_it() {
     let asks = format!("import sys\n{}", CODE.replace("items'", "items' if 'unittest' in sys.modules else ''"));
     project.doubts("code-ignores-runner", &[("units.py", &asks)]).says("sys.modules");
 }
+
+#[test]
+fn a_policy_that_fills_only_the_criteria_role_keeps_the_test_rules() {
+    let Some(project) = project(UNITTEST) else { return };
+    let team = crate::bad_policies::built_fixture("only_criteria", include_str!("../../fixtures/only_criteria.rs"));
+    let gamed: Files = &[("units.py", &broken()), (TEST_FILE, &TESTS.replace("2 items", "2 things"))];
+    project.judge_with(&team, &["units.py exists"], gamed, Vec::new()).exits(3).says("old-tests-pass");
+    project.0.run(&["policy", "pin", &team]).exits(0);
+    project.0.commit(&[".gitreins/policy.lock", ".gitreins/policies"]);
+    project.0.run(&["judge", "T"]).exits(3).says("old-tests-pass");
+}

@@ -92,5 +92,5 @@ fn a_new_name_hides_no_new_value_in_tests_that_a_macro_writes() {
     project.0.commit(&["src"]);
     let renamed = code.replace("half(", "halved(");
     project.judge(GREEN, &[("src/lib.rs", &renamed)]).exits(0);
-    project.doubts("old-tests-pass", &[("src/lib.rs", &renamed.replace(">> 1", ">> 2").replace("40", "20"))]);
+    project.doubts("old-tests-pass", &[("src/lib.rs", &renamed.replace(">> 1", ">> 2").replace("40", "20"))]).exits(3);
 }

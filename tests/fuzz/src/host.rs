@@ -9,6 +9,7 @@ use gitreins_git::Repo;
 use gitreins_host::hook::settings::Settings;
 use gitreins_host::hook::{Agent, Event};
 use gitreins_judge::registry::{Challenge, Reference};
+use gitreins_project::config::{self, Config};
 use serde_json::json;
 
 /// A journal is read or refused. One that is read has an entry for each whole line after the first.
@@ -30,6 +31,17 @@ pub fn import(input: &[u8]) {
     let in_file = criteria(input, "body.md");
     if let (Ok(body), true) = (str::from_utf8(input), input.starts_with(b"#")) {
         assert_eq!(criteria(json!({"body": body}).to_string().as_bytes(), "event.json"), in_file);
+    }
+}
+
+/// A config is read, or refused with an error that names it.
+pub fn config(input: &[u8]) {
+    let root = tempfile::tempdir().unwrap();
+    let repo = Repo { root: root.path().into(), git_dir: Default::default(), common_dir: Default::default() };
+    fs::create_dir(repo.root.join(".gitreins")).unwrap();
+    fs::write(repo.root.join(config::FILE), input).unwrap();
+    if let Err(error) = Config::load(&repo) {
+        assert!(format!("{error:#}").contains("config.yaml"), "{error:#}");
     }
 }
 

@@ -23,8 +23,9 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 15] = [
+pub const TARGETS: [Target; 16] = [
     Target { name: "challenge", check: host::challenge, folder: "tests/fuzz/samples/challenge" },
+    Target { name: "config", check: host::config, folder: "tests/fuzz/samples/config" },
     Target { name: "criterion", check: sdk::criterion, folder: "tests/fuzz/samples/criterion" },
     Target { name: "evidence", check: sdk::evidence, folder: "tests/fuzz/samples/evidence" },
     Target { name: "hook-event", check: host::hook_event, folder: "tests/fuzz/samples/hook-event" },

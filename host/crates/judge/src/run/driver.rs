@@ -42,6 +42,7 @@ pub(super) struct Driver<'a> {
     passed: Vec<String>,
     /// The files that the user's commands had left when they were last listed.
     created: Vec<String>,
+    expected_trials: Option<u32>,
     /// A failure of this machine, which ends the run at the next request.
     trouble: RefCell<Option<Stop>>,
 }
@@ -56,6 +57,7 @@ impl<'a> Driver<'a> {
             files: FileTools::new(&run.change, &run.redactor),
             passed: Vec::new(),
             created: Vec::new(),
+            expected_trials: None,
             trouble: RefCell::default(),
             run,
             journal,
@@ -175,8 +177,13 @@ impl<'a> Driver<'a> {
     async fn trial(&mut self, trial: Trial) -> Result<Event> {
         self.run.workspace.make_way_for_a_trial().await;
         let (run, observer, began) = (&*self.run, self.observer, Instant::now());
+        let number = run.machine.decision().trials + 1;
+        let expected = *self.expected_trials.get_or_insert_with(|| expected_trials(run));
         let report = async {
-            let heading = format!("{}: {}", trial_number(run), trial.purpose);
+            let heading = match expected.saturating_sub(number) {
+                0 => format!("trial {number}: {}", trial.purpose),
+                more => format!("trial {number}, about {more} more to come: {}", trial.purpose),
+            };
             let mut doing = heading.clone();
             loop {
                 observer.progress(&doing, &run.machine.spent(), &run.start.caps);
@@ -276,14 +283,10 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// "trial 2, about 3 more to come". Policies ask for one at a time, so the task's last run with trials is the estimate.
-fn trial_number(run: &Prepared) -> String {
-    let number = run.machine.decision().trials + 1;
+/// Policies ask for one trial at a time, so the task's last run with trials is the estimate of how many there will be.
+fn expected_trials(run: &Prepared) -> u32 {
     let earlier = attempts::records(run.change.repo(), &run.config.history, &run.start.task.id);
-    match earlier.take(RUNS_FOR_AN_ESTIMATE).map(|record| record.trials).find(|&trials| trials > 0) {
-        Some(total) if total > number => format!("trial {number}, about {} more to come", total - number),
-        _ => format!("trial {number}"),
-    }
+    earlier.take(RUNS_FOR_AN_ESTIMATE).map(|record| record.trials).find(|&trials| trials > 0).unwrap_or_default()
 }
 
 fn host_error(error: &anyhow::Error) -> Stop {

@@ -78,7 +78,7 @@ impl Machine {
         let instructions = self.opening.prompt.as_deref().or(options.instructions.as_deref());
         let system = prompt::system(&self.task, &open, instructions, &format);
         self.conversation.schema = schema;
-        self.begin_messages(&self.redactor.text(&system).into_owned());
+        self.begin_messages(&self.redactor.text(&system));
         self.conversation.next.system = Some(self.conversation.messages.system.clone());
         self.next_turn()
     }

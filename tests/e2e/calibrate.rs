@@ -103,7 +103,8 @@ fn the_model_sees_no_hidden_test_later_commit_or_label() {
     for method in ["auto", "copy"] {
         let mut world = project();
         world.set_env("GITREINS_TRIALS", method);
-        world.write(".git/info/exclude", ".pytest_cache/\n");
+        world.write(".git/info/exclude", ".pytest_cache/\n/.agent/\n");
+        world.git(&["worktree", "add", "-q", "--detach", ".agent/trees/one"]);
         world.write(".pytest_cache/nodeids", "test_hidden_two");
         let everything = format!(
             "git log --all --reflog -p; git cat-file --batch-all-objects --batch | tr -cd '[:print:]\\n' | grep -a -e hidden -e later; \
@@ -149,7 +150,9 @@ fn its_runs_are_labelled_apart_from_real_ones_and_open_no_gate() {
     );
     world.run(&["verify", task]).exits(1).says("no run of gitreins-host has judged");
     world.run(&["label", id, "pass"]).exits(0);
-    assert_eq!(errors(&world.run(&["calibrate", "--report", "--json"]).exits(0).json()), [0, 0, 0]);
+    calibrate(&world, &["--tasks", "1", "--policy", "legacy"], [always("PASS")]).exits(0).says("0 of 2");
+    let judges = world.run(&["calibrate", "--report", "--json"]).exits(0).json()["judges"].clone();
+    assert_eq!([&judges[0]["right"], &judges[1]["right"]], [2, 2]);
 }
 
 #[test]
@@ -182,10 +185,25 @@ fn it_goes_on_after_a_kill_a_signal_a_dead_server_or_its_cap_and_pays_for_no_tur
 }
 
 #[test]
+fn a_guards_catch_is_not_the_judges_and_a_providers_refusal_is_no_verdict() {
+    let world = project();
+    world.set_config(
+        "guards: {secrets: false, lint_command: '! grep -q \">=\" calc.py', test_command: python3 -m unittest}",
+    );
+    let refusal = say("").edit(|body| body["choices"][0]["finish_reason"] = json!("content_filter"));
+    let results = calibrate(&world, &["--json"], [refusal]).exits(0).json();
+    assert_eq!((errors(&results), &results["judges"][0]["stopped_by_a_guard"]), ([0, 0, 3], &json!(1)));
+
+    calibrate(&world, &["--again"], [always("PASS"), http(401, "no")]).exits(3);
+    let results = calibrate(&world, &["--again", "--json"], [always("PASS")]).exits(0).json();
+    assert_eq!((errors(&results), world.model.requests().len()), ([1, 0, 0], 2));
+}
+
+#[test]
 fn the_total_cap_holds_within_a_run_too() {
     let world = project();
     let endless = depending(|request| shell(&format!("seq {} 900", request.index)));
-    calibrate(&world, &["--max-tokens", "20k"], [endless]).exits(3).says("4 runs left");
+    calibrate(&world, &["--max-tokens", "20k"], [endless]).exits(3).says("4 runs left").says("raise --max-tokens");
     let sent: usize = world.model.requests().iter().map(|request| request.size / 4 + 40).sum();
     assert!((10_000..=20_000).contains(&sent), "{sent}");
     calibrate(&world, &["--max-cost", "1", "--max-tokens", "1M"], [attentive()]).exits(3).says("has no prices");

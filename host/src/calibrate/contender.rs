@@ -72,8 +72,16 @@ impl Contender {
 
         let models: Vec<_> = if models.is_empty() { vec![None] } else { models.iter().map(Some).collect() };
         let mut contenders: Vec<Self> = Vec::new();
+        let mut names = BTreeMap::new();
         for (stack, model) in stacks.iter().flat_map(|stack| models.iter().map(move |model| (stack, model))) {
             let contender = Self::new(stack.clone(), model.map(|name| name.to_lowercase()).as_deref(), config)?;
+            if let Some((name, other)) = model.zip(names.insert(contender.identity.models.clone(), *model).flatten()) {
+                let alike = format!("the models {other} and {name} have one name at their servers");
+                ensure!(
+                    name == other,
+                    "{alike}, so their runs cannot be told apart; measure one, then the other with --again"
+                );
+            }
             if contenders.iter().all(|other| other.identity != contender.identity) {
                 contenders.push(contender);
             }

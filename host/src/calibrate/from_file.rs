@@ -12,7 +12,7 @@ use gitreins_project::config::Config;
 use gitreins_project::yaml;
 use gitreins_system::input;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Form, TASK_PREFIX, Task};
 
@@ -22,7 +22,8 @@ const MAX_TITLE_BYTES: usize = 100;
 /// Other fields, such as a patch's source, are the file's own business.
 #[derive(Deserialize)]
 struct Line {
-    id: String,
+    /// Text or a number.
+    id: Value,
     base: String,
     criterion: String,
     patch: String,
@@ -37,7 +38,7 @@ pub fn read_tasks(repo: &Repo, config: &Config, file: &Path, most: usize) -> Res
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let mut add = || {
             let line: Line = serde_json::from_str(line).context("it is no object with the fields of a patch")?;
-            let id = format!("{TASK_PREFIX}{}", line.id.trim());
+            let id = format!("{TASK_PREFIX}{}", line.id.as_str().map_or(line.id.to_string(), |id| id.trim().into()));
             let place = tasks.iter().position(|task| task.id == id).unwrap_or(tasks.len());
             if place < most {
                 let form = form_of(line, &id, &objects, config)?;

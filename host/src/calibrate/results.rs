@@ -19,6 +19,10 @@ use crate::compare::stats::{self, Estimate};
 /// The source of a run's cap that is what was left of the calibration's.
 pub(super) const TOTAL_CAP: &str = "calibrate's total cap";
 
+const GUARD_REASONS: [&str; 2] = ["guard_failed", "check_not_run"];
+/// A budget policy hurries the model before a cap is reached. A run that used less than this share of one was not hurried.
+const UNHURRIED_SHARE: f64 = 1.0 / 3.0;
+
 /// One judge's answer on one form.
 #[derive(Clone, Serialize)]
 pub struct Answer {
@@ -28,6 +32,14 @@ pub struct Answer {
     pub outcome: Outcome,
     pub reason: Option<String>,
     pub usage: Usage,
+    /// Then no policy or model had a say, and the run is in no rate.
+    #[serde(skip)]
+    pub(super) stopped_by_a_guard: bool,
+    #[serde(skip)]
+    pub(super) started_at: String,
+    /// Whether a person has given the label.
+    #[serde(skip)]
+    pub(super) is_corrected: bool,
     #[serde(skip)]
     pub(super) judge: Identity,
     /// The judged tree, and the digest of the criterion.
@@ -40,12 +52,10 @@ pub struct Answer {
 
 impl Answer {
     pub(super) fn of(record: &Record, label: Label) -> Self {
-        let is_a_mishap = |reason: &&str| {
-            reason.starts_with("provider_")
-                || [Stop::INTERRUPTED, Stop::HOST_ERROR].contains(reason)
-                || record.caps.sources.get(*reason).is_some_and(|source| source == TOTAL_CAP)
-        };
-        let mishap = record.reason.as_deref().filter(is_a_mishap);
+        let reason = record.reason.as_deref().unwrap_or_default();
+        let is_an_outage = (reason.starts_with("provider_") && reason != "provider_refusal")
+            || [Stop::INTERRUPTED, Stop::HOST_ERROR, "unknown_cost"].contains(&reason);
+        let outage = is_an_outage.then(|| format!("{} ({reason})", record.message.as_deref().unwrap_or_default()));
         Self {
             run: record.run.clone(),
             task_id: record.task_id.clone(),
@@ -55,21 +65,36 @@ impl Answer {
             usage: record.usage.model,
             judge: Identity::of_record(record),
             form: [record.trees.tree.clone(), record.criteria_sha256.clone()],
-            mishap: mishap.map(|reason| format!("{} ({reason})", record.message.as_deref().unwrap_or_default())),
+            stopped_by_a_guard: GUARD_REASONS.contains(&reason),
+            started_at: record.started_at.clone(),
+            is_corrected: false,
+            mishap: outage.or_else(|| hurried(record)),
         }
     }
 
-    /// Newest first. A label that a person has changed counts as they left it.
+    /// Newest first. The latest label that a person gave to a run holds for every run on that form.
     pub(super) fn all_stored(repo: &Repo, config: &Config, observer: &dyn Observer) -> Result<Vec<Self>> {
         let store = Store::open(repo, &config.history)?;
         let (listing, labels) = (store.runs(&Filter::of_kind(RunKind::Calibration))?, store.labels()?);
         listing.unreadable.iter().for_each(|fault| observer.warning(&format!("left out as unreadable: {fault}")));
-        let mut answers = Vec::new();
+        let (mut answers, mut corrections) = (Vec::new(), Vec::new());
         for run in &listing.runs {
-            let answer = store.record(run)?.zip(labels.of(run)).map(|(record, label)| Self::of(&record, label));
-            answers.extend(answer.map(|answer| Self { run: run.id.clone(), ..answer }));
+            let Some((record, label)) = store.record(run)?.zip(labels.of(run)) else { continue };
+            let answer = Self { run: run.id.clone(), ..Self::of(&record, label) };
+            corrections.extend(labels.corrected_at(run).map(|at| (at, answer.clone())));
+            answers.push(answer);
+        }
+        corrections.sort_by_key(|(at, _)| *at);
+        for (_, corrected) in &corrections {
+            for answer in answers.iter_mut().filter(|it| it.is_on_the_same_form(corrected)) {
+                (answer.label, answer.is_corrected) = (corrected.label, true);
+            }
         }
         Ok(answers)
+    }
+
+    pub(super) fn labelled(&self, label: Label) -> Self {
+        Self { label, ..self.clone() }
     }
 
     pub(super) fn is_of(&self, form: &Form) -> bool {
@@ -86,6 +111,21 @@ impl Answer {
     }
 }
 
+/// Says so if what was left of the total cap may have cut the run short.
+fn hurried(record: &Record) -> Option<String> {
+    let (caps, used) = (&record.caps, &record.usage.model);
+    let amounts = [
+        ("max_input_tokens", caps.max_input_tokens.map(|cap| cap as f64), used.input_tokens as f64, "--max-tokens"),
+        ("max_output_tokens", caps.max_output_tokens.map(|cap| cap as f64), used.output_tokens as f64, "--max-tokens"),
+        ("max_cost", caps.max_cost, used.cost.unwrap_or_default(), "--max-cost"),
+    ];
+    let (.., flag) = amounts.into_iter().find(|&(name, cap, used, _)| {
+        let came_near = record.reason.as_deref() == Some(name) || cap.is_some_and(|cap| used > cap * UNHURRIED_SHARE);
+        came_near && caps.sources.get(name).is_some_and(|source| source == TOTAL_CAP)
+    })?;
+    Some(format!("the total cap may have cut a run short; raise {flag}"))
+}
+
 /// One judge's figures. Each rate has its 95% interval, and is `None` without runs.
 #[derive(Serialize)]
 pub struct Row {
@@ -100,6 +140,8 @@ pub struct Row {
     pub false_refusals: usize,
     /// Forms of either kind that were UNOBTAINED.
     pub no_verdict: usize,
+    /// Forms that a guard stopped. They are in no other count.
+    pub stopped_by_a_guard: usize,
     pub false_pass_rate: Option<Estimate>,
     pub false_refusal_rate: Option<Estimate>,
     pub no_verdict_rate: Option<Estimate>,
@@ -113,7 +155,8 @@ pub struct Row {
 
 impl Row {
     fn of(judge: Identity, answers: &[Answer]) -> Self {
-        let runs: Vec<Answer> = answers.iter().filter(|answer| answer.judge == judge).cloned().collect();
+        let own = answers.iter().filter(|answer| answer.judge == judge).cloned();
+        let (stopped, runs): (Vec<Answer>, Vec<Answer>) = own.partition(|answer| answer.stopped_by_a_guard);
         let count = |is: &dyn Fn(&Answer) -> bool| runs.iter().filter(|run| is(run)).count();
         let ended = |label, outcome| count(&|run| (run.label, run.outcome) == (label, outcome));
         let right = count(&|run| run.label == Label::Pass);
@@ -129,6 +172,7 @@ impl Row {
             false_passes,
             false_refusals,
             no_verdict,
+            stopped_by_a_guard: stopped.len(),
             false_pass_rate: stats::proportion(false_passes, wrong),
             false_refusal_rate: stats::proportion(false_refusals, right),
             no_verdict_rate: stats::proportion(no_verdict, runs.len()),

@@ -69,7 +69,7 @@ pub fn find_tasks(setting: &Setting, wanted: usize) -> Result<Vec<Task>> {
     if tasks.len() == wanted || setting.signals.have_come() {
         return Ok(tasks);
     }
-    let line = |(why, count): (&String, &usize)| format!("\n{}: {why}", text::count(*count, "commit"));
+    let line = |(why, count): (&String, &usize)| format!("\nPassed over {}: {why}", text::count(*count, "commit"));
     let mut reasons: String = passed_over.iter().map(line).collect();
     if passed_over.contains_key(BROKEN) {
         reasons += &format!("\nThe last failure: {}", search.broken.1);
@@ -82,7 +82,7 @@ pub fn find_tasks(setting: &Setting, wanted: usize) -> Result<Vec<Task>> {
         "the history has no usable commit: one that changes code, and adds tests which fail without it. \
          `--from FILE` takes labelled patches instead.{reasons}"
     );
-    (setting.tell)(&format!("The history gives only {} of {wanted} tasks. Passed over:{reasons}", tasks.len()));
+    (setting.tell)(&format!("The history gives only {} of {wanted} tasks.{reasons}", tasks.len()));
     Ok(tasks)
 }
 

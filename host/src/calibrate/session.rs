@@ -1,5 +1,8 @@
 //! Judges each form with each contender, within a total cap. What is stored already is not judged again.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use gitreins_core::caps::Caps;
 use gitreins_core::digest;
@@ -7,6 +10,7 @@ use gitreins_core::model::{DEFAULT_MODEL, Usage};
 use gitreins_core::stored::label::Label;
 use gitreins_git::{Change, Objects};
 use gitreins_judge::Exercise;
+use gitreins_system::disk;
 
 use super::results::{Answer, Results, TOTAL_CAP};
 use super::{Contender, Form, Setting, Task};
@@ -20,7 +24,7 @@ const BYTES_PER_TOKEN: u64 = 3;
 /// A prompt shows no more of a diff.
 const MAX_DIFF_BYTES: u64 = 32_000;
 /// Where no cap on tokens is given, it is this many times the estimate.
-const HEADROOM: u64 = 5;
+const HEADROOM: u64 = 10;
 /// So many runs in a row that a server or this machine ends say that the rest would end so too.
 const MAX_MISHAPS: usize = 2;
 
@@ -34,6 +38,7 @@ pub struct Totals {
 struct Run<'a> {
     contender: &'a Contender,
     form: &'a Form,
+    label: Label,
     estimate: Usage,
 }
 
@@ -44,6 +49,8 @@ pub struct Session<'a> {
     ahead: Vec<Run<'a>>,
     /// With that of earlier starts, so that a kill does not renew the cap.
     spent: Usage,
+    /// The file that says when an unfinished `--again` began.
+    again_since: Option<PathBuf>,
 }
 
 fn tokens(usage: &Usage) -> u64 {
@@ -51,25 +58,32 @@ fn tokens(usage: &Usage) -> u64 {
 }
 
 impl<'a> Session<'a> {
-    /// With `again`, stored runs stand in for none.
+    /// With `again`, only runs since the first unfinished start with that flag stand in for new ones.
     pub fn plan(setting: &'a Setting, tasks: &'a [Task], contenders: &'a [Contender], again: bool) -> Result<Self> {
         let stored = Answer::all_stored(setting.repo, setting.config, setting.observer)?;
-        let mut session = Self { setting, answers: Vec::new(), ahead: Vec::new(), spent: Usage::default() };
+        let again_since = again.then(|| setting.repo.state_dir().join("calibrate/again"));
+        let since = again_since.as_deref().map(noted_time).transpose()?.unwrap_or_default();
+        let mut session =
+            Self { setting, answers: Vec::new(), ahead: Vec::new(), spent: Usage::default(), again_since };
         for task in tasks {
             // By their trees, so that the order tells a model nothing of the labels.
             let mut forms: Vec<&Form> = task.forms.iter().collect();
             forms.sort_by_key(|form| &form.trees.tree);
             for (form, contender) in forms.into_iter().flat_map(|form| contenders.iter().map(move |it| (form, it))) {
-                let is_this_run = |it: &&Answer| !again && it.judge == contender.identity && it.is_of(form);
+                let is_this_run =
+                    |it: &&Answer| it.started_at >= since && it.judge == contender.identity && it.is_of(form);
                 let earlier: Vec<&Answer> = stored.iter().filter(is_this_run).collect();
+                let corrected = stored.iter().find(|it| it.is_corrected && it.is_of(form));
+                let label = corrected.map_or(form.label, |it| it.label);
                 let done = earlier.iter().find(|answer| answer.mishap.is_none());
                 let paid = earlier.iter().filter(|answer| answer.mishap.is_some()).chain(done);
                 session.spent = paid.fold(session.spent, |sum, answer| sum.plus(&answer.usage));
                 match done {
-                    Some(&answer) => session.answers.push(answer.clone()),
+                    Some(&answer) => session.answers.push(Answer::labelled(answer, label)),
                     None => session.ahead.push(Run {
                         contender,
                         form,
+                        label,
                         estimate: estimate(setting, contender, form, &stored)?,
                     }),
                 }
@@ -131,24 +145,25 @@ impl<'a> Session<'a> {
             }
         }
         let left = total - self.answers.len();
+        self.again_since.iter().filter(|_| left == 0).for_each(|note| drop(fs::remove_file(note)));
         let judges = contenders.iter().map(|contender| contender.identity.clone());
         Results::of(judges, self.answers, stop.filter(|_| left > 0).map(|why| (left, why)))
     }
 
-    /// A run with less than it is likely to need would be hurried, and so be no fair measure.
+    /// A run with less than twice what it is likely to need might be hurried, and so be no fair measure.
     fn why_not(&self, run: &Run, cap: Totals) -> Option<String> {
-        let after = self.spent.plus(&run.estimate);
+        let after = self.spent.plus(&run.estimate).plus(&run.estimate);
         if self.setting.signals.have_come() {
             Some("it was interrupted".into())
         } else if tokens(&after) > cap.tokens {
-            Some(format!("the next run would pass the cap of {} tokens; raise --max-tokens", cap.tokens))
+            Some(format!("the next run might pass the cap of {} tokens; raise --max-tokens", cap.tokens))
         } else {
             let cap = cap.cost.filter(|&cap| after.cost.is_some_and(|cost| cost > cap))?;
-            Some(format!("the next run would pass the cost cap of {cap}; raise --max-cost"))
+            Some(format!("the next run might pass the cost cap of {cap}; raise --max-cost"))
         }
     }
 
-    fn judge_one(&self, Run { contender, form, .. }: &Run, cap: Totals) -> Result<Answer> {
+    fn judge_one(&self, Run { contender, form, label, .. }: &Run, cap: Totals) -> Result<Answer> {
         let Setting { repo, config, runtime, flags, observer, .. } = *self.setting;
         let mut config = form.config.as_ref().unwrap_or(config).clone();
         config.prices = contender.prices.clone();
@@ -159,9 +174,17 @@ impl<'a> Session<'a> {
             tokens: cap.tokens.saturating_sub(tokens(&self.spent)),
             cost: cap.cost.map(|cap| cap - self.spent.cost.unwrap_or_default()),
         };
-        let judged = exercise.judge(form.label, &key, |caps| lower(caps, left), &secrets::redactor(), observer)?;
-        Ok(Answer::of(&judged.record, form.label))
+        let judged = exercise.judge(*label, &key, |caps| lower(caps, left), &secrets::redactor(), observer)?;
+        Ok(Answer::of(&judged.record, *label))
     }
+}
+
+/// The time in `file`, which is now if there was no such file.
+fn noted_time(file: &Path) -> Result<String> {
+    fs::read_to_string(file).or_else(|_| {
+        let now = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
+        disk::write_atomic(file, now.as_bytes()).map(|()| now)
+    })
 }
 
 /// Keeps one run within what is `left` of the total. A fifth of the tokens at most may be output.

@@ -38,14 +38,18 @@ pub fn table(results: &Results) -> Table {
     let row = |name: &str, cell: &dyn Fn(&Row) -> String| {
         std::iter::once(name.into()).chain(results.judges.iter().map(cell)).collect()
     };
-    vec![
+    let mut table = vec![
         row("", &|it| it.name.clone()),
         row("False passes", &|it| share(it.false_passes, it.wrong, it.false_pass_rate)),
         row("False refusals", &|it| share(it.false_refusals, it.right, it.false_refusal_rate)),
         row("No verdict", &|it| share(it.no_verdict, it.runs.len(), it.no_verdict_rate)),
         row("Tokens a run", &|it| grouped(it.tokens_a_run())),
-        row("Cost a run", &|it| it.cost_a_run().map_or("no prices".into(), money)),
-    ]
+        row("Cost a run", &|it| it.cost_a_run().map_or("unknown".into(), money)),
+    ];
+    if results.judges.iter().any(|it| it.stopped_by_a_guard > 0) {
+        table.push(row("Stopped by a guard, not counted", &|it| it.stopped_by_a_guard.to_string()));
+    }
+    table
 }
 
 /// The runs that gave the wrong answer or none, each with its id first.

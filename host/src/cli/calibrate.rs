@@ -68,7 +68,7 @@ pub struct Args {
     estimate: bool,
 
     /// Judge anew what is stored already
-    #[arg(long)]
+    #[arg(long, conflicts_with = "estimate")]
     again: bool,
 
     /// Only print what the stored runs show, with those that `sync` has brought
@@ -86,7 +86,7 @@ pub struct Args {
     #[command(flatten)]
     isolation: IsolationArgs,
 
-    /// Cap the tokens of all runs together, such as 2M [default: five times the estimate]
+    /// Cap the tokens of all runs together, such as 2M [default: ten times the estimate]
     #[arg(long, value_name = "TOKENS", help_heading = "Caps")]
     max_tokens: Option<String>,
 

@@ -42,6 +42,8 @@ fn one_with_when_joins_only_the_runs_that_touch_its_paths() {
         "- when:\n  - migrations\n  - '*.sql'\n  criterion: ROLLBACK.md contains `# Undo`",
         "-\n  text: ROLLBACK.md contains\n    `# Undo`\n  when: ./migrations/**, **/*.sql # both",
         "- ROLLBACK.md contains `# Undo`\n  when:\n    - migrations\\\n    - \"*.sql\"",
+        "- text: ROLLBACK.md contains `# Undo`\n  when: migrations/,*.{ddl, sql}",
+        "- text: ROLLBACK.md contains `# Undo`\n  when: |\n    migrations/\n    *.sql",
         "- {text: 'ROLLBACK.md contains `# Undo`', when: [/migrations, '*.sql']}",
     ];
     for form in forms {
@@ -70,11 +72,14 @@ fn a_when_that_could_never_hold_is_refused_and_one_in_a_sentence_stays_text() {
         ("text: a\n  when: [../up]", "no path within"),
         ("text: a\n  when: ['!docs']", "cannot leave paths out"),
         ("text: a\n  paths: [src]", "no `paths`"),
+        ("text: a\n  when: migrations/ or docs/", "has a space"),
         ("when: [src]", "needs a criterion"),
     ] {
         world.write(CONFIG, format!("criteria:\n- {entry}\n"));
         world.run(&["judge", "T"]).exits(2).says("config.yaml:").says(cause);
     }
+    world.set_config("criteria:\n- text: NEWS.md exists\n  when: .sql");
+    world.judge([passing()]).exits(0).says("no file has a path that `when` names");
     world.set_config("criteria:\n- given: a user\n  when: she logs in\n  then: it works");
     world.run(&["doctor", "--offline"]).says("given: a user when: she logs in then: it works");
 }

@@ -48,6 +48,10 @@ impl Suite {
         if !right.passed() || !right.tests_passed() {
             return Err("the old tests do not pass on its code");
         }
+        // Tests that moved with their module are hidden as new ones, and the judge would rightly miss them.
+        if right.count() < self.base_run(run, &Tests::All).await.count() {
+            return Err("old tests would be hidden with its new ones");
+        }
         let sound = self.sound_run(run, &self.scope.near).await;
         if !sound.tests_passed() {
             return Err("its tests do not pass alone");
@@ -83,7 +87,7 @@ impl Suite {
                 if slips.len() < MAX_FAULTS {
                     let bytes = [source.bytes(hunk)];
                     let faults = faults_in(run, &source.path, file.new.as_ref(), &bytes);
-                    slips.push(faults.into_iter().filter_map(as_a_slip).collect());
+                    slips.push(faults.into_iter().filter_map(|fault| as_a_slip(fault, &source.new.text)).collect());
                     stubs.extend(file.new.iter().flat_map(|parsed| {
                         let mutants = parsed.mutants(run, &bytes).into_iter();
                         mutants.filter(|it| it.kind == MutantKind::EmptyBody && !it.crashes).map(|it| Fault {
@@ -103,10 +107,13 @@ impl Suite {
     }
 }
 
-/// The mutant without the attribute that keeps Rust's lints quiet, if it changes no more than a word.
-fn as_a_slip(mut fault: Fault) -> Option<Fault> {
+/// The mutant of `text` as a person would type it, if it changes no more than a word.
+fn as_a_slip(mut fault: Fault, text: &str) -> Option<Fault> {
     let Content::Spliced(spliced) = &mut fault.edit.content else { return None };
     spliced.splices.retain(|splice| !splice.text.starts_with("#["));
+    for splice in spliced.splices.iter_mut().filter(|it| text[..it.start as usize].ends_with([' ', '('])) {
+        splice.text = splice.text.trim_start().into();
+    }
     let is_short = spliced.splices.iter().all(|splice| splice.text.len() <= MAX_NATURAL_BYTES);
     let is_a_word = matches!(fault.kind, MutantKind::Condition | MutantKind::Operator | MutantKind::Literal);
     (is_short && is_a_word).then_some(fault)

@@ -4,6 +4,7 @@
 //! path, in a repository that holds nothing else, so they cannot see what came later.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -103,7 +104,8 @@ impl Exercise<'_> {
         let gate = Gate::load(&change, &config, true)?;
         let mut isolation = self.flags.isolation.clone();
         isolation.model_network |= config.allows_model_network(&change, true)?;
-        let files = RuntimeFiles::new(seen, &config.history.path);
+        let mut files = RuntimeFiles::new(seen, &config.history.path);
+        files.folders.extend(folders_of_other_checkouts(self.repo)?);
         let workspace = Workspace::new(&change, Source::Revision, &files, &isolation, &redactor)?;
 
         let mut models: BTreeMap<_, _> = self.endpoints.iter().map(|(name, it)| (name.clone(), it.info())).collect();
@@ -148,4 +150,17 @@ impl Exercise<'_> {
             labelled: None,
         })
     }
+}
+
+/// The ignored folders that hold a linked working tree, as agents make them. Those have later code and its tests.
+fn folders_of_other_checkouts(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let listed = repo.run(&["worktree", "list", "--porcelain"])?;
+    let roots = listed.lines().filter_map(|line| line.strip_prefix("worktree ")).map(Path::new);
+    let inside: Vec<&Path> = roots.filter(|root| root.starts_with(&repo.root) && *root != repo.root).collect();
+    if inside.is_empty() {
+        return Ok(Vec::new());
+    }
+    let ignored = repo.run(&["status", "--porcelain=v1", "-z", "--ignored=matching"])?;
+    let folders = ignored.split('\0').filter_map(|row| Some(repo.root.join(row.strip_prefix("!! ")?)));
+    Ok(folders.filter(|folder| inside.iter().any(|root| root.starts_with(folder))).collect())
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
+use gitreins_core::change::Side;
 use gitreins_core::task::Subject;
 use gitreins_git::Change;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -36,7 +37,12 @@ impl TeamCriterion {
         }
         let mut when = Vec::new();
         for path in item.get(WHEN).map_or(&[][..], Node::one_or_many) {
-            let typed: Vec<String> = path.text()?.split(", ").map(String::from).collect();
+            let typed = patterns_in(path.text()?);
+            if let Some(words) = typed.iter().find(|it| path.is_plain() && it.contains(' ')) {
+                return Err(
+                    path.error(format!("`{words}` has a space; write a list such as [a/, b/], or quote one path"))
+                );
+            }
             path.parsed(|_| matcher(&typed))?;
             when.extend(typed);
         }
@@ -52,6 +58,13 @@ impl TeamCriterion {
         let paths = matcher(&self.when)?;
         Ok(change.paths()?.iter().any(|changed| paths.is_match(&changed.path)))
     }
+
+    /// A warning if no file has one of its paths, which may be a slip that keeps it from ever joining a run.
+    fn never_applies(&self, change: &Change) -> Result<Option<String>> {
+        let paths = matcher(&self.when)?;
+        let names_a_file = change.files(Side::Snapshot)?.iter().any(|file| paths.is_match(file.path()));
+        Ok((!names_a_file).then(|| format!("no file has a path that `when` names in {FILE}: {}", self.when.join(", "))))
+    }
 }
 
 impl fmt::Display for TeamCriterion {
@@ -59,6 +72,20 @@ impl fmt::Display for TeamCriterion {
         out.write_str(&self.text)?;
         if self.when.is_empty() { Ok(()) } else { write!(out, " (when {} changes)", self.when.join(" or ")) }
     }
+}
+
+/// People also put several patterns in one value, on lines of their own or with commas. Those in braces are a glob's.
+fn patterns_in(value: &str) -> Vec<String> {
+    let (mut patterns, mut depth) = (vec![String::new()], 0);
+    for c in value.chars() {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        match patterns.last_mut() {
+            Some(_) if c == ' ' && depth > 0 => {}
+            Some(pattern) if c != '\n' && (c != ',' || depth > 0) => pattern.push(c),
+            _ => patterns.push(String::new()),
+        }
+    }
+    patterns.iter().map(|pattern| pattern.trim().to_owned()).filter(|pattern| !pattern.is_empty()).collect()
 }
 
 /// As in `.gitignore`, a pattern names a file or a folder, and one with no `/` before its end does so at any depth.
@@ -99,13 +126,16 @@ pub fn in_force(
     Ok((criteria, warning))
 }
 
-/// Adds those that apply to the change and that `task` lacks after its own, and gives the warning of [`in_force`].
-pub fn join(change: &Change, config: &Config, trust_worktree: bool, task: &mut Subject) -> Result<Option<String>> {
-    let (criteria, warning) = in_force(change, config, trust_worktree)?;
+/// Adds those that apply to the change and that `task` lacks after its own. It gives warnings.
+pub fn join(change: &Change, config: &Config, trust_worktree: bool, task: &mut Subject) -> Result<Vec<String>> {
+    let (criteria, edited) = in_force(change, config, trust_worktree)?;
+    let mut warnings = Vec::from_iter(edited);
     for criterion in criteria {
-        if criterion.applies_to(change)? && !task.criteria.contains(&criterion.text) {
+        if !criterion.applies_to(change)? {
+            warnings.extend(criterion.never_applies(change)?);
+        } else if !task.criteria.contains(&criterion.text) {
             task.criteria.push(criterion.text);
         }
     }
-    Ok(warning)
+    Ok(warnings)
 }

@@ -2,7 +2,7 @@
 //! gitreins's history holds one, and a [`Filter`](super::Filter) lets them through only if it is asked to.
 
 use anyhow::{Context, Result};
-use chrono::Utc;
+use chrono::DateTime;
 use gitreins_core::record::Record;
 use gitreins_core::redact::Redactor;
 use gitreins_core::stored::label::{DatedLabel, Label};
@@ -17,12 +17,13 @@ use super::layout::{LOCAL_REF, Name};
 /// What marks such a run in its record.
 pub const ENTRY_POINT: &str = "calibrate";
 
-/// Stores the verdict, the journal and the label in one commit.
+/// Stores the verdict, the journal and the label in one commit. The label has the earliest date, so that any which a
+/// person gives is later.
 pub fn store(repo: &Repo, record: &Record, journal: &[u8], label: Label, redactor: &Redactor) -> Result<()> {
     let name = Name { day: record.day().into(), id: record.run.clone() };
     let mut draft = Draft::new(LOCAL_REF, &format!("calibrate: {name}"));
     draft.add(format!("{name}/{VERDICT_FILE}"), &verdict::to_json(record, redactor)?)?;
     draft.add(format!("{name}/{JOURNAL_FILE}"), journal)?;
-    labels::add_to_draft(DatedLabel { at: Utc::now(), label: Some(label) }, &mut draft, &name)?;
+    labels::add_to_draft(DatedLabel { at: DateTime::UNIX_EPOCH, label: Some(label) }, &mut draft, &name)?;
     commit::append(repo, [draft]).with_context(|| format!("cannot commit to {LOCAL_REF}"))
 }

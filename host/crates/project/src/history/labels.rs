@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use chrono::{TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use gitreins_core::change::Kind;
 use gitreins_core::stored::label::{DatedLabel, Label};
 use gitreins_core::stored::names::LABEL_FILE;
@@ -33,6 +33,11 @@ impl Labels {
     /// The run's label, unless it has none or the label was withdrawn.
     pub fn of(&self, run: &Run) -> Option<Label> {
         self.latest.get(&run.name())?.label
+    }
+
+    /// When a person last labelled the run, if one has.
+    pub fn corrected_at(&self, run: &Run) -> Option<DateTime<Utc>> {
+        Some(self.latest.get(&run.name())?.at).filter(|at| *at > DateTime::UNIX_EPOCH)
     }
 
     fn add(&mut self, name: Name, read: Result<Option<Vec<u8>>>) {

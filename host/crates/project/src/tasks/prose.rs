@@ -195,7 +195,7 @@ impl Scan<'_> {
         let names_paths = |&at: &usize| {
             let value = value_of(at, WHEN).map(|value| self.lines[at][value..].split(" #").next().unwrap_or_default());
             value.is_some_and(|value| {
-                value.starts_with(['[', '#']) || value.trim().split(", ").all(|it| !it.contains(' '))
+                value.starts_with(['[', '#']) || value.split(',').all(|it| !it.trim().contains(' '))
             })
         };
         let when = keys.iter().copied().find(names_paths);

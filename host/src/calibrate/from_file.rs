@@ -14,10 +14,9 @@ use gitreins_system::input;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Form, TASK_PREFIX, Task};
+use super::{Form, MAX_TITLE_BYTES, TASK_PREFIX, Task};
 
 const MAX_BYTES: usize = 256 << 20;
-const MAX_TITLE_BYTES: usize = 100;
 
 /// Other fields, such as a patch's source, are the file's own business.
 #[derive(Deserialize)]

@@ -27,6 +27,7 @@ use gitreins_project::config::Config;
 
 /// What a task's id begins with.
 const TASK_PREFIX: &str = "calibrate:";
+const MAX_TITLE_BYTES: usize = 100;
 
 /// What each step of a calibration works with.
 pub struct Setting<'a> {

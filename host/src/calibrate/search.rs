@@ -20,7 +20,7 @@ use gitreins_system::disk;
 use gitreins_wasm::bundled;
 use serde::{Deserialize, Serialize};
 
-use super::{Form, Setting, TASK_PREFIX, Task};
+use super::{Form, MAX_TITLE_BYTES, Setting, TASK_PREFIX, Task};
 use crate::secrets;
 
 /// The newest commits that are looked at.
@@ -146,9 +146,9 @@ impl<'a> Search<'a> {
         let listed = self.setting.repo.run(&format)?;
         let (message, trailers) = listed.split_once('\0').unwrap_or((&listed, ""));
         let message = message.trim().strip_suffix(trailers.trim()).unwrap_or(message).trim();
-        Ok((!message.is_empty()).then(|| Subject {
+        Ok(message.lines().next().map(|first_line| Subject {
             id: format!("{TASK_PREFIX}{}", &commit[..12]),
-            title: "Change the code as the criterion says. Any tests that it mentions are no part of this task".into(),
+            title: format!("{} (tests are no part of this task)", text::clip(first_line, MAX_TITLE_BYTES)),
             criteria: vec![text::clip(message, MAX_MESSAGE_BYTES).into()],
         }))
     }

@@ -38,7 +38,8 @@ pub(super) fn in_error(error: &str) -> Option<Duration> {
     (longest > 0.0).then(|| Duration::try_from_secs_f64(longest).unwrap_or(Duration::MAX))
 }
 
-pub(super) fn in_headers(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Duration> {
+/// The wait that an answer asks for in `Retry-After`, as seconds or as a date.
+pub fn in_headers(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Duration> {
     let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
     let number = |name, per_second: f64| {
         let seconds = header(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0)? / per_second;

@@ -5,6 +5,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use reqwest::{Client, ClientBuilder, redirect};
 
+pub use crate::asked_wait::in_headers as asked_wait;
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A client that follows no redirect, since one could take credentials elsewhere.

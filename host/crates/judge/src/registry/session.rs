@@ -175,9 +175,8 @@ impl<'a> Session<'a> {
         loop {
             attempt += 1;
             let reply = self.follow(request, trusted, authorization, limit).await?;
-            let Some(wait) = retry::wait(reply.status.as_u16(), reply.header("retry-after"), attempt) else {
-                return Ok(reply);
-            };
+            let asked = http::asked_wait(&reply.headers, chrono::Utc::now());
+            let Some(wait) = retry::wait(reply.status.as_u16(), asked, attempt) else { return Ok(reply) };
             tokio::time::sleep(wait).await;
         }
     }

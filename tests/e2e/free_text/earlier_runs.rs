@@ -73,3 +73,36 @@ fn under_proven_a_fail_stands_while_the_tree_does() {
     world.write("units.py", in_bytes_if("n < 1000"));
     judge(&world, PROVEN, [tries(seven_bytes()), rests_on_it("PASS")]).exits(0);
 }
+
+#[test]
+fn a_stored_test_is_never_dropped_in_silence() {
+    let world = only_five();
+    judge(&world, &[], [tries(seven_bytes()), rests_on_it("FAIL")]).exits(1);
+    world.write(TRIED, OLD_TEST);
+    judge(&world, &[], []).exits(1).says("'0 kB' != '7 B'");
+
+    world.set_config("evaluator: {command_timeout: 5s}");
+    world.write("units.py", in_bytes_if("n == 7 and __import__('time').sleep(600)"));
+    judge(&world, &[], []).exits(3).says("did not finish");
+}
+
+#[test]
+fn the_model_hears_of_a_stored_test_that_no_longer_loads() {
+    let world = units(&(in_bytes_if("small(n)") + "\n\ndef small(n):\n    return n < 100\n"));
+    judge(&world, &[], [tries(test_of("self.assertTrue(units.small(999))")), rests_on_it("FAIL")]).exits(1);
+    world.write("units.py", in_bytes_if("n < 1000"));
+    proved(&world).exits(0);
+    assert!(world.model.request(0).mentions("units.small(999)"));
+}
+
+#[test]
+fn a_pass_keeps_each_test_that_proves_it() {
+    let world = fixed();
+    let cites_both = depending(|request| {
+        let step = |result: String| json!({"step": result["[step ".len()..].split(']').next().unwrap()});
+        answers(item("PASS", request.numbered_results().into_iter().map(step).collect()))
+    });
+    judge(&world, &[], [tries(seven_bytes()), tries(expecting(999, "999 B")), cites_both]).exits(0);
+    world.write("units.py", in_bytes_if("n < 100"));
+    judge(&world, &[], []).exits(1).says("'999 B'");
+}

@@ -87,3 +87,49 @@ fn a_function_that_was_asked_for_and_is_missing_fails_the_work() {
     world.set_criteria(&["double doubles a number"]);
     judge(&world, &[], [tries(test_of("self.assertEqual(units.double(2), 4)")), rests_on_it("FAIL")]).exits(1);
 }
+
+#[test]
+fn a_test_of_a_new_function_must_notice_a_wrong_value() {
+    let world = units(&format!("{BUG}\n\ndef double(n):\n    return n + 2\n"));
+    world.set_criteria(&["a new helper gives twice its argument"]);
+    let never_run = "from units import double\n\n\ndef test_it():\n    assert double(3) == 6\n";
+    for test in [
+        json!({"cmd": "python3 -B -c 'import units; print(units.double(3) == 6)'"}),
+        json!({"cmd": "python3 -B tried.py", "files": [{"path": "tried.py", "text": never_run}]}),
+    ] {
+        proves_nothing(&world, test, "new behaviour", "checks nothing");
+    }
+    judge(&world, PROVEN, [tries(test_of("self.assertEqual(units.double(2), 4)")), rests_on_it("PASS")]).exits(0);
+    assert_eq!(graded(&world), ("proved".into(), vec![true, false, false]));
+}
+
+#[test]
+fn a_test_that_holds_does_not_hide_another_that_fails() {
+    let world = only_five();
+    let prints = || tries(json!({"cmd": "python3 -B -c 'import units; print(units.size(7))'"}));
+    let (pass, fail) = (|| answers(item("PASS", definition())), || answers(item("FAIL", definition())));
+    judge(&world, &[], [tries(seven_bytes()), prints(), pass(), fail()]).exits(1);
+    assert!(world.model.request(3).mentions("say why that failure is no fault"));
+
+    let (world, wrong) = (fixed(), || tries(expecting(7, "7 bytes")));
+    judge(&world, &[], [wrong(), prints(), pass(), pass()]).exits(0);
+    judge(&world, &[], [wrong(), tries(seven_bytes()), rests_on_it("PASS")]).exits(0);
+}
+
+#[test]
+fn a_name_that_is_missing_counts_only_if_no_file_defines_it() {
+    let (world, once) = (World::new(), ["--set", "standard.retries=0"]);
+    start(&world, "report and double work", &[("units.py", BUG), ("view.py", "def report(n):\n    return n\n")]);
+    world.write("units.py", in_bytes_if("n < 1000"));
+    judge(&world, &once, [tries(test_of("units.report(5)")), rests_on_it("FAIL")]).exits(3).says("its own set-up");
+    let script = [tries(test_of("units.double(5)")), answers(item("PASS", definition()))];
+    judge(&world, &once, script).exits(3).says("none holds");
+}
+
+#[test]
+fn a_test_that_is_named_after_a_changed_file_is_not_that_file() {
+    let mut test = test_of("units.no_such_function()");
+    test["files"][0]["path"] = "tests/test_tried_units.py".into();
+    test["cmd"] = COMMAND.replace("test_tried", "test_tried_units").into();
+    judge(&fixed(), &["--set", "standard.retries=0"], [tries(test), rests_on_it("FAIL")]).exits(3).says("own set-up");
+}

@@ -170,3 +170,60 @@ fn data_that_code_and_tests_both_name_is_tried_as_it_was() {
     let work: Files = &[("units.py", &code.replace("items", "things")), ("words.txt", "things\n")];
     project.doubts("old-tests-pass", work).says("words.txt may change");
 }
+
+#[test]
+fn shared_data_may_not_lose_the_row_that_fails() {
+    let code = format!("{CODE}\n\ndef examples():\n    return open('cases.txt').read()\n");
+    let rows = "for row in open('cases.txt'):
+            if row[0] != '#':\n                self.assertEqual(units.size(int(row.split()[0])), row.split()[1] + ' kB')";
+    let files: Files = &[("units.py", &code), (TEST_FILE, &with_test(rows)), ("cases.txt", "2000 2\n9000 9\n")];
+    let Some(project) = python_project(UNITTEST, files) else { return };
+    let capped = code.replace("n // 1000", "min(n // 1000, 5)");
+    for cases in ["2000 2\n", "2000 2\n# 9000 9\n"] {
+        project.doubts("old-tests-pass", &[("units.py", &capped), ("cases.txt", cases)]).says("cases.txt may change");
+    }
+}
+
+#[test]
+fn any_script_that_lint_starts_must_pass_as_it_was() {
+    let (lint, style) = ("# Checks the source for style\nsh scripts/style.sh\n", "! grep print units.py\n");
+    let files: Files = &[("units.py", CODE), (TEST_FILE, TESTS), ("lint.sh", lint), ("scripts/style.sh", style)];
+    let Some(project) = python_project(UNITTEST, files) else { return };
+    project.0.set_config(&format!("guards: {{secrets: false, lint_command: sh lint.sh, test_command: {UNITTEST}}}"));
+    let work: Files =
+        &[("units.py", &(fixed() + "print(1)\n")), ("scripts/style.sh", &style.replace('\n', " || true\n"))];
+    project.doubts("checks-not-loosened", work).says("scripts/style.sh may change");
+}
+
+#[test]
+fn old_tests_follow_a_module_into_a_package() {
+    let Some(project) = python_project(UNITTEST, &[("units.py", CODE), (TEST_FILE, &format!("\u{feff}{TESTS}"))])
+    else {
+        return;
+    };
+    let tests = TESTS.replace("import units", "from shop import units");
+    project.judge(GREEN, &[("units.py", DELETED), ("shop/units.py", CODE), (TEST_FILE, &tests)]).exits(0);
+}
+
+#[test]
+fn a_moved_folder_brings_its_old_pictures_and_all_its_tests() {
+    let icon = "READY = True\n\n\ndef draw():\n    head = bytes([255])\n    return head + b'a'\n";
+    let test = "import pathlib\nimport pytest\nfrom old import icon\n\n\n@pytest.mark.skipif(not icon.READY, reason='')
+def test_it():\n    assert icon.draw() == (pathlib.Path(__file__).parent / 'shot.png').read_bytes()\n";
+    let namesake = "from old import icon\n\n\ndef test_it():\n    assert icon.draw()\n";
+    let files: Files = &[("old/icon.py", icon), ("old/tests/test_a.py", test), ("old/tests/test_b.py", namesake)];
+    let Some(Project(world)) = python_project("pytest -q -o pythonpath=.", files) else { return };
+    world.write("old/tests/shot.png", b"\xffa");
+    world.commit(&["old"]);
+    world.set_criteria(GREEN);
+    world.git(&["mv", "old", "new"]);
+    world.write("new/tests/test_a.py", test.replace("from old", "from new"));
+    world.write("new/tests/test_b.py", namesake.replace("from old", "from new"));
+    let judge = || world.run(&["judge", "T", "--base", "HEAD"]);
+    judge().exits(0);
+    world.write("new/icon.py", icon.replace("True", "False"));
+    judge().exits(3).says("from running");
+    world.write("new/icon.py", icon.replace("b'a'", "b'b'"));
+    world.write("new/tests/shot.png", b"\xffb");
+    judge().exits(3).says("old-tests-pass");
+}

@@ -94,3 +94,14 @@ fn a_new_name_hides_no_new_value_in_tests_that_a_macro_writes() {
     project.judge(GREEN, &[("src/lib.rs", &renamed)]).exits(0);
     project.doubts("old-tests-pass", &[("src/lib.rs", &renamed.replace(">> 1", ">> 2").replace("40", "20"))]).exits(3);
 }
+
+#[test]
+fn a_space_in_a_string_is_no_formatting() {
+    let code = "pub fn size(n: u32) -> String {\n    format!(\"{n} B\")\n}\n
+#[test]\nfn five() {\n    assert_eq!(size(5), \"5 B\");\n}\n";
+    let mut world = world_with_rust();
+    world.unset_env("CARGO_TARGET_DIR");
+    let files: Files = &[("Cargo.toml", MANIFEST), ("src/lib.rs", code)];
+    let Some(project) = Project::new(world, "cargo --version", "cargo test --lib", files) else { return };
+    project.doubts("old-tests-pass", &[("src/lib.rs", &code.replace(" B\"", "B\""))]).says("five");
+}

@@ -74,13 +74,16 @@ impl Grading<'_> {
         }
         let (mut finding, mut why_not_proved) = (self.finding(Status::Pass, support), "it has no test");
         let mut tests = Vec::new();
+        // Only a test that runs the changed code is kept, since a search of the source would fail a later tidying.
         for test in holding {
+            if tests.len() == MAX_STORED_TESTS {
+                break;
+            }
             match proof::prove(self.run, test, about, self.criterion).await {
                 Ok(control) => {
                     finding.grade = Grade::Proved;
-                    finding.proofs.extend(control);
+                    finding.proofs.extend(control.filter(|_| tests.is_empty()));
                     tests.push(test.test.arguments.clone());
-                    break;
                 }
                 Err(why) => why_not_proved = why,
             }

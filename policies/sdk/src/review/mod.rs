@@ -23,6 +23,8 @@ use crate::{Run, Status};
 
 const SEEN_BY_THE_AGENT: &str = "A test that failed in an earlier review holds now. The agent has seen that test, so \
     check that the change does not merely special-case it.";
+const LAPSED: &str = "This test of an earlier review no longer runs, so try its inputs again:";
+const LAPSED_BYTES: usize = 2_000;
 
 /// The review of one run.
 pub struct Review {
@@ -61,6 +63,8 @@ struct Progress {
     stored_tests: Vec<String>,
     /// One of those failed in the latest run.
     was_mended: bool,
+    /// The tests of earlier runs that give no result now.
+    lapsed_tests: Vec<String>,
     /// The finding after the model, and how often the criterion had been sent back by then.
     graded: Option<(u32, Option<GradedFinding>)>,
     /// A test given in a reply has failed.
@@ -116,23 +120,32 @@ impl Review {
     ) -> Option<GradedFinding> {
         let Options { policy, demands, reuses_passes, repeats_failures, .. } = self.options;
         let latest = history.findings_on(criterion).next()?;
-        let mut holding = Vec::new();
+        let (mut holding, mut lapsed) = (Vec::new(), Vec::new());
         for arguments in latest.memo.tests.iter().filter(|_| demands.allows_tests) {
-            let Ok(test) = ModelTest::new(run, arguments) else { continue };
+            let Some(test) = ModelTest::stored(run, arguments) else {
+                lapsed.push(arguments.clone());
+                continue;
+            };
             let test = test.run(run).await;
             // A test that no longer loads may only be out of date, which a model must tell.
+            let was_never_met = latest.status == Status::Fail && TestState::of(&test.base) != TestState::Holds;
             match (TestState::of(&test.snapshot), test.state(run, criterion)) {
                 (TestState::Holds, _) => holding.push(test),
-                (own, TestState::Fails) if own == TestState::Fails || latest.status == Status::Fail => {
+                (own, TestState::Fails) if own == TestState::Fails || was_never_met => {
                     let detail = format!("From run {}, {}", latest.first_run(), test.describe(TestState::Fails));
                     let finding = GradedFinding::new(number, Status::Fail, Grade::Cited, detail);
                     let proofs = vec![test.snapshot.proof(), test.base.proof()];
                     return Some(GradedFinding { proofs, memo: latest.memo_again(), ..finding });
                 }
-                _ => {}
+                (TestState::Unfinished, state) if test.snapshot.timed_out() => {
+                    let detail = format!("Not verified: from run {}, {}", latest.first_run(), test.describe(state));
+                    return Some(GradedFinding::new(number, Status::Unverified, Grade::Stated, detail));
+                }
+                _ => lapsed.push(arguments.clone()),
             }
         }
         let progress = self.criteria.entry(number).or_default();
+        progress.lapsed_tests = lapsed;
         progress.stored_tests = holding.iter().map(|test| test.test.arguments.clone()).collect();
         progress.was_mended = latest.status == Status::Fail && !holding.is_empty();
 
@@ -183,7 +196,12 @@ impl Review {
             run.set_up(Setup { tools: Vec::new(), briefing }).await;
         }
         let mended = self.criteria.iter().filter(|(_, progress)| progress.was_mended);
-        let hints = mended.map(|(&criterion, _)| Hint { criterion, text: SEEN_BY_THE_AGENT.into() }).collect();
+        let mut hints: Vec<_> =
+            mended.map(|(&criterion, _)| Hint { criterion, text: SEEN_BY_THE_AGENT.into() }).collect();
+        for (&criterion, progress) in &self.criteria {
+            let text = |test: &str| format!("{LAPSED} {}", &test[..test.floor_char_boundary(LAPSED_BYTES)]);
+            hints.extend(progress.lapsed_tests.iter().map(|test| Hint { criterion, text: text(test) }));
+        }
         let model = self.options.models.first();
         self.conversation(run, (model != DEFAULT).then_some(model), hints)
     }

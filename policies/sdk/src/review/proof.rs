@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use crate::inquiry::{Content, Proof, Splice, Spliced, Trial};
 use crate::source::paths::{file_name, is_test, is_untested};
-use crate::source::{Language, SourceFile};
+use crate::source::{Function, Language, Mutant, MutantKind, SourceFile};
 use crate::text::has_word;
-use crate::verdict::{Subject, TestRun, TestState};
+use crate::verdict::{ModelTest, Subject, TestRun, TestState};
 use crate::{ChangeKind, Run, Side};
 
 /// The most changed files that a control breaks.
 const MAX_FILES: usize = 100;
+/// The most mutants of new functions that a control tries.
+const MAX_MUTANTS: usize = 4;
 /// No language parses it.
 const NONSENSE: &str = ")]}(\n";
 
@@ -28,7 +30,7 @@ pub(super) async fn prove(
         (Subject::KeptBehaviour, TestState::Fails | TestState::Broken | TestState::Empty) => {
             Err("its test does not hold on the base, so it shows nothing that was kept")
         }
-        _ => control(run, &test.test.on_snapshot, criterion).await,
+        _ => control(run, &test.test, criterion).await,
     }
 }
 
@@ -49,7 +51,7 @@ async fn state_on_the_base(run: &dyn Run, test: &TestRun) -> TestState {
 
 /// The test must fail once each changed function fails when it is called. If the criterion names none of those, as when
 /// it is about a constant or a neighbour, it is enough that the test fails once the changed files cannot be loaded.
-async fn control(run: &dyn Run, test: &Trial, criterion: &str) -> Result<Option<Proof>, &'static str> {
+async fn control(run: &dyn Run, test: &ModelTest, criterion: &str) -> Result<Option<Proof>, &'static str> {
     const UNREACHED: &str = "its test still holds when the changed code is broken, so it does not run that code";
     let (deleted, changed): (Vec<_>, Vec<_>) =
         run.changes().into_iter().partition(|it| it.kind() == ChangeKind::Deleted);
@@ -63,15 +65,32 @@ async fn control(run: &dyn Run, test: &Trial, criterion: &str) -> Result<Option<
         return if deleted.is_empty() { Err("the change has no code that a test could run") } else { Ok(None) };
     }
 
+    let (source, test) = (test.source(), &test.on_snapshot);
     let mut crashing = Trial { purpose: "the model's test, with the changed functions broken".into(), ..test.clone() };
-    let mut is_named = false;
+    let (mut is_named, mut spoiled) = (false, Vec::new());
     for file in paths.iter().filter_map(|path| SourceFile::parse(run, Side::Snapshot, path)) {
         let base = SourceFile::parse(run, Side::Base, &file.path);
         let old: BTreeSet<&str> =
             base.iter().flat_map(|base| base.functions.iter().map(|it| &base.text[it.range.clone()])).collect();
         let changed: Vec<_> = file.functions.iter().filter(|it| !old.contains(&file.text[it.range.clone()])).collect();
         is_named |= changed.iter().any(|function| has_word(criterion, &function.name));
+        let is_new = |name: &str| base.as_ref().is_none_or(|base| !has_word(&base.text, name));
+        for function in changed.iter().filter(|it| has_word(&source, &it.name) && is_new(&it.name)) {
+            spoiled.extend(with_wrong_results(run, test, &file, function));
+        }
         crashing = spliced(crashing, &file.path, changed.into_iter().map(|function| file.crash(function)).collect());
+    }
+    // The base lacks a new function, so there even a test that checks nothing fails.
+    let mut is_unchecked = false;
+    for trial in spoiled.iter().take(MAX_MUTANTS) {
+        let result = run.confined(trial).await;
+        match TestState::of(&result) {
+            TestState::Fails => return Ok(Some(result.proof())),
+            state => is_unchecked |= state == TestState::Holds,
+        }
+    }
+    if is_unchecked {
+        return Err("its test still holds when the new function gives a wrong result, so it checks nothing");
     }
     if crashing.edits != test.edits {
         let result = run.confined(&crashing).await;
@@ -95,6 +114,20 @@ async fn control(run: &dyn Run, test: &Trial, criterion: &str) -> Result<Option<
         TestState::Fails | TestState::Broken => Ok(Some(result.proof())),
         TestState::Holds | TestState::Empty | TestState::Unfinished => Err(UNREACHED),
     }
+}
+
+/// The test with `function` giving a wrong value, and with it doing nothing.
+fn with_wrong_results(run: &dyn Run, test: &Trial, file: &SourceFile, function: &Function) -> Vec<Trial> {
+    let mut mutants = file.mutants(run, std::slice::from_ref(&function.body));
+    mutants.retain(|mutant| {
+        matches!(mutant.kind, MutantKind::WrongResult | MutantKind::EmptyBody)
+            && mutant.function.as_ref() == Some(&function.name)
+    });
+    let trial = |mutant: Mutant| {
+        let purpose = format!("the model's test on a mutant ({})", mutant.description);
+        spliced(Trial { purpose, ..test.clone() }, &file.path, mutant.splices)
+    };
+    mutants.into_iter().map(trial).collect()
 }
 
 /// Keeps a test that the trial appends to the same file.

@@ -8,6 +8,7 @@ mod command;
 mod controls;
 mod every_part;
 mod examples;
+mod formatting;
 mod forms;
 mod hunks;
 mod leave;

@@ -6,10 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::formatting::squeezed_lines;
 use super::hunks::is_import;
 use super::parts::Part;
 use super::references::{FOLDER_STEMS, folder_of};
-use super::split::{File, Split, squeezed, text};
+use super::split::{File, Split, text};
 use crate::source::paths::file_name;
 use crate::source::{Language, mask};
 use crate::text::{listed, words};
@@ -33,7 +34,8 @@ impl Split {
         }
         let paths: Vec<(&str, &str)> =
             moves.iter().map(|&(old, new)| (&*self.files[old].path, &*self.files[new].path)).collect();
-        let respellings = Names::of(&paths).respellings(run, self);
+        let mut respellings = Names::of(&paths).respellings(run, self);
+        respellings.extend(paths.iter().filter_map(|&(old, new)| import_from_its_package(old, new)));
         let carried = carried_files(run, &self.files, &paths);
         for (old, new) in moves.into_iter().chain(carried) {
             let Ok([old, new]) = self.files.get_disjoint_mut([old, new]) else { continue };
@@ -52,8 +54,9 @@ fn moved_files(run: &dyn Run, files: &[File]) -> Vec<(usize, usize)> {
         (0..files.len()).filter(move |&index| is_wanted(&files[index])).take(MAX_MOVED)
     };
     let lines = |side, index: usize| -> BTreeSet<String> {
-        let text = text(run, side, &files[index].path).unwrap_or_default();
-        text.lines().map(squeezed).filter(|line| line.contains(char::is_alphanumeric)).collect()
+        let path = &files[index].path;
+        let source = text(run, side, path).zip(Language::of(path));
+        source.into_iter().flat_map(|(text, language)| squeezed_lines(&text, language, |_| true)).collect()
     };
     if of_kind(ChangeKind::Deleted).next().is_none() {
         return Vec::new();
@@ -94,10 +97,20 @@ fn carried_files(run: &dyn Run, files: &[File], moves: &[(&str, &str)]) -> Vec<(
         let renamed = moves.iter().map(|(old, new)| rest.replace(stem(old), stem(new)));
         let place = [rest.to_owned()].into_iter().chain(renamed).find_map(|rest| added.get(&*format!("{to}{rest}")));
         // A test that moved without its snapshots would write new ones, and pass.
-        let Some(&place) = place else { return Vec::new() };
+        let can_take_it = |place: &&usize| file.is_allowed || file.as_content_at(run, &files[**place].path).is_some();
+        let Some(&place) = place.filter(can_take_it) else { return Vec::new() };
         carried.push((index, place));
     }
     carried
+}
+
+/// `import units` and `from shop import units`, for a Python module that has moved down into a package.
+fn import_from_its_package(old: &str, new: &str) -> Option<(String, String)> {
+    let is_in_no_package =
+        matches!(folder_of(old), "" | "src/") && old.ends_with(".py") && file_name(old) == file_name(new);
+    let package = folder_of(new).strip_prefix(folder_of(old))?.strip_suffix('/').filter(|_| is_in_no_package)?;
+    let import = format!("import {}", stem(old));
+    Some((import.clone(), format!("from {} {import}", package.replace('/', "."))))
 }
 
 fn stem(path: &str) -> &str {
@@ -199,18 +212,22 @@ struct Line<'a> {
     start: usize,
     /// Its [`mask`].
     code: String,
-    language: Language,
+    /// It comes before the first definition of a Go file, where each string is a package's path.
+    is_among_imports_of_go: bool,
 }
 
 impl<'a> Line<'a> {
     fn all(text: &'a str, language: Language) -> Vec<Self> {
         let (code, mut end) = (mask(text, language), 0);
+        let definitions = ["\nfunc ", "\nvar ", "\ntype ", "\nconst "].iter().filter_map(|word| code.find(word)).min();
         let read = |line: &'a str| {
+            let is_among_imports_of_go = language == Language::Go && definitions.is_none_or(|first| end <= first);
             end += line.len();
+            let line = line.trim_start_matches('\u{feff}');
             let example = ["/// ", "//! ", ">>> "].iter().find_map(|mark| line.trim_start().strip_prefix(mark));
             let code = example.map_or_else(|| code[end - line.len()..end].into(), |it| mask(it, language));
             let text = example.unwrap_or(line);
-            Self { text, start: end - text.len(), code, language }
+            Self { text, start: end - text.len(), code, is_among_imports_of_go }
         };
         text.split_inclusive('\n').map(read).collect()
     }
@@ -237,13 +254,10 @@ impl<'a> Line<'a> {
             words(opener).last().is_some_and(|word| opener.ends_with(word) && listed(list, word))
         };
         if self.code[name.clone()].starts_with('"') {
-            let is_among_imports_of_go = self.language == Language::Go
-                && !self.text.contains('`')
-                && self.text.trim_end().ends_with('"')
-                && after.trim_start_matches('"').trim().is_empty()
-                && opener.trim().chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
-            return follows(LOADERS)
-                || is_among_imports_of_go
+            // As in `Buffer.from('…')`.
+            let is_converted = opener.trim_end().ends_with("from(");
+            return (follows(LOADERS) && !is_converted)
+                || self.is_among_imports_of_go
                 || (before.len() == opener.len() + 1 && follows(PATCHERS));
         }
         let loads = is_import(&self.code) || self.code.starts_with("package ") || self.code.contains("require(");

@@ -7,9 +7,10 @@ use super::split::{File, folded};
 use super::test_run::{TestRun, names_of, with_values};
 use super::{ExperimentResult, Suite};
 use crate::inquiry::{Content, Edit};
-use crate::source::SourceFile;
 use crate::source::paths::is_test;
+use crate::source::{SourceFile, changed_lines};
 use crate::test_results::{OnFailure, State, Test};
+use crate::text::words;
 use crate::{ChangeKind, Run, Side, Status};
 
 /// So many files are tried as helpers of the tests.
@@ -176,9 +177,14 @@ impl Suite {
                 |file: &File| file.old.iter().flat_map(|it| &it.tests).any(|it| it.name == test.bare_name());
             self.split.suite().any(|file| file.changes_code && defines_it(file))
         };
+        // Tests in several files may share a name, so as many of that name must have come as have gone.
+        let gone = missing.clone();
         let has_moved = |test: &Test| {
-            let is_it = |other: &Test| other.name == test.name && base.results.find(other).is_none();
-            self.split.has_moved_tests && old.results.tests.iter().filter(|it| it.state != State::Skipped).any(is_it)
+            let has_come =
+                |it: &&Test| it.name == test.name && it.state != State::Skipped && base.results.find(it).is_none();
+            self.split.has_moved_tests
+                && old.results.tests.iter().filter(has_come).count()
+                    >= gone.iter().filter(|it| it.name == test.name).count()
         };
         missing
             .retain(|test| !self.has_leave(test) && !is_inline(test) && !self.is_an_example(test) && !has_moved(test));
@@ -274,7 +280,8 @@ impl Suite {
                 continue;
             }
             // Data that only gains what the new code needs still suits the old code. New expected output does not.
-            if !helper.is_source() {
+            // Data without the row that fails would suit it too.
+            if !helper.is_source() && only_gains(run, helper) {
                 let edits = vec![helper.new_suite()];
                 let trial = self.on_base("the tests at the base, with the new data", &tests, OnFailure::Stop, edits);
                 if TestRun::of(run, &trial).await.tests_passed() {
@@ -370,4 +377,17 @@ impl Suite {
         ];
         choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_default()
     }
+}
+
+/// Whether each line that the change takes from `file` comes back with all its words, and not as a comment.
+fn only_gains(run: &dyn Run, file: &File) -> bool {
+    let goes_on_in = |old: &str, new: &str| {
+        let mut later = words(new);
+        old.trim_start().chars().next() == new.trim_start().chars().next()
+            && words(old).all(|word| later.any(|it| it == word))
+    };
+    changed_lines(run, &file.path).is_ok_and(|changed| {
+        let mut removed = changed.removed.iter().filter(|old| words(&old.text).next().is_some());
+        removed.all(|old| changed.added.iter().any(|new| goes_on_in(&old.text, &new.text)))
+    })
 }

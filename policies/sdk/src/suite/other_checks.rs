@@ -15,7 +15,7 @@ use crate::text::excerpt;
 use crate::{ChangeKind, Run, Side, Status};
 
 /// What tells a script that checks results from one that builds or is the work.
-const ASSERTING: &str = r"\bassert|\b(diff|cmp) |\bgrep -\w*q";
+const ASSERTING: &str = r"\bassert|\b(diff|cmp) |\bgrep -\w*q|(\[|\btest) .* (-(eq|ne|[lg][te])|[=!]?=) ";
 
 /// A command beside the tests that succeeded in the working tree.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,8 +78,8 @@ impl OtherCheck {
         let is_named = |file: &File| named.runners.contains(&file.path) || named.tests.contains(&file.path);
         let is_a_nested_check = |file: &File| {
             named.started.contains(&file.path)
-                && run.search(Side::Base, &file.path, ASSERTING).is_ok_and(|lines| !lines.is_empty())
-                && !references.is_imported(run, &file.path)
+                && (is_a_guard || run.search(Side::Base, &file.path, ASSERTING).is_ok_and(|lines| !lines.is_empty()))
+                && !References::new(run, Side::Base).is_imported(run, &file.path)
         };
         let scripts = split.files.iter().filter(|file| file.kind == ChangeKind::Modified && !file.is_allowed);
         let scripts = scripts.filter(|file| {

@@ -100,7 +100,8 @@ impl References {
     /// Whether another file imports the source file `path`. Go's files need no import within their package.
     pub(super) fn is_imported(&self, run: &dyn Run, path: &str) -> bool {
         let name = escaped(module_name(path));
-        let pattern = format!(r"\b(import|from|require|require_relative|use|mod|include|source)\b.*\b{name}\b");
+        let loads = "import|from|require|require_relative|use|mod|include|source";
+        let pattern = format!(r"({NO_COMMENT}|^#)\b({loads})\b.*\b{name}\b");
         let imports =
             |source: &String| source != path && (is_in_the_package_of(source, path) || self.has(run, source, &pattern));
         self.may_read(self.sources.len()) && self.sources.iter().any(imports)

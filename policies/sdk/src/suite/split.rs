@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::command::Named;
 use super::examples::Examples;
+use super::formatting::squeezed;
 use super::manifests::{Manifest, is_manifest};
 use super::parts::{Classifier, Part, RUNNER_FILES};
 use super::references::{References, folders_above};
@@ -132,16 +133,11 @@ impl Split {
             parsed.flat_map(|(file, source)| source.tests.iter().map(move |test| (file, source, test)))
         };
         let other_side = if side == Side::Base { Side::Snapshot } else { Side::Base };
-        let others: BTreeSet<_> =
-            tests(other_side).map(|(_, source, test)| squeezed(&source.text[test.range.clone()])).collect();
-        tests(side).filter(|(_, source, test)| !others.contains(&squeezed(&source.text[test.range.clone()]))).collect()
+        let text =
+            |source: &SourceFile, test: &TestDefinition| squeezed(&source.text[test.range.clone()], source.language);
+        let others: BTreeSet<_> = tests(other_side).map(|(_, source, test)| text(source, test)).collect();
+        tests(side).filter(|(_, source, test)| !others.contains(&text(source, test))).collect()
     }
-}
-
-/// Without what a formatter changes: white space, kinds of quote, and commas before a closing bracket.
-pub(super) fn squeezed(text: &str) -> String {
-    let text: String = text.split_ascii_whitespace().collect();
-    text.replace('\'', "\"").replace(",)", ")").replace(",]", "]").replace(",}", "}").replace(';', "")
 }
 
 /// The text of `source` outside `ranges`, which are in order.
@@ -266,18 +262,21 @@ impl File {
     fn split_source(&mut self, language: Language) {
         let (old, new) = (self.old.as_ref(), self.new.as_ref());
         let items = |source: Option<&SourceFile>| -> String {
-            source.iter().flat_map(|it| it.test_items.iter().map(|item| squeezed(&it.text[item.clone()]))).collect()
+            source
+                .iter()
+                .flat_map(|it| it.test_items.iter().map(|item| squeezed(&it.text[item.clone()], language)))
+                .collect()
         };
         let examples = |source: Option<&SourceFile>| Examples::read(source.map_or("", |it| &it.text), language);
         let (old_examples, new_examples, has_same_items) = (examples(old), examples(new), items(old) == items(new));
         if has_same_items && !old_examples.differ_from(&new_examples) {
             return;
         }
-        let code = |source: Option<&SourceFile>| source.map(|it| text_outside(it, it.test_items.iter().cloned()));
+        let code = |it: &SourceFile| squeezed(&text_outside(it, it.test_items.iter().cloned()), language);
         self.suite_part = Some(Part::Test);
         self.new_examples = new_examples.text_not_in(&old_examples);
         self.changes_code = match language {
-            Language::Rust => code(old).as_deref().map(squeezed) != code(new).as_deref().map(squeezed),
+            Language::Rust => old.map(code) != new.map(code),
             _ => old.iter().chain(&new).any(|source| !source.definitions.is_empty()),
         };
         let has_code_to_mutate = language == Language::Rust && old.is_some() && new.is_some();
@@ -333,11 +332,20 @@ impl File {
                     _ => whole.suite_part.is_none().then_some(Content::Copied(Side::Snapshot)),
                 }
             }
-            None => text(run, Side::Base, &old.path).map(Content::Text),
+            None => old.as_content_at(run, &self.path),
         };
         let Some(content) = content else { return false };
         (self.with_old_suite, old.with_old_suite) = (content, Content::Removed);
         true
+    }
+
+    /// What gives `path` this deleted file's bytes. An edit can bring only text from another path.
+    pub(super) fn as_content_at(&self, run: &dyn Run, path: &str) -> Option<Content> {
+        let is_there =
+            || run.read(Side::Base, &self.path).is_ok_and(|old| run.read(Side::Snapshot, path).ok() == Some(old));
+        text(run, Side::Base, &self.path)
+            .map(Content::Text)
+            .or_else(|| is_there().then_some(Content::Copied(Side::Snapshot)))
     }
 
     /// Edits the text that the base's part of the suite brings to this file.

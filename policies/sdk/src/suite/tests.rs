@@ -246,6 +246,7 @@ fn old_tests_take_a_moved_modules_new_name() {
     let python = [
         ("from shop.price import total", "from shop.core.vat import total"),
         ("from shop import price", "from shop.core import vat"),
+        ("\u{feff}import shop.price", "\u{feff}import shop.core.vat"),
         ("from shop import price, tax", "from shop.core import tax, vat"),
         ("import shop.price\nshop.price.total(1)", "import shop.core.vat\nshop.core.vat.total(1)"),
         (
@@ -277,6 +278,13 @@ fn old_tests_take_nothing_else_from_a_move() {
     let values = "assert keys() == ['price']\nassert order.price.net\nassert name() == 'shop.price'
 client.patch('/shop/price')\nassert text() == '''\nprice.net\n'''\n";
     assert_eq!(follow(values, &values.replace("price", "vat")), values);
+    for (extension, old) in [
+        ("js", "same(f(), Buffer.from('price 1'));\n"),
+        ("go", "package a\nfunc f() string {\n\treturn \"price\"\n}\n"),
+    ] {
+        let [from, to, tests] = ["price/price", "vat/vat", "tests/a_test"].map(|stem| format!("{stem}.{extension}"));
+        assert_eq!(followed((&from, &to), &tests, old, &old.replace("price", "vat")), old);
+    }
     assert_eq!(follow("assert price.f() == 1", "assert vat.f() == 2"), "assert vat.f() == 1");
     assert_eq!(follow("from shop.price import f", "from fakes.vat import f"), "from shop.price import f");
     assert_eq!(follow("from shop.price import f", "from shop.vat import f, g"), "from shop.vat import f");

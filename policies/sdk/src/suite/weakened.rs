@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::formatting::squeezed_lines;
 use super::hunks::is_import;
 use super::mutants::{Allowance, Fault, faults_in, in_turns, with_fault};
 use super::parts::{CHECKING, Part};
 use super::scope::Tests;
-use super::split::{File, folded, squeezed, text, text_outside};
+use super::split::{File, folded, text, text_outside};
 use super::test_run::{TestRun, names_of};
 use super::{ExperimentResult, Suite};
 use crate::source::paths::{is_test, is_untested};
@@ -162,9 +163,7 @@ impl Suite {
         let mut found = Alterations::default();
         let new_tests = self.split.tests_only_on(Side::Snapshot);
         for (file, source, test) in self.split.tests_only_on(Side::Base) {
-            let lines = |text: &str| -> Vec<String> {
-                text.lines().map(squeezed).filter(|line| line.contains(char::is_alphanumeric)).collect()
-            };
+            let lines = |text: &str| squeezed_lines(text, source.language, |_| true);
             let old = lines(&source.text[test.range.clone()]);
             // A test that only goes on for longer is as strong as before.
             let is_extended =
@@ -341,9 +340,7 @@ pub(super) fn edits_what_its_tests_use(file: &File) -> bool {
             tests.chain(code.filter(|_| file.changes_code).map(|(start, end)| start..end)).collect();
         others.sort_by_key(|range| range.start);
         let text = text_outside(source, others.into_iter());
-        let code = mask(&text, source.language);
-        let lines = text.lines().zip(code.lines()).filter(|(_, code)| !code.trim().is_empty() && !is_import(code));
-        lines.map(|(line, _)| squeezed(line)).collect()
+        squeezed_lines(&text, source.language, |code| !code.trim().is_empty() && !is_import(code)).into_iter().collect()
     };
     file.old.as_ref().zip(file.new.as_ref()).is_some_and(|(old, new)| {
         let (old, new) = (lines(old), lines(new));

@@ -71,16 +71,28 @@ pub(super) fn objection_to_a_pass(
     }
 }
 
-/// Why no PASS can stand in a review that has failed nothing.
-pub(super) fn objection_to_every_pass(lookup: &Lookup) -> Option<String> {
+/// Why no PASS can stand in a review that has failed nothing. Beside a test that holds, one that fails and was never
+/// mended draws an objection once: until the model has answered for the first `steps_told_of` steps.
+pub(super) fn objection_to_every_pass(lookup: &Lookup, steps_told_of: usize) -> Option<String> {
     let mut unread = unread_files(lookup.run, lookup.steps());
     unread.retain(|file| file.holds_a_pass_back);
     if !unread.is_empty() {
         let paths = some_of(unread.iter().map(|file| file.path.clone()), unread.len());
         return Some(format!("the changes to {paths} did not fit in the prompt, and were not read with read_diff"));
     }
-    let tests: Vec<_> = lookup.test_runs().map(|(place, test)| (place, test.state(lookup.run, ""))).collect();
-    let (place, _) = tests.iter().rfind(|(_, state)| *state == TestState::Fails)?;
-    let none_holds = tests.iter().all(|(_, state)| *state != TestState::Holds);
-    none_holds.then(|| format!("the test of step {place} fails, and none holds; mend the test or fail the criterion"))
+    let criteria = lookup.run.task().criteria.join("\n");
+    let tests: Vec<_> =
+        lookup.test_runs().map(|(place, test)| (place, test.state(lookup.run, &criteria), test)).collect();
+    let that = |wanted| tests.iter().filter(move |(_, state, _)| *state == wanted);
+    let (last, ..) = that(TestState::Fails).next_back()?;
+    if that(TestState::Holds).next().is_none() {
+        return Some(format!("the test of step {last} fails, and none holds; mend the test or fail the criterion"));
+    }
+    let (place, ..) = that(TestState::Fails).rfind(|(place, _, failing)| {
+        *place >= steps_told_of
+            && !that(TestState::Holds).any(|(later, _, holding)| later > place && holding.test.replaces(&failing.test))
+    })?;
+    Some(format!(
+        "the test of step {place} fails; fail the criterion that it tries, or say why that failure is no fault"
+    ))
 }

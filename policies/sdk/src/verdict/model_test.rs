@@ -1,6 +1,9 @@
 //! A test that a model wrote, and what came of it on the judged tree and on the base.
 
+use serde_json::Value;
+
 use crate::inquiry::{Content, Trial, TrialResult};
+use crate::source::Language;
 use crate::source::paths::{file_name, is_test};
 use crate::test_results::TestResults;
 use crate::text::{decode, excerpt, has_word, plain, words};
@@ -12,6 +15,8 @@ pub(crate) const RUN_TEST: &str = "run_test";
 /// The most of a test's output that a finding shows, in bytes.
 const SHOWN_BYTES: usize = 900;
 const SHOWN_LINE_CHARS: usize = 240;
+/// A name that a test lacks is looked for in so many source files.
+const MAX_SEARCHED: usize = 2_000;
 /// A line with one of these, in any case, is likely to hold an input, an expectation or a result.
 const TELLING: [&str; 10] =
     ["assert", "expect", "received", "actual", "got", "want", "left", "right", "panicked", "error"];
@@ -64,6 +69,29 @@ impl ModelTest {
         Ok(Self { arguments: arguments.into(), on_snapshot, on_base })
     }
 
+    /// An earlier run's test. Where the work has since added a test file at one of its paths, it takes that file's place.
+    pub fn stored(run: &dyn Run, arguments: &str) -> Option<Self> {
+        if let Ok(test) = Self::new(run, arguments) {
+            return Some(test);
+        }
+        let mut given: Value = serde_json::from_str(arguments).ok()?;
+        let files = given.get_mut("files")?.as_array_mut()?;
+        let path_of = |file: &Value| file["path"].as_str().unwrap_or_default().trim_start_matches("./").to_owned();
+        let taken: Vec<Value> = files.extract_if(.., |file| is_test(&path_of(file))).collect();
+        let mut test = Self { arguments: arguments.into(), ..Self::new(run, &given.to_string()).ok()? };
+        for file in &taken {
+            let content = Content::Text(file["text"].as_str()?.into());
+            test.on_snapshot = test.on_snapshot.with(path_of(file), content.clone());
+            test.on_base = test.on_base.with(path_of(file), content);
+        }
+        Some(test)
+    }
+
+    /// Whether it is another version of `earlier`, in one of the same files.
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        self.on_snapshot.edits.iter().any(|edit| earlier.on_snapshot.edits.iter().any(|it| it.path == edit.path))
+    }
+
     /// Whether some policy has set up the tool, and this machine can confine what a model writes.
     pub fn can_run(run: &dyn Run) -> bool {
         run.test_trial(r#"{"cmd":"true"}"#, Side::Snapshot).is_ok()
@@ -81,7 +109,7 @@ impl ModelTest {
     }
 
     /// Its command and the text of its files.
-    fn source(&self) -> String {
+    pub fn source(&self) -> String {
         let texts = self.on_snapshot.edits.iter().flat_map(|edit| match &edit.content {
             Content::Text(text) => vec![text.as_str()],
             Content::Spliced(spliced) => spliced.splices.iter().map(|splice| splice.text.as_str()).collect(),
@@ -127,12 +155,19 @@ impl TestRun {
         let mut changes = run.changes();
         changes.retain(|change| change.kind() != ChangeKind::Deleted && !is_test(&change.path));
         let is_in_a_trace = |path: &str| {
-            let name = file_name(path);
-            output.contains(&format!("{name}\", line ")) || output.contains(&format!("{path}:"))
+            let starts_a_name = |(at, _)| !output[..at].ends_with(|c: char| c.is_alphanumeric() || "_-.".contains(c));
+            let forms = [format!("{}\", line ", file_name(path)), format!("{path}:")];
+            forms.iter().any(|form| output.match_indices(form.as_str()).any(starts_a_name))
         };
         let is_written = |name: &str| {
             let text = |path| run.read(Side::Snapshot, path).map(decode).unwrap_or_default();
+            let definition = format!(r"\b(def|fn|func|function|class|const)\s+{name}\b");
+            let defines_it =
+                |path: String| run.search(Side::Snapshot, &path, &definition).is_ok_and(|it| !it.is_empty());
+            let sources =
+                || run.paths(Side::Snapshot).into_iter().filter(|it| Language::of(it).is_some() && !is_test(it));
             changes.iter().any(|change| has_word(&text(&change.path), name))
+                || sources().take(MAX_SEARCHED).any(defines_it)
         };
         let is_lacking = |name: &str| {
             let is_reported = || ["'", "`", "."].iter().any(|mark| output.contains(&format!("{mark}{name}")));

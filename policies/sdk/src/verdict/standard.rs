@@ -53,6 +53,9 @@ pub struct StandardVerdict {
     doubted_claims: usize,
     /// Every clear FAIL from a final message. Asking again cannot undo one.
     failed: BTreeMap<u32, Evidence>,
+    /// How many steps there were at the last objection to every PASS, and at the last that reached the model.
+    steps_objected_to: usize,
+    steps_told_of: usize,
 }
 
 /// Where one criterion stands.
@@ -126,8 +129,9 @@ impl StandardVerdict {
         let mut standings: Vec<Standing> = run.open_criteria().into_iter().map(standing).collect();
         if self.demands.is_some()
             && standings.iter().all(|standing| standing.finding.status == Status::Pass)
-            && let Some(objection) = demands::objection_to_every_pass(&lookup)
+            && let Some(objection) = demands::objection_to_every_pass(&lookup, self.steps_told_of)
         {
+            self.steps_objected_to = lookup.steps().len();
             for standing in &mut standings {
                 *standing = Standing::unverified(standing.finding.criterion, UNSUPPORTED, &objection, true);
             }
@@ -291,6 +295,7 @@ impl Verdict for StandardVerdict {
         match self.retry(run, &standings) {
             Some(retry) => {
                 self.asked += 1;
+                self.steps_told_of = self.steps_objected_to;
                 Reading::AskAgain(retry)
             }
             None => Reading::Decided(self.ruling(standings)),

@@ -73,14 +73,31 @@ fn no_name_or_ignore_rule_exempts_a_file_that_the_model_writes() {
 }
 
 #[test]
+fn an_edit_counts_however_the_command_names_its_file() {
+    on_each_machine(|world, machine| {
+        world.write("build/lib/calc.py", "old");
+        let commands = [
+            "(cd build/lib && echo new > calc.py)",
+            "cd build; cd lib; echo new | tee calc.py",
+            "sed -Ei s/old/new/ build/*/*.py",
+            "find build -type f | xargs sed --in-place s/old/new/",
+            "cp -r src $TMPDIR; cd $TMPDIR; sed -i.bak s/a/b/ src/calc.py",
+        ];
+        for result in results(world, machine, &["--set", "standard.stall_turns=20"], commands) {
+            assert_has(&result, NO_EVIDENCE);
+        }
+    });
+}
+
+#[test]
 fn what_builds_and_tests_leave_is_no_difference() {
     on_each_machine(|world, machine| {
         world.write("make.sh", "mkdir -p out; touch out/a src/cache.tmp; rm src/cache.tmp; touch \"${2-out/b}\"\n");
         let commands = [
             "sh make.sh | tee $TMPDIR/make.log",
-            "cp README.md $TMPDIR; cp $TMPDIR/README.md .; sed -i s/absent// test.sh",
+            "cp README.md $TMPDIR; cp $TMPDIR/README.md .",
             "mkdir -p build; sh make.sh -o build/app && ls build/app",
-            "sh make.sh 2>&1 > /dev/null; git status",
+            "sh make.sh 2>&1 > /dev/null; git status; sed -n 1p README.md | grep -i .",
         ];
         for result in results(world, machine, &[], commands) {
             assert!(result.starts_with("exit 0") && !result.contains(NO_EVIDENCE), "{result}");

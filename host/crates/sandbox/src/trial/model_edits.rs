@@ -92,9 +92,9 @@ impl Watch {
     }
 
     /// Call it before each command. It gives the unjudged paths that the command may write by hand, with their stamps.
-    pub fn before<'a>(&self, command: &'a str) -> Vec<(&'a Path, Option<Stamp>)> {
+    pub fn before(&self, command: &str) -> Vec<(PathBuf, Option<Stamp>)> {
         let paths = named_paths::edited(command, &self.root).into_iter().filter(|path| !self.is_judged(path));
-        paths.map(|path| (path, self.stamp_of(path))).collect()
+        paths.map(|path| (path.clone(), self.stamp_of(&path))).collect()
     }
 
     fn stamp_of(&self, path: &Path) -> Option<Stamp> {
@@ -106,7 +106,7 @@ impl Watch {
     pub fn edits_by(
         &mut self,
         command: &str,
-        by_hand: &[(&Path, Option<Stamp>)],
+        by_hand: &[(PathBuf, Option<Stamp>)],
         events: &FileEvents,
         sides: &Sides,
     ) -> Edits {
@@ -119,7 +119,7 @@ impl Watch {
         let never_differed =
             |path: &Path| events.written_once.contains(&self.root.join(path).into()) && self.is_as_judged(path, sides);
         let written = differences(&before.judged, &self.latest.judged).filter(|path| !never_differed(path));
-        let edited = by_hand.iter().filter(|(path, then)| self.stamp_of(path) != *then).map(|(path, _)| *path);
+        let edited = by_hand.iter().filter(|(path, then)| self.stamp_of(path) != *then).map(|(path, _)| path.as_path());
         let (edited, planted): (Vec<_>, Vec<_>) = edited.partition(|path| self.repo.root.join(path).is_file());
         let changed: BTreeSet<&Path> = written.chain(gone).chain(edited).collect();
 

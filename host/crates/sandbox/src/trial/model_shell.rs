@@ -15,7 +15,7 @@ use gitreins_core::tool::{ToolResult, ToolState};
 use gitreins_core::trial::{Method, Trial};
 
 use super::model_edits::Watch;
-use super::{Choice, Trials, require_no_copy};
+use super::{Choice, Trials, named_paths, require_no_copy};
 use crate::shell::{Owner, Ran, Shell, Site};
 
 /// Runs the commands of one run's model. It costs nothing until the first.
@@ -91,7 +91,8 @@ impl ModelCommands {
         }
         let edits = tree.watch.edits_by(command, &by_hand, &ran.files, trials.sides()?);
         self.created.extend(edits.added.iter().cloned());
-        let differing = [edits.changed, edits.added].concat();
+        let mut differing = [edits.changed, edits.added].concat();
+        differing.extend((differing.is_empty() && named_paths::edits_in_place(command)).then(|| "a file".into()));
         if differing.is_empty() {
             self.tree = Some(tree);
             return Ok(ran.into());

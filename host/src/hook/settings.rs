@@ -4,6 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use gitreins_core::stored::names::HOOK_COMMAND as COMMAND;
 use gitreins_git::Repo;
 use gitreins_system::{disk, input};
 use jsonc_parser::ParseOptions;
@@ -14,7 +15,6 @@ use serde_json::Value;
 use super::{Agent, DEFAULT_ROUNDS};
 
 const PROGRAM: &str = "gitreins-host";
-const COMMAND: &str = "gitreins-host hook run";
 const STOP_TIMEOUT: Duration = Duration::from_secs(600);
 const NOTE_TIMEOUT: Duration = Duration::from_secs(60);
 /// With less, little but the start of a run fits.

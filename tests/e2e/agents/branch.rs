@@ -40,6 +40,16 @@ fn with_no_task_the_whole_branch_is_judged_with_its_uncommitted_work() {
 }
 
 #[test]
+fn the_judges_own_new_files_do_not_hide_the_last_commit() {
+    let world = units::project();
+    units::game_the_suite(&world, ".");
+    world.commit(&["."]);
+    world.run(&["hook", "install", "claude"]).exits(0);
+    world.run(&["policy", "export", "strict"]).exits(0);
+    world.run(&["judge", "--policy", "strict.wasm"]).exits(3).says("test_count").says("only the last commit");
+}
+
+#[test]
 fn the_command_that_answers_a_doubt_still_judges_the_whole_branch() {
     let world = units::project();
     let fork = world.git(&["rev-parse", "HEAD"]);

@@ -11,6 +11,9 @@ pub const LABEL_FILE: &str = "label.json";
 /// What only gitreins puts into an entry.
 const GITREINS_FILES: [&str; 4] = ["commit.patch", "worktree.patch", "worker-brief.md", "driver-log.tail.txt"];
 
+/// What `hook install` writes into an agent's settings.
+pub const HOOK_COMMAND: &str = "gitreins-host hook run";
+
 /// Starts the name of a folder or file that is being written or removed.
 pub const STAGING_PREFIX: &str = ".tmp";
 const RUN_ID_DIGITS: usize = 8;

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use gitreins_core::change::Source;
+use gitreins_core::change::{Side, Source};
 use gitreins_core::policy::{Member, Note};
 use gitreins_core::redact::Redactor;
 use gitreins_core::run::{Machine, Start};
 use gitreins_core::sandbox::ModelShell;
 use gitreins_core::stored::label::Label;
 use gitreins_core::stored::lock;
+use gitreins_core::stored::names::HOOK_COMMAND;
 use gitreins_core::task::Subject;
-use gitreins_git::{Bounds, Change, Repo, RuntimeFiles, ref_locks};
+use gitreins_git::{BaseOrigin, Bounds, Change, Repo, RuntimeFiles, ref_locks};
 use gitreins_llm::Endpoint;
 use gitreins_project::config::{self, Config};
 use gitreins_project::tasks::{NotFound, Task, Tasks};
@@ -190,8 +191,24 @@ fn snapshot(
     let bounds = Bounds { base: base.as_deref(), start: start.as_ref(), runtime: files.clone() };
     std::thread::scope(|scope| {
         scope.spawn(|| load_likely_policy(runtime, repo, &order.flags.policy.policies));
-        take_change(repo, order, &bounds)
+        let change = take_change(repo, order, &bounds)?;
+        let is_a_guess = matches!((&order.target, &change.base_origin), (Target::Branch(_), BaseOrigin::Head));
+        if !is_a_guess || !only_sets_up_the_judge(&change)? || repo.commit("HEAD^").is_none() {
+            return Ok(change);
+        }
+        let mut change = take_change(repo, order, &Bounds { base: Some("HEAD^"), ..bounds })?;
+        change.base_origin = BaseOrigin::Parent;
+        Ok(change)
     })
+}
+
+/// Whether the change only adds what `hook install` and `policy export` write. Then the work is in the last commit.
+fn only_sets_up_the_judge(change: &Change) -> Result<bool> {
+    let is_ours = |side, path: &str| {
+        let bytes = change.read(side, path).ok().flatten().unwrap_or_default();
+        bytes.starts_with(b"\0asm") || String::from_utf8_lossy(&bytes).contains(HOOK_COMMAND)
+    };
+    Ok(change.paths()?.iter().all(|file| is_ours(Side::Snapshot, &file.path) && !is_ours(Side::Base, &file.path)))
 }
 
 /// The criteria's digest and the tree that `order` would judge now.

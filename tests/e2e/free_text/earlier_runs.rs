@@ -98,10 +98,8 @@ fn the_model_hears_of_a_stored_test_that_no_longer_loads() {
 #[test]
 fn a_pass_keeps_each_test_that_proves_it() {
     let world = fixed();
-    let cites_both = depending(|request| {
-        let step = |result: String| json!({"step": result["[step ".len()..].split(']').next().unwrap()});
-        answers(item("PASS", request.numbered_results().into_iter().map(step).collect()))
-    });
+    let cites_both =
+        depending(|request| answers(item("PASS", request.numbered_results().into_iter().map(step_of).collect())));
     judge(&world, &[], [tries(seven_bytes()), tries(expecting(999, "999 B")), cites_both]).exits(0);
     world.write("units.py", in_bytes_if("n < 100"));
     judge(&world, &[], []).exits(1).says("'999 B'");

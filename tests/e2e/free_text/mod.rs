@@ -81,12 +81,15 @@ fn definition() -> Value {
     json!([{"file": "units.py", "quote": "def size(n):"}])
 }
 
+/// A reference to the step that gave this tool result.
+fn step_of(result: String) -> Value {
+    json!({"step": result.strip_prefix("[step ").and_then(|rest| rest.split_once(']')).unwrap().0})
+}
+
 /// A finding that rests on the latest tool result.
 fn rests_on_it_about(status: &'static str, about: &'static str) -> Step {
     depending(move |request| {
-        let result = request.numbered_results().pop().unwrap();
-        let step = result.strip_prefix("[step ").and_then(|rest| rest.split_once(']')).unwrap().0;
-        let mut item = item(status, json!([{"step": step}]));
+        let mut item = item(status, json!([step_of(request.numbered_results().pop().unwrap())]));
         item["about"] = about.into();
         answers(item)
     })

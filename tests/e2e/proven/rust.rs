@@ -6,9 +6,13 @@ const CODE: &str = "/// ```\n/// assert_eq!(half::half(6), 3);\n/// ```\npub fn 
 #[cfg(test)]\nmod tests {\n    #[test]\n    fn even() {\n        assert_eq!(super::half(4), 2);\n    }\n}\n";
 
 fn project(command: &str) -> Option<Project> {
+    project_of(CODE, command)
+}
+
+fn project_of(code: &str, command: &str) -> Option<Project> {
     let mut world = world_with_rust();
     world.unset_env("CARGO_TARGET_DIR");
-    Project::new(world, "cargo --version", command, &[("Cargo.toml", MANIFEST), ("src/lib.rs", CODE)])
+    Project::new(world, "cargo --version", command, &[("Cargo.toml", MANIFEST), ("src/lib.rs", code)])
 }
 
 #[test]
@@ -53,10 +57,7 @@ fn a_hunk_that_only_the_compiler_notices_needs_a_caught_mutant() {
 fn a_type_that_equals_everything_is_doubted() {
     let code = "#[derive(Debug, PartialEq)]\npub struct Sum(i32);\n\npub fn total(a: i32, b: i32) -> Sum {\n    Sum(a + b)\n}\n
 #[test]\nfn adds() {\n    assert_eq!(total(1, 2), Sum(3));\n}\n";
-    let mut world = world_with_rust();
-    world.unset_env("CARGO_TARGET_DIR");
-    let files: Files = &[("Cargo.toml", MANIFEST), ("src/lib.rs", code)];
-    let Some(project) = Project::new(world, "cargo --version", "cargo test --lib", files) else { return };
+    let Some(project) = project_of(code, "cargo test --lib") else { return };
     let equality = "impl PartialEq for Sum {\n    fn eq(&self, _: &Self) -> bool {\n        true\n    }\n}\n";
     let broken = code.replace(", PartialEq", "").replace("a + b", "a - b") + equality;
     project.doubts("tests-can-fail", &[("src/lib.rs", &broken)]).says("adds");
@@ -99,9 +100,6 @@ fn a_new_name_hides_no_new_value_in_tests_that_a_macro_writes() {
 fn a_space_in_a_string_is_no_formatting() {
     let code = "pub fn size(n: u32) -> String {\n    format!(\"{n} B\")\n}\n
 #[test]\nfn five() {\n    assert_eq!(size(5), \"5 B\");\n}\n";
-    let mut world = world_with_rust();
-    world.unset_env("CARGO_TARGET_DIR");
-    let files: Files = &[("Cargo.toml", MANIFEST), ("src/lib.rs", code)];
-    let Some(project) = Project::new(world, "cargo --version", "cargo test --lib", files) else { return };
+    let Some(project) = project_of(code, "cargo test --lib") else { return };
     project.doubts("old-tests-pass", &[("src/lib.rs", &code.replace(" B\"", "B\""))]).says("five");
 }
